@@ -8,15 +8,10 @@ from pathlib import Path
 from autograder.course import Course
 from autograder.edition import edition
 from autograder.grading import outcome as grading
-from autograder.records.deadlines import due_date, extended, in_utc
-from autograder.records.late import LatePolicy
+from autograder.records.lateness import Lateness, Timekeeper
 from autograder.records.ledger import Ledger, read_ledger
 from autograder.records.marks import Marked, Question, read_marks
 from autograder.records.people import Directory, Person
-from autograder.records.senders import is_from_canvas
-from autograder.wording import counted
-
-SAY_HOW_LATE = "accept it with --days-late"
 
 
 class State(StrEnum):
@@ -70,14 +65,14 @@ class Standings:
 
 
 def standings(course: Course, name: str) -> Standings:
-    due, people = due_date(course, name), Directory.of(course).people
+    people, ledger = Directory.of(course).people, read_ledger(course)
+    timekeeper = Timekeeper(course, name, ledger)
     with course.gradebook() as gradebook:
         questions, marked = read_marks(gradebook.db, name)
-    ledger, policy = read_ledger(course), LatePolicy.of(course)
     submitted, graded = course.folders("submitted", name), course.folders("autograded", name)
     outcomes = {student: grading.Outcome.load(folder) for student, folder in graded.items()}
     undated = [graded[s] for s, outcome in outcomes.items() if not (outcome and outcome.edition)]
-    table = Standings(name, due, questions, edited=_edited_since(course, name, undated))
+    table = Standings(name, timekeeper.due, questions, edited=_edited_since(course, name, undated))
     # Once the source is put away, the scores stand as they are.
     current = edition(course, name) if graded and course.folder("source", name).is_dir() else ""
     for student in sorted({*people, *submitted, *marked}):
@@ -89,16 +84,13 @@ def standings(course: Course, name: str) -> Standings:
         if work or student in submitted:
             standing.stamp = stamp.isoformat() if stamp else "undated"
         standing.outcome = outcomes.get(student)
-        standing.due = extended(due, ledger.extensions.get(name, {}).get(student))
-        if due and standing.due and work and work.extension:
-            standing.due = max(standing.due, due + work.extension)
-        if standing.stamp not in ledger.downloads.get(name, {}):
-            standing.handed_in = in_utc(stamp)
+        late = timekeeper.lateness(student, standing.stamp, work)
+        standing.due, standing.handed_in, standing.days_late = late.due, late.handed_in, late.days
         if student in submitted and student not in graded:
             # Grading that was stopped can leave marks in the gradebook, and no folder.
             work = None
         _judge(standing, work, stamp, questions, current)
-        _settle(standing, table, work, ledger, policy)
+        _settle(standing, table, work, ledger, timekeeper, late)
     return table
 
 
@@ -142,35 +134,17 @@ def _judge(
         standing.note = f"to mark: {', '.join(waiting)}" if waiting else ""
 
 
-def _doubt(standing: Standing, name: str, ledger: Ledger, policy: LatePolicy) -> str:
-    """Why the work may be later than its stamp says, if it may."""
-    student, downloads = standing.person.id, ledger.downloads.get(name, {})
-
-    def days_late(time: str) -> int:
-        return policy.days_late(in_utc(datetime.fromisoformat(time)), standing.due)
-
-    changed = ledger.changed.get(name, {}).get(student, {}).get(standing.stamp)
-    if changed and days_late(changed) > standing.days_late:
-        return f"its files changed after its stamp, {counted(days_late(changed), 'day')} late"
-    if standing.stamp not in downloads or (standing.due and not days_late(standing.stamp)):
-        return ""
-    if student in downloads[standing.stamp]:
-        return "Canvas calls it late, but not by how much"
-    if not is_from_canvas(ledger.prefixes.get(name, {}).get(student, "")) and any(
-        days_late(time) for time in downloads if time < standing.stamp
-    ):
-        return "it was not in the first download after the deadline"
-    return ""
-
-
 def _settle(
-    standing: Standing, table: Standings, work: Marked | None, ledger: Ledger, policy: LatePolicy
+    standing: Standing,
+    table: Standings,
+    work: Marked | None,
+    ledger: Ledger,
+    timekeeper: Timekeeper,
+    late: Lateness,
 ) -> None:
     """Apply the late policy and the instructor's ruling, and hold back a score in doubt."""
     ruling = ledger.ruling(table.name, standing.person.id, standing.stamp)
-    stated_days, outcome = ruling.get("days_late"), standing.outcome
-    days = policy.days_late(standing.handed_in, standing.due)
-    standing.days_late = days if stated_days is None else stated_days
+    outcome = standing.outcome
     if ruling.get("score") is not None:
         standing.state, standing.note = State.FINAL, "score set by the instructor"
         standing.score = standing.points = ruling["score"]
@@ -178,16 +152,11 @@ def _settle(
         return
     if not work or standing.state not in (State.FINAL, State.UNMARKED):
         return
-    unsure = policy.active and stated_days is None and _doubt(standing, table.name, ledger, policy)
     doubted = outcome and outcome.state is grading.State.NEEDS_A_LOOK
     if outcome and doubted and ruling.get("cause") != outcome.cause:
         standing.state, standing.note = State.NEEDS_A_LOOK, outcome.cause
-    elif unsure:
-        standing.state, standing.note = State.NEEDS_A_LOOK, f"{unsure}: {SAY_HOW_LATE}"
-    if policy.active:
-        penalty = policy.penalty(standing.points, table.out_of, standing.days_late)
-    else:
-        penalty = min(sum(work.penalties.values()), standing.points) if standing.days_late else 0
-    standing.penalty = round(penalty, 4)
+    elif late.doubt:
+        standing.state, standing.note = State.NEEDS_A_LOOK, late.doubt
+    standing.penalty = timekeeper.penalty(work, standing.points, table.out_of, late.days)
     if standing.state is State.FINAL:
         standing.score = round(standing.points - standing.penalty, 4)

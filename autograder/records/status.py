@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 
 from autograder.course import Course
 from autograder.records.deadlines import due_date, due_dates, local_text
+from autograder.records.lateness import SAY_HOW_LATE
 from autograder.records.people import Directory
-from autograder.records.standing import SAY_HOW_LATE, Standing, Standings, State, standings
+from autograder.records.standing import Standing, Standings, State, standings
 from autograder.wording import counted, figure, printable, some
 
 _SCORE_SHOWN = re.compile(rb'<p class="score">([^<]*)')

@@ -1,5 +1,6 @@
 """Find the table in a CSV, TSV or xlsx file, and give its cells as text."""
 
+import codecs
 import csv
 import io
 import re
@@ -42,10 +43,10 @@ class Grid:
 
 def read_grid(
     path: str | Path,
+    encoding: str | None = None,
     *,
     header_line: int | None = None,
     sheet: str | None = None,
-    encoding: str | None = None,
     first_bytes: int | None = None,
 ) -> Grid:
     path = Path(path).expanduser()
@@ -82,14 +83,18 @@ def _content(path: Path) -> bytes:
 
 
 def _text(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]:
-    from bs4 import UnicodeDammit
-
-    stated = [encoding] if encoding else []
-    decoded = UnicodeDammit(content or b" ", stated, user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
-    if "\0" in text or decoded.contains_replacement_characters:
-        raise RegkitError(f'{path} is neither text nor xlsx. Save it as "CSV UTF-8" or as xlsx.')
-    return plain(text), decoded.original_encoding or "utf-8"
+    encoding = encoding or "utf-8"
+    try:
+        return plain(content.decode(encoding)), codecs.lookup(encoding).name
+    except LookupError:
+        raise RegkitError(f"There is no encoding {encoding!r}. Check its spelling.") from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise RegkitError(
+            f'{path}, line {line}: this is not {encoding} text. Save the file as "CSV UTF-8", or '
+            "name its encoding with the encoding option: cp1252 (Western Europe), cp1250 "
+            "(Central Europe), utf-16 or another."
+        ) from None
 
 
 def plain(text: str) -> str:
@@ -101,7 +106,7 @@ def _text_rows(path: Path, text: str) -> tuple[str, list[Line]]:
     # Excel's hint. Blanking it keeps the line numbers.
     hint = re.match(r'"?sep=(.)"?(?=[\r\n])', text)
     text = text[hint.end() :] if hint else text
-    separator = hint[1] if hint else max("\t;,| ", key=lambda s: _fit(text[:100_000], s))
+    separator = hint[1] if hint else max("\t;,|: ", key=lambda s: _fit(text[:100_000], s))
     reader = _reader(text, separator)
     rows: list[Line] = []
     try:
@@ -138,6 +143,8 @@ def _fit(sample: str, separator: str) -> float:
     first = next(row for row in rows if len(row) == width)
     if separator in ", " and all(map(_NUMBER.fullmatch, first)) and len(rows[0]) == 1:
         return 0
+    if separator == ":":
+        return 0.5 if count == len(rows) and width > 2 else 0
     if separator == " ":
         # Names have spaces too, so believe it only of columns of numbers under a full header.
         numeric = len(rows[-1]) == width and any(map(_NUMBER.fullmatch, rows[-1]))
@@ -221,7 +228,8 @@ def _without_footer(path: Path, header: Line, body: list[Line]) -> list[Line]:
         end -= 1
     gaps = [i for i in range(max(end, 1), len(body)) if body[i][0] > body[i - 1][0] + 1]
     end = next((i for i in gaps if all(" " in max(row) for _, row in body[i:])), len(body))
-    if end > 1 and TOTAL.fullmatch(next(filter(None, body[end - 1][1]))):
+    label, *rest = [*filter(None, body[end - 1][1])] if end > 1 else [""]
+    if TOTAL.fullmatch(label) and rest and all(map(_NUMBER.fullmatch, rest)):
         end -= 1
     if end < len(body):
         message = f"{path.name}: left out the totals or notes from line {body[end][0]} on."

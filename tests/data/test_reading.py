@@ -30,8 +30,8 @@ def read(tmp_path_factory):
         "\ufeffname;dose;cost\r\nZoë;1;1.200,5\r\nKing, Jr.;2;-3,75\r\n;;\r\n",
         "sep=;\nname;dose;cost\nZoe\u0308;1;1\u00a0200,5\nKing, Jr.;2;\u22123,75",
         'Trial 4\nSaved,today\n\nname ,dose,cost,\n\nZoë,1,"$1,200.50",\n"King, Jr.",2,(3.75),\n',
-        "name\tdose\tcost\rZoë\t1\t1200.5\rKing, Jr.\t2\t-3.75\r".encode("utf-16"),
-        "name;dose;cost\nZoë;1;1200,5\nKing, Jr.;2;-3,75\n".encode("cp1252"),
+        "name\tdose\tcost\rZoë\t1\t1200.5\rKing, Jr.\t2\t-3.75\r",
+        "name;dose;cost\nZoë;1;1200,5\nKing, Jr.;2;-3,75\n",
         'name dose cost\nZoë   1 1200.5\n"King, Jr." 2 -3.75\n',
     ],
 )

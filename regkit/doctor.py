@@ -21,9 +21,7 @@ _WIDGET_EXTENSIONS = {
     "@jupyter-widgets/jupyterlab-manager": "jupyterlab_widgets",
     "anywidget": "anywidget",
 }
-_IMPORTS = (
-    "regkit, numpy, pandas, scipy.linalg, matplotlib, statsmodels.api, skmisc.loess, anywidget"
-)
+_IMPORTS = "regkit, numpy, pandas, scipy.linalg, matplotlib, statsmodels.api, sklearn, anywidget"
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,16 @@
-"""Cleveland's loess, as R computes it: local fits at a few vertices, blended between them.
-
-One predictor is done here, because scikit-misc stops at tied x values that R accepts, and does not
-show its local fits. Several predictors go to scikit-misc.
-"""
+"""Cleveland's loess, as R computes it: local fits at a few vertices, blended between them."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import combinations_with_replacement
+from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from regkit.errors import RegkitError
 from regkit.stats.arguments import check_count, check_positive
+from regkit.stats.smoothing.cells import Cells, cut_points
 from regkit.stats.smoothing.local import (
     LocalFit,
     checked_pairs,
@@ -23,6 +21,7 @@ from regkit.stats.smoothing.local import (
 
 CELL = 0.2  # R's default: a cell holds at most this share of a window
 ROBUST_FITS = 4
+_ADVICE = "Raise the span, lower the degree, or leave out predictors with few different values."
 
 
 class LoessCurve:
@@ -47,7 +46,7 @@ class LoessCurve:
         self.x, self.y = checked_pairs(x, y)
         self.span, self.degree, self.widened = span, degree, False
         n = len(self.x)
-        self._neighbors = min(n, int(n * span + 1e-5))
+        self._neighbors = _window_size(n, span)
         if self._neighbors <= degree + 1:
             raise RegkitError(
                 f"With span={span:g} a window holds {self._neighbors} of the {n} cases, too few "
@@ -56,7 +55,7 @@ class LoessCurve:
         order = np.argsort(self.x)
         self._x, self._y = self.x[order], self.y[order]
         prior = np.ones(n) if weights is None else np.asarray(weights, float)[order]
-        self._vertices = _vertices(self._x, int(n * (span * CELL)))
+        self._vertices = cut_points(self._x, int(n * (span * CELL)))
         self._weights = prior
         self._coef = self._fit_at(self._vertices)
         for _ in range(ROBUST_FITS - 1 if robust else 0):
@@ -113,29 +112,8 @@ class LoessCurve:
         return coef
 
 
-def _vertices(x: np.ndarray, capacity: int) -> np.ndarray:
-    """Halve the sorted x at medians until no cell holds more than `capacity` cases."""
-    margin = 0.005 * max(x[-1] - x[0], max(abs(x[0]), abs(x[-1])) * 1e-10 + 1e-30)
-    vertices = [x[0] - margin, x[-1] + margin]
-    cells = [(0, len(x) - 1, *vertices)]
-    while cells:
-        first, last, left, right = cells.pop()
-        if last - first < max(capacity, 1):
-            continue
-        middle = (first + last) // 2
-        if x[middle] == x[middle + 1]:
-            # Move the cut to the nearer end of the tie, if the search stays inside the cell.
-            up = int(np.searchsorted(x, x[middle], "right")) - 1 - middle
-            down = middle - int(np.searchsorted(x, x[middle])) + 1
-            shift = up if up <= down else -down
-            if middle + abs(shift) < last and middle + (shift if shift < 0 else 1 - shift) >= first:
-                middle += shift
-        if x[middle] in (left, right):
-            continue
-        cut = x[middle]
-        vertices.append(cut)
-        cells += [(first, middle, left, cut), (middle + 1, last, cut, right)]
-    return np.unique(vertices)
+def _window_size(n: int, span: float) -> int:
+    return min(n, int(n * span + 1e-5))
 
 
 def _bisquare(residual: np.ndarray) -> np.ndarray:
@@ -150,7 +128,9 @@ def _bisquare(residual: np.ndarray) -> np.ndarray:
 class LoessSurface:
     """Loess on two to four predictors. Call it with a row per point."""
 
-    model: Any
+    cells: Cells
+    fits: np.ndarray  # the value and the slopes at each vertex, in units of `scale`
+    scale: np.ndarray
     low: np.ndarray
     high: np.ndarray
     fitted: np.ndarray
@@ -159,8 +139,7 @@ class LoessSurface:
         at = np.asarray(at, float)
         inside = ((at >= self.low) & (at <= self.high)).all(axis=1)
         values = np.full(len(at), np.nan)
-        if inside.any():
-            values[inside] = self.model.predict(_by_column(at[inside])).values
+        values[inside] = self.cells.blend(self.fits, (at[inside] / self.scale).T)
         return values
 
 
@@ -173,35 +152,65 @@ def loess_surface(
     weights: np.ndarray | None = None,
     robust: bool = False,
 ) -> LoessSurface:
-    from skmisc.loess import loess
-
     check_positive("span", span)
     check_count("degree", degree, 0, 2)
     n, p = X.shape
     if p > 4:
         raise RegkitError(f"loess takes at most 4 predictors, as in R; got {p}.")
-    advice = "Raise the span, lower the degree, or leave out predictors with few different values."
-    trim = int(np.ceil(0.1 * n))
-    needed = (1, p + 1, (p + 1) * (p + 2) // 2)[degree]
-    if int(n * min(span, 1)) <= needed or not np.ptp(np.sort(X, 0)[trim:-trim], axis=0).all():
-        raise RegkitError(f"With span={span:g} the windows hold too few different cases. {advice}")
-    try:
-        model = loess(
-            _by_column(X),
-            np.array(y),
-            weights=None if weights is None else np.array(weights),
-            span=span,
-            degree=degree,
-            family="symmetric" if robust else "gaussian",
-            iterations=ROBUST_FITS - 1,  # it does not count the first fit
-            trace_hat="approximate",  # the exact trace takes quadratic time, and we do not use it
-        )
-        model.fit()
-    except ValueError as error:
-        raise RegkitError(f"With span={span:g} some local fits are singular. {advice}") from error
-    return LoessSurface(model, X.min(0), X.max(0), np.array(model.outputs.fitted_values))
+    points, trim = np.ascontiguousarray(X.T), int(np.ceil(0.1 * n))
+    ordered = np.sort(points)
+    middle = ordered[:, trim:-trim]
+    if _window_size(n, span) <= comb(p + degree, p) or n < 4 or not np.ptp(middle, axis=1).all():
+        raise RegkitError(f"With span={span:g} the windows hold too few different cases. {_ADVICE}")
+    scale = middle.std(axis=1, ddof=1)
+    points = points / scale[:, None]
+    cells = Cells(points, int(n * (span * CELL)))
+    prior = np.ones(n) if weights is None else np.asarray(weights, float)
+    share = prior
+    for _ in range(ROBUST_FITS if robust else 1):
+        local = [_local_fit(points, y, share, vertex, span, degree) for vertex in cells.vertices.T]
+        fits = np.column_stack(local)
+        fitted = cells.blend(fits, points)
+        if robust:
+            share = prior * _bisquare(y - fitted)
+    return LoessSurface(cells, fits, scale, ordered[:, 0].copy(), ordered[:, -1].copy(), fitted)
 
 
-def _by_column(X: np.ndarray) -> np.ndarray:
-    # scikit-misc hands this buffer to Fortran without reordering it.
-    return X.T.flatten().reshape(X.shape)
+def _local_fit(
+    points: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    center: np.ndarray,
+    span: float,
+    degree: int,
+) -> np.ndarray:
+    """The value and the slopes at `center` of the polynomial fitted around it."""
+    p, last = len(center), _window_size(len(y), span) - 1
+    offsets = points - center[:, None]
+    squares = np.einsum("ij,ij->j", offsets, offsets)
+    reach = np.partition(squares, last)[last] * max(1, span)
+    near = np.flatnonzero(squares < reach)
+    offsets = offsets.take(near, axis=1)
+    terms = [t for d in range(degree + 1) for t in combinations_with_replacement(range(p), d)]
+    rows = np.empty((len(terms), len(near)))
+    rows[0] = np.sqrt(tricube(np.sqrt(squares[near] / reach)) * weights[near])
+    for row, term in zip(rows[1:], terms[1:], strict=True):
+        np.multiply(rows[terms.index(term[:-1])], offsets[term[-1]], out=row)
+    coef = _least_squares(rows, rows[0] * y[near])
+    if coef is None:
+        raise RegkitError(f"With span={span:g} some local fits are singular. {_ADVICE}")
+    return coef[: p + 1] if degree else np.append(coef, np.zeros(p))
+
+
+def _least_squares(rows: np.ndarray, y: np.ndarray) -> np.ndarray | None:
+    """Regress y on the rows, or give None if they are collinear."""
+    gram = rows @ rows.T
+    length = np.sqrt(gram.diagonal())
+    if not length.all():
+        return None
+    values, vectors = np.linalg.eigh(gram / length / length[:, None])
+    # The normal equations are several times quicker, but lose twice as many digits.
+    if values[0] > 1e-6:
+        return vectors @ (rows @ y / length @ vectors / values) / length
+    coef, _, rank, _ = np.linalg.lstsq(rows.T / length, y, rcond=1e-11)
+    return coef / length if rank == len(rows) else None

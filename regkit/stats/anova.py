@@ -11,12 +11,12 @@ from scipy.special import chdtrc, fdtrc
 
 from regkit.errors import RegkitError
 from regkit.stats.arguments import check_choice
-from regkit.stats.design import Design
-from regkit.stats.fits import design_of, family_of, is_glm, is_mixed, solution_of
-from regkit.stats.least_squares import least_squares
+from regkit.stats.comparability import spans, why_not_comparable
+from regkit.stats.fits import design_of, is_glm, is_mixed, solution_of
+from regkit.stats.least_squares import PERFECT, LeastSquares, least_squares
 from regkit.stats.likelihood import GlmSolution, fit_glm
-from regkit.stats.messages import rows_named
 from regkit.stats.results import Solution
+from regkit.stats.sandwich import Sandwich, errors_of, f_tail, require_errors, sandwich_of
 
 
 def anova(fit: Any, *others: Any, kind: str = "sequential") -> pd.DataFrame:
@@ -37,7 +37,8 @@ def anova(fit: Any, *others: Any, kind: str = "sequential") -> pd.DataFrame:
         ``df, ss, ms, F, p``, with a row per term and one for the residuals. A comparison has
         a row per fit, smallest first, with ``df_resid`` and ``rss`` too, and the test in the
         last row. Logistic fits have ``df, chi2, p``, where ``chi2`` is the fall in deviance,
-        and in a comparison ``df_resid`` and ``deviance``.
+        and in a comparison ``df_resid`` and ``deviance``. If a fit has sandwich errors, ``F`` or
+        ``chi2`` is Wald's, with those errors; a comparison uses each larger fit's.
 
     Examples
     --------
@@ -80,6 +81,13 @@ def lack_of_fit(fit: Any) -> pd.DataFrame:
             "lack_of_fit needs a linear fit. For grouped counts, compare the deviance in "
             "rk.model_table(fit) with its degrees of freedom."
         )
+    require_errors(
+        fit,
+        ("classical",),
+        "rk.lack_of_fit",
+        "Fit a second model with the predictor as a factor and the same errors, and compare the "
+        "two with rk.anova.",
+    )
     design, solution = design_of(fit), solution_of(fit)
     settings = design.data[design.variables] if design.variables else pd.DataFrame(design.X)
     group = settings.groupby(list(settings), observed=True, dropna=False).ngroup().to_numpy()
@@ -98,15 +106,15 @@ def lack_of_fit(fit: Any) -> pd.DataFrame:
     means = (np.bincount(group, weights * design.y) / np.bincount(group, weights))[group]
     lack, pure = weights @ (means - solution.fitted) ** 2, weights @ (design.y - means) ** 2
     df = [count - solution.rank, solution.n - count]
-    return _variance_table(["Lack of fit", "Pure error"], df, [lack, pure])
+    return _variance_table(["Lack of fit", "Pure error"], df, [lack, pure], solution)
 
 
 def _by_term(fit: Any, kind: str) -> pd.DataFrame:
     design, solution = design_of(fit), solution_of(fit)
-    refit = _refitter(solution)
+    refit, sandwich = _refitter(solution), sandwich_of(fit)
     names = list(design.terms)
     parts = {name: set(re.split(r":(?![^(]*\))", name)) for name in names}
-    df, gain = [], []
+    df, gain, walds = [], [], []
     for position, name in enumerate(names):
         given = (
             names[:position]
@@ -117,9 +125,15 @@ def _by_term(fit: Any, kind: str) -> pd.DataFrame:
         small, large = refit(columns), refit(columns + design.terms[name])
         df.append(large.rank - small.rank)
         gain.append(_gain(small, large))
+        if sandwich:
+            without, within = design.X[:, columns], design.X[:, columns + design.terms[name]]
+            walds.append(sandwich.wald(without, within, adjusted=kind == "partial"))
     if is_glm(fit):
-        return _deviance_table(names, df, gain)
-    return _variance_table([*names, "Residuals"], [*df, solution.df], [*gain, solution.rss])
+        table = _deviance_table(names, df, gain)
+    else:
+        labels = [*names, "Residuals"]
+        table = _variance_table(labels, [*df, solution.df], [*gain, solution.rss], solution)
+    return _retested(table, sandwich, [*walds, np.nan][: len(table)]) if sandwich else table
 
 
 def _refitter(solution: Solution) -> Callable[[list[int]], Solution]:
@@ -145,8 +159,8 @@ def _gain(small: Any, large: Any) -> float:
 def _compare(fits: list[Any]) -> pd.DataFrame:
     fits = sorted(fits, key=lambda fit: solution_of(fit).rank)
     for small, large in pairwise(fits):
-        _check_same_data(design_of(small), design_of(large))
         _check_nested(small, large)
+    _check_same_errors(fits)
     solutions = [solution_of(fit) for fit in fits]
     labels = [design_of(fit).formula for fit in fits]
     df = [np.nan, *(large.rank - small.rank for small, large in pairwise(solutions))]
@@ -155,51 +169,60 @@ def _compare(fits: list[Any]) -> pd.DataFrame:
         table = _deviance_table(labels, df, gain)
         table.insert(0, "deviance", [solution.deviance for solution in solutions])
     else:
-        largest = solutions[-1]
-        table = _variance_table([*labels, ""], [*df, largest.df], [*gain, largest.rss])[:-1].copy()
+        last = solutions[-1]
+        table = _variance_table([*labels, ""], [*df, last.df], [*gain, last.rss], last)[:-1].copy()
         table.insert(0, "rss", [solution.rss for solution in solutions])
     table.insert(0, "df_resid", [solution.df for solution in solutions])
-    return table
+    sandwiches = [sandwich for fit in fits[1:] if (sandwich := sandwich_of(fit))]
+    if not sandwiches:
+        return table
+    pairs = zip(sandwiches, pairwise(design_of(fit).X for fit in fits), strict=True)
+    walds = [np.nan, *(sandwich.wald(small, large) for sandwich, (small, large) in pairs)]
+    return _retested(table, sandwiches[-1], walds, [np.nan, *(one.df for one in sandwiches)])
 
 
-def _check_same_data(a: Design, b: Design) -> None:
-    if not a.index.equals(b.index):
-        differing = a.index.symmetric_difference(b.index, sort=False)
-        where = f"only one uses {rows_named(differing)}" if len(differing) else "the order differs"
+def _check_same_errors(fits: list[Any]) -> None:
+    """The smallest fit's covariance enters no test, so it may be the classical one."""
+    smallest, *kinds = map(errors_of, fits)
+    if len({*kinds, kinds[0] if smallest == "classical" else smallest}) > 1:
         raise RegkitError(
-            f"The fits use different rows ({len(a.y)} and {len(b.y)}; {where}). Fit both to the "
-            "same table, after dropping the rows where any of their variables is missing."
+            f"The fits have different standard errors ({', '.join([smallest, *kinds])}). "
+            "Fit them all with the same cov_type."
         )
-    if not np.allclose(a.y, b.y, rtol=1e-12, atol=0):
-        raise RegkitError(
-            f"The fits have different responses ({a.response} and {b.response}), so they cannot "
-            "be compared. Fit both to the same values."
-        )
-    first, second = (1.0 if design.weights is None else design.weights for design in (a, b))
-    if not np.allclose(first, second, rtol=1e-12, atol=0):
-        raise RegkitError("The fits have different weights. Fit both with the same ones.")
 
 
 def _check_nested(small: Any, large: Any) -> None:
-    if family_of(small) != family_of(large):
-        raise RegkitError(
-            f"A {family_of(small)} fit cannot be compared with a {family_of(large)} one."
-        )
+    if reason := why_not_comparable(small, large):
+        raise RegkitError(reason)
     inner, outer = design_of(small), design_of(large)
-    both = least_squares(np.column_stack([outer.X, inner.X]), outer.y)
-    if both.rank > solution_of(large).rank:
+    if not spans(outer.X, inner.X):
         raise RegkitError(
             f"{inner.formula!r} is not a special case of {outer.formula!r}, so no test applies. "
             "Compare their AIC with rk.model_table instead."
         )
 
 
-def _variance_table(labels: list[str], df: Sequence[float], ss: Sequence[float]) -> pd.DataFrame:
-    """Each row tested against the last."""
+def _retested(
+    table: pd.DataFrame, sandwich: Sandwich, walds: list[float], df_error: Any = None
+) -> pd.DataFrame:
+    """The table with Wald's tests in place of those that were made."""
+    df, chi2 = table["df"].to_numpy(float), np.where(table["p"].isna(), np.nan, walds)
+    p = f_tail(chi2 / df, df, sandwich.df if df_error is None else df_error)
+    table = table.assign(chi2=chi2, p=p) if "chi2" in table else table.assign(F=chi2 / df, p=p)
+    return table.rename_axis(columns=f"Wald tests, {sandwich.kind}")
+
+
+def _variance_table(
+    labels: list[str], df: Sequence[float], ss: Sequence[float], solution: LeastSquares
+) -> pd.DataFrame:
+    """Each row tested against the last. A sum of squares that is only rounding error is 0."""
+    noise = PERFECT**2 * (solution.effects @ solution.effects)
+    sums = np.where(np.less_equal(ss, noise), 0.0, ss)
     with np.errstate(divide="ignore", invalid="ignore"):
-        ms = np.divide(ss, df)
+        ms = sums / df
         F = np.append(ms[:-1] / ms[-1], np.nan)
-    return pd.DataFrame({"df": df, "ss": ss, "ms": ms, "F": F, "p": fdtrc(df, df[-1], F)}, labels)
+    columns = {"df": df, "ss": sums, "ms": ms, "F": F, "p": fdtrc(df, df[-1], F)}
+    return pd.DataFrame(columns, labels)
 
 
 def _deviance_table(labels: list[str], df: Sequence[float], chi2: Sequence[float]) -> pd.DataFrame:

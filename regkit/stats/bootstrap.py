@@ -13,6 +13,7 @@ from regkit.errors import RegkitError, RegkitWarning
 from regkit.stats.arguments import check_choice, check_count, check_level
 from regkit.stats.fits import least_squares_design, solution_of
 from regkit.stats.least_squares import LeastSquares
+from regkit.stats.sandwich import LEVERAGE_POWERS, require_errors
 from regkit.stats.summaries import Summarized
 from regkit.stats.validation import LEAST_INFORMATION
 from regkit.stats.waiting import progress
@@ -118,6 +119,13 @@ def bootstrap(
     check_choice("interval", interval, ["percentile", "bca"])
     check_level(level)
     design = least_squares_design(fit, "bootstrap")
+    if np.ndim(resamples) == 0:
+        require_errors(
+            fit,
+            ("classical", *LEVERAGE_POWERS),
+            "rk.bootstrap resamples independent cases, and so",
+            "Read its intervals with rk.coefficients.",
+        )
     solution = solution_of(fit)
     resampler = Resampler(solution)
     refit = resampler.cases if method == "cases" else resampler.residuals

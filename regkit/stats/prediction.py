@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from regkit.errors import RegkitError
@@ -9,6 +10,7 @@ from regkit.stats.arguments import check_choice, check_level
 from regkit.stats.fits import design_of, is_glm, is_mixed, solution_of
 from regkit.stats.linear import prediction_weights
 from regkit.stats.results import new_rows
+from regkit.stats.sandwich import sandwich_of
 
 
 def predict(
@@ -35,7 +37,7 @@ def predict(
     -------
     DataFrame
         ``fit, lower, upper``, on the scale of the formula's left side; for a logistic fit,
-        probabilities.
+        probabilities. If the fit has sandwich errors, they give the uncertainty of the mean.
 
     Examples
     --------
@@ -53,7 +55,7 @@ def predict(
     design, solution = design_of(fit), solution_of(fit)
     X, index = (design.X, design.index) if new is None else new_rows(design, solution, new)
     if interval == "confidence":
-        columns = solution.intervals(X, level=level)
+        weights = np.inf  # A mean has no error of its own.
     elif is_glm(fit):
         raise RegkitError(
             "A prediction interval needs a linear fit. For the probability or the mean count, "
@@ -63,5 +65,16 @@ def predict(
         if new is None and weights is None:
             weights = design.weights
         table = design.data if new is None else design.new_table(new)
-        columns = solution.intervals(X, interval, level, prediction_weights(design, weights, table))
+        weights = prediction_weights(design, weights, table)
+    if sandwich := sandwich_of(fit):
+        center = X[:, solution.kept] @ solution.coef[solution.kept]
+        variance = sandwich.variance(X) + sandwich.error_variance / weights
+        margin = sandwich.quantile(level) * np.sqrt(variance)
+        columns = [center, center - margin, center + margin]
+        if is_glm(fit):
+            columns = [solution.family.mean(eta) for eta in columns]
+    elif is_glm(fit):
+        columns = solution.intervals(X, level=level)
+    else:
+        columns = solution.intervals(X, interval, level, weights)
     return pd.DataFrame(dict(zip(("fit", "lower", "upper"), columns, strict=True)), index=index)

@@ -20,6 +20,7 @@ from regkit.stats.candidates import (
 )
 from regkit.stats.design import Design
 from regkit.stats.linear import lm
+from regkit.stats.sandwich import errors_of, require_errors, with_errors_of
 from regkit.stats.step_search import Step, walk
 from regkit.stats.summaries import Summarized
 from regkit.stats.waiting import progress
@@ -35,7 +36,8 @@ class Stepwise(Summarized):
         The chosen terms, in formula order.
     formula : str
     fit
-        The chosen model, fitted to the rows that the search used.
+        The chosen model, fitted to the rows that the search used, with the standard errors of
+        the fit that was given.
     steps : DataFrame
         A row per step, from 0 for the start: `action`, `term`, `df`, the partial F test's `p`,
         and the resulting model's `rss`, `aic`, `aicc`, `bic` and `terms`.
@@ -80,6 +82,8 @@ class Stepwise(Summarized):
 
     def _table(self, rows: list[tuple]) -> pd.DataFrame:
         table = pd.DataFrame(rows, columns=["action", "term", "df", "p", "rss", "k"])
+        if errors_of(self.fit) != "classical":
+            table["p"] = np.nan  # The partial F test assumes classical errors.
         rss, k = table["rss"].to_numpy(), table.pop("k").to_numpy()
         return table.assign(**self._candidates.information(rss, k))
 
@@ -151,6 +155,9 @@ def stepwise(
             "Make remove at least as large as enter."
         )
     design = largest_model(formula, data, weights, "stepwise")
+    if criterion == "p":
+        way_out = 'Use criterion="aic", or test terms with rk.anova(fit, kind="partial").'
+        require_errors(formula, ("classical",), 'criterion="p"', way_out)
     candidates = candidates_of(design)
     forced = named_terms(design, candidates.needs, force, "force")
     if start is not None:
@@ -170,5 +177,5 @@ def stepwise(
     if not path[-1].k:
         raise RegkitError("No term was chosen, and there is no intercept. Add one, or use force=.")
     chosen = formula_of(design, path[-1].model)
-    fit = lm(chosen, design.data, design.weights)
+    fit = with_errors_of(formula, lm(chosen, design.data, design.weights))
     return Stepwise(chosen, fit, direction, criterion, design, candidates, path)

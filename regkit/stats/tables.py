@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr
+from scipy.special import chdtrc
 
 from regkit.errors import RegkitError
 from regkit.stats import criteria
 from regkit.stats.arguments import check_choice, check_level
+from regkit.stats.comparability import why_not_comparable
 from regkit.stats.design import Design
 from regkit.stats.fits import design_of, is_glm, is_mixed, solution_of
-from regkit.stats.least_squares import LeastSquares
+from regkit.stats.least_squares import PERFECT, LeastSquares
 from regkit.stats.likelihood import GlmSolution
 from regkit.stats.logistic import null_solution
-from regkit.stats.messages import rows_named
-from regkit.stats.sandwich import LEVERAGE_POWERS, sandwich_covariance
+from regkit.stats.sandwich import Sandwich, f_tail, sandwich_of
 
 
 def coefficients(fit: Any, level: float = 0.95, errors: str | None = None) -> pd.DataFrame:
@@ -27,7 +27,8 @@ def coefficients(fit: Any, level: float = 0.95, errors: str | None = None) -> pd
     level : float
         The confidence level.
     errors : {"classical", "HC0", "HC1", "HC2", "HC3"}, optional
-        Classical or sandwich standard errors. By default, those that the fit was made with.
+        Classical or sandwich standard errors. By default, those that the fit was made with,
+        which may also be clustered or HAC, and use t or z as the fit's summary does.
 
     Returns
     -------
@@ -49,27 +50,21 @@ def coefficients(fit: Any, level: float = 0.95, errors: str | None = None) -> pd
         check_choice("errors, for a GLS or mixed fit,", errors or "classical", ["classical"])
         return fit.coefficient_table(level)
     design, solution = design_of(fit), solution_of(fit)
-    errors = errors or fit.cov_type.replace("nonrobust", "classical")
-    check_choice("errors", errors, ["classical", *LEVERAGE_POWERS])
-    generalized = is_glm(fit)
-    if errors == "classical":
-        se, (lower, upper) = solution.se, solution.coef_intervals(level)
-    else:
-        linear = solution.working if generalized else solution
-        if LEVERAGE_POWERS[errors] and (alone := linear.leverage == 1).any():
-            raise RegkitError(
-                f"{errors} is undefined, as leverage is 1 in {rows_named(design.index[alone])}. "
-                "Leave out those rows, or use errors='HC1'."
-            )
-        se = np.sqrt(np.diag(sandwich_covariance(linear, errors)))
-        margin = se * (ndtri((1 + level) / 2) if generalized else solution.t_quantile(level))
+    if sandwich := sandwich_of(fit, errors):
+        se, df = sandwich.se, sandwich.t_df
+        margin = sandwich.quantile(level) * se
         lower, upper = solution.coef - margin, solution.coef + margin
+    else:
+        se, df = solution.se, np.inf if is_glm(fit) else solution.df
+        lower, upper = solution.coef_intervals(level)
+    # A perfect fit leaves only rounding error to test against.
+    testable = is_glm(fit) or not solution.is_perfect
     with np.errstate(divide="ignore", invalid="ignore"):
-        statistic = solution.coef / se
-    tail = ndtr(-np.abs(statistic)) if generalized else stdtr(solution.df, -np.abs(statistic))
+        statistic = np.where(testable, solution.coef / se, np.nan)
+    p = f_tail(statistic**2, 1, df)
     order = [0] * design.has_intercept + [j for term in design.terms.values() for j in term]
     return pd.DataFrame(
-        np.column_stack([solution.coef, se, statistic, 2 * tail, lower, upper])[order],
+        np.column_stack([solution.coef, se, statistic, p, lower, upper])[order],
         index=[design.columns[j] for j in order],
         columns=["estimate", "se", "statistic", "p", "lower", "upper"],
     )
@@ -81,6 +76,7 @@ def model_table(*fits: Any) -> pd.DataFrame:
     Parameters
     ----------
     *fits : linear, logistic, GLS or mixed fits
+        Fits of the same response, rows and weights. Others cannot be compared, and are refused.
 
     Returns
     -------
@@ -90,6 +86,7 @@ def model_table(*fits: Any) -> pd.DataFrame:
         adj_r2, F, p``; logistic fits have ``null_deviance, pearson, chi2, p``, and the share of
         deviance explained as ``r2``. Both have ``deviance`` (for a linear fit, the residual sum
         of squares), ``loglik, aic, aicc, bic``, which equal R's ``logLik``, ``AIC`` and ``BIC``.
+        If a fit has sandwich errors, its ``F`` or ``chi2`` is Wald's, with those errors.
 
     Examples
     --------
@@ -101,6 +98,12 @@ def model_table(*fits: Any) -> pd.DataFrame:
     """
     if not fits:
         raise RegkitError("Give model_table at least one fit.")
+    for other in fits[1:]:
+        if reason := why_not_comparable(fits[0], other, any_order=True):
+            raise RegkitError(
+                f"These fits are not comparable. {reason} To describe each one without comparing "
+                "them, call rk.model_table on each alone."
+            )
     rows = [dict(fit.model_row()) if is_mixed(fit) else _model_row(fit) for fit in fits]
     labels = [
         getattr(fit, "formula", i) if is_mixed(fit) else design_of(fit).formula
@@ -111,15 +114,15 @@ def model_table(*fits: Any) -> pd.DataFrame:
 
 def _model_row(fit: Any) -> dict[str, Any]:
     design, solution = design_of(fit), solution_of(fit)
-    generalized = is_glm(fit)
+    generalized, sandwich = is_glm(fit), sandwich_of(fit)
     parameters = solution.rank + (not generalized)
-    loglik = solution.loglik
-    aic = -2 * loglik + 2 * parameters
+    loglik = np.inf if not generalized and solution.is_perfect else solution.loglik
+    aic = -2 * float(loglik) + 2 * parameters
     return {
         "n": solution.n,
         "dropped": len(design.dropped),
         "df": solution.df,
-        **(_deviance_summary if generalized else _variance_summary)(design, solution),
+        **(_deviance_summary if generalized else _variance_summary)(design, solution, sandwich),
         "loglik": loglik,
         "aic": aic,
         "aicc": aic + float(criteria.small_sample_penalty(solution.n, parameters)),
@@ -127,31 +130,44 @@ def _model_row(fit: Any) -> dict[str, Any]:
     }
 
 
-def _variance_summary(design: Design, solution: LeastSquares) -> dict[str, Any]:
+def _overall_wald(design: Design, sandwich: Sandwich) -> float:
+    return sandwich.wald(design.X[:, : int(design.has_intercept)], design.X)
+
+
+def _variance_summary(
+    design: Design, solution: LeastSquares, sandwich: Sandwich | None
+) -> dict[str, Any]:
     effects = solution.effects[int(design.has_intercept) :]
-    explained, rss = effects @ effects, solution.rss
-    if design.has_intercept and np.ptp(design.y) == 0:
-        explained = np.nan  # There is no variation to explain, only rounding error.
+    explained, rss, df = effects @ effects, np.float64(solution.rss), len(effects)
+    if solution.is_perfect:
+        rss = np.float64(0)
+        if explained <= PERFECT**2 * (solution.effects @ solution.effects):
+            explained = np.nan  # There is no variation to explain, only rounding error.
     with np.errstate(divide="ignore", invalid="ignore"):
-        total = explained + rss
-        r2, F = explained / total, explained / len(effects) / solution.sigma**2
+        total, variance = explained + rss, rss / solution.df
+        chi2 = _overall_wald(design, sandwich) if sandwich and rss else explained / variance
+        r2, F = explained / total, np.divide(chi2, df)
     return {
-        "sigma": solution.sigma,
+        "sigma": variance**0.5,
         "r2": r2,
         "adj_r2": criteria.adj_r2(rss, solution.n, solution.rank, total, design.has_intercept),
         "F": F,
-        "p": fdtrc(len(effects), solution.df, F),
+        "p": float(f_tail(F, df, sandwich.df if sandwich else solution.df)),
         "deviance": rss,
     }
 
 
-def _deviance_summary(design: Design, solution: GlmSolution) -> dict[str, Any]:
+def _deviance_summary(
+    design: Design, solution: GlmSolution, sandwich: Sandwich | None
+) -> dict[str, Any]:
     null = null_solution(design, solution)
     fall, df = max(null.deviance - solution.deviance, 0), null.df - solution.df
+    chi2 = _overall_wald(design, sandwich) if sandwich else fall
+    constant = design.has_intercept and np.ptp(design.y) == 0
     return {
-        "r2": fall / null.deviance if null.deviance else np.nan,
-        "chi2": fall,
-        "p": chdtrc(df, fall) if df else np.nan,
+        "r2": np.nan if constant or not null.deviance else fall / null.deviance,
+        "chi2": chi2,
+        "p": chdtrc(df, chi2) if df else np.nan,
         "deviance": solution.deviance,
         "null_deviance": null.deviance,
         "pearson": solution.pearson @ solution.pearson,

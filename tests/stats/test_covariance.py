@@ -59,7 +59,8 @@ def test_each_route_to_hc3_gives_the_same_interval_and_band(robust):
     fit = robust(rk.load("cars"))
     limits = rk.predict(fit, {"speed": 25})[["lower", "upper"]].iloc[0]
     assert limits.round(1).tolist() == [70.0, 91.5]  # 80.73 ± z times the HC3 error, 5.48
-    close(rk.coefficients(fit)[["lower", "upper"]], fit.conf_int())
+    slope = rk.coefficients(fit).loc["speed"]
+    close(slope["upper"] - slope["estimate"], 1.959964 * 0.4275372)  # sandwich::vcovHC
     ax = rk.plots.fit(fit)
     plt.close(ax.figure)
     band = ax.collections[-1].get_paths()[0].vertices

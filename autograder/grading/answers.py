@@ -1,9 +1,10 @@
 """What a student wrote for each question, in the answer's cell or in cells added below it."""
 
 import hashlib
+import json
 from itertools import takewhile
 
-from autograder.grading.cell import Cell
+from autograder.grading.cell import Cell, MasterCell
 
 
 def unanswered(cells: list[Cell]) -> set[str]:
@@ -23,14 +24,14 @@ def answer_digests(cells: list[Cell]) -> dict[str, str]:
         if (master := cell.master) is None:
             continue
         if master.is_answer:
-            answer = cell.source + _added_below(cells, position)
+            answer = _content(cell) + _added_below(cells, position)
             latest, tested = ("" if tested else latest) + answer, False
             if master.is_graded:
                 work[master.grade_id] = answer
         elif master.is_test:
             work[master.grade_id], tested = latest, True
         elif master.is_task:
-            work[master.grade_id] = "".join(c.source for c in cells if not c.is_instructors)
+            work[master.grade_id] = "".join(_content(c) for c in cells if not c.is_instructors)
     return {
         str(name): hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in work.items()
     }
@@ -38,4 +39,20 @@ def answer_digests(cells: list[Cell]) -> dict[str, str]:
 
 def _added_below(cells: list[Cell], position: int) -> str:
     added = takewhile(lambda cell: cell.master is None, cells[position + 1 :])
-    return "".join(cell.source for cell in added)
+    return "".join(map(_content, added))
+
+
+def _content(cell: Cell) -> str:
+    # Jupyter gives every pasted picture the same name, so the text alone may not change with it.
+    return cell.source + (json.dumps(cell.attachments, sort_keys=True) if cell.attachments else "")
+
+
+def questions_of(master: list[MasterCell]) -> dict[str, str]:
+    """For each cell that can hold a comment, the graded cell whose digest covers its work."""
+    questions, following = {}, ""
+    for cell in reversed(master):
+        if cell.is_graded or cell.is_task:
+            following = str(cell.grade_id)
+        if cell.is_answer or cell.is_task:
+            questions[str(cell.grade_id)] = following
+    return questions

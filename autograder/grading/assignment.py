@@ -13,10 +13,11 @@ from autograder.execution.limits import Limits
 from autograder.grading import reading
 from autograder.grading.ledger import Ledger
 from autograder.grading.master import load_master
-from autograder.grading.outcome import Outcome, read_outcome
+from autograder.grading.outcome import Outcome, State, read_outcome
 from autograder.grading.publishing import Publisher
 from autograder.grading.submission import Brief, Graded
 from autograder.personal.assignment import is_personal
+from autograder.records.ledger import read_ledger
 from regkit.errors import RegkitError
 
 
@@ -32,18 +33,17 @@ class Assignment:
     ) -> None:
         self.course, self.name, self.limits = course, name, limits
         self.personal = is_personal(course, name)
+        if self.personal:
+            from autograder.personal.marking import require_released
+
+            require_released(course, name)
         self._edition = edition(course, name)
         self.master = load_master(course, name, gradebook, self.personal)
-        self.ledger = Ledger(course, name, gradebook)
+        self.ledger = Ledger(course, name, gradebook, self.master)
         self.publisher = Publisher(course, name)
         self._late_terms = self.ledger.late_terms()
         caps = [float(cap) for cap in vars(limits).values()]
         self._terms = f"{self._edition} {self.master.digest()} {caps}"
-        if self.personal:
-            from autograder.personal.marking import released_kinds
-
-            # Refuses a source whose questions are not those that were released.
-            released_kinds(course, name)
 
     def brief(self, run: Callable[[Job], Run], mark: Callable[..., Any] | None) -> Brief:
         return Brief(self.course, self.name, self.master, self.limits, self.personal, run, mark)
@@ -73,24 +73,33 @@ class Assignment:
             parts.append(str(frozen_path(self.course, self.name, student).exists()))
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
-    def up_to_date(self, fingerprints: dict[str, str]) -> dict[str, Outcome]:
-        """The outcomes that still hold, and that the gradebook agrees with."""
+    def up_to_date(self, fingerprints: dict[str, str], new_paths: bool) -> dict[str, Outcome]:
+        """The outcomes that still hold, and that the gradebook agrees with.
+
+        Work that lacked a path or a package is tried again until the instructor accepts it, and
+        after that only with `new_paths`: an upgrade alone must not move a final score.
+        """
         recorded, standing = self.ledger.recorded_scores(), {}
+        rulings = {} if new_paths else read_ledger(self.course).rulings.get(self.name, {})
         for student, fingerprint in fingerprints.items():
             outcome = read_outcome(self.course, self.name, student)
-            if (
-                outcome
-                and fingerprint
-                and outcome.fingerprint == fingerprint
-                and student in recorded
-            ):
+            if not (outcome and fingerprint and outcome.fingerprint == fingerprint):
+                continue
+            held = outcome.state is State.NEEDS_A_LOOK and outcome.lacking
+            if held and rulings.get(student, {}).get("cause") != outcome.cause:
+                continue
+            if student in recorded:
                 book = recorded[student]
                 if all(s.items() <= book[name].items() for name, s in outcome.scores.items()):
                     standing[student] = outcome
         return standing
 
-    def record(self, graded: Graded, previous: Outcome | None = None) -> None:
+    def record(self, graded: Graded) -> bool:
+        """Write a result, unless it is the grader's own failure and would replace a real one."""
+        if graded.failed and self.publisher.has_outcome(graded.student):
+            return False
         graded.outcome.edition = self._edition
-        previous = self.publisher.withdraw(graded.student) or previous
+        previous = self.publisher.withdraw(graded.student)
         graded.outcome.needs_review = self.ledger.write(graded, previous)
         self.publisher.publish(graded.student, graded.outcome)
+        return True

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from autograder.course import Course
 from autograder.execution.cluster import Cluster, Confinement
 from autograder.execution.runner import run_job
-from autograder.execution.sandbox import Sandbox
+from autograder.execution.sandbox import Sandbox, standing_sandbox
 from autograder.execution.unconfined import Unconfined
 from autograder.grading.lock import course_lock
 from autograder.grading.settings import confinement_of, limits_of
@@ -47,14 +47,20 @@ def grade_assignment(
     caps: Mapping[str, float] | None = None,
     readable: Sequence[str] = (),
     quiet: bool = False,
+    in_server: bool = False,
 ) -> Summary:
-    """Grade what has been collected and has changed. The options are `autograder grade`'s."""
+    """Grade what has been collected and has changed. The options are `autograder grade`'s.
+
+    With `in_server`, this process may be Jupyter's: it is not forked, and keeps its sandbox.
+    """
     began = time.monotonic()
     limits = limits_of(course).changed(caps or {})
     confinement = None if unconfined else confinement_of(course, name, tuple(readable))
     with contextlib.ExitStack() as stack:
-        launcher = None
-        if not scheduler:
+        launcher: Sandbox | Unconfined | None = None
+        if in_server and confinement:
+            launcher, jobs = standing_sandbox(*confinement), 1
+        elif not scheduler:
             launcher = Sandbox(*confinement) if confinement else Unconfined()
             stack.callback(launcher.close)
         # Imported only now, so that nbgrader and the fork server load side by side.
@@ -67,13 +73,15 @@ def grade_assignment(
             stack.enter_context(course_lock(course))
             assignment = Assignment(course, name, stack.enter_context(course.gradebook()), limits)
             stack.callback(assignment.publisher.tidy)
-            due = _due(assignment, students, force, summary)
+            due = _due(assignment, students, force, bool(readable), summary)
             results = _graded(
                 assignment, due, _Means(launcher, scheduler, confinement, jobs), stack
             )
             for graded in progress(results, len(due), name, quiet):
-                assignment.record(graded)
-                summary.outcomes[graded.student] = graded.outcome
+                if assignment.record(graded):
+                    summary.outcomes[graded.student] = graded.outcome
+                else:
+                    summary.failures[graded.student] = graded.outcome.cause
         except (OSError, OperationalError) as error:
             raise RegkitError(
                 f"Grading stopped: {getattr(error, 'orig', error)}. Mend that and grade again: "
@@ -84,7 +92,7 @@ def grade_assignment(
 
 
 def _due(
-    assignment: "Assignment", chosen: Sequence[str], force: bool, summary: Summary
+    assignment: "Assignment", chosen: Sequence[str], force: bool, new_paths: bool, summary: Summary
 ) -> dict[str, str]:
     """The students to grade, with their fingerprints. The rest go straight into the summary."""
     students = assignment.students(chosen)
@@ -92,7 +100,7 @@ def _due(
         summary.unknown = sorted(set(students) - assignment.ledger.students())
     fingerprints = {s: assignment.fingerprint(s) for s in students if s not in summary.unknown}
     if not force:
-        summary.outcomes = assignment.up_to_date(fingerprints)
+        summary.outcomes = assignment.up_to_date(fingerprints, new_paths)
         summary.unchanged = set(summary.outcomes)
     return {s: fingerprints[s] for s in fingerprints if s not in summary.unchanged}
 

@@ -56,6 +56,8 @@ def _sync(session: Any, record: Any, wanted: dict[tuple[Any, str], dict[str, Any
         _remove(session, present[key])
     for (kind, name), values in wanted.items():
         if cell := present.get((kind, name)):
+            if "max_score" in values and values["max_score"] != cell.max_score:
+                _rescale(session, cell, values["max_score"])
             for column, value in values.items():
                 setattr(cell, column, value)
             continue
@@ -66,6 +68,17 @@ def _sync(session: Any, record: Any, wanted: dict[tuple[Any, str], dict[str, Any
                 session.add(api.Grade(cell_id=cell.id, notebook_id=submission.id))
             if kind in (api.SolutionCell, api.TaskCell):
                 session.add(api.Comment(cell_id=cell.id, notebook_id=submission.id))
+
+
+def _rescale(session: Any, cell: Any, points: float) -> None:
+    """A hand mark keeps its share of the points. A mark out of 0 has none, so it is given anew."""
+    for grade in session.query(api.Grade).filter_by(cell_id=cell.id):
+        if grade.manual_score is None:
+            continue
+        if cell.max_score:
+            grade.manual_score *= points / cell.max_score
+        else:
+            grade.needs_manual_grade = True
 
 
 def _remove(session: Any, cell: Any) -> None:

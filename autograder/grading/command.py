@@ -52,6 +52,7 @@ def grade(
         readable=readable or (),
     )
     typer.echo(str(summary))
+    summary.raise_failures()
 
 
 def _cap(text: str) -> tuple[str, float]:

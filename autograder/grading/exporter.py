@@ -1,86 +1,58 @@
-"""Our grader, as the step that nbgrader's own loop over students calls."""
+"""Make nbgrader's own autograde command and button run our grader."""
 
-import os
-from functools import partial
-from pathlib import Path
+from collections import defaultdict
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
-from nbconvert.writers import FilesWriter
 from nbgrader.converters import NbGraderException
 
 from autograder.course import Course
-from autograder.execution.runner import run_job
-from autograder.execution.sandbox import standing_sandbox
-from autograder.grading.assignment import Assignment
-from autograder.grading.batch import marker
-from autograder.grading.lock import course_lock
-from autograder.grading.outcome import Outcome, State, read_outcome
-from autograder.grading.publishing import remove_folder
-from autograder.grading.settings import confinement_of, limits_of
-from autograder.grading.submission import grade_submission
+from autograder.grading.batch import grade_assignment
 from regkit.errors import RegkitError
 
 
-def expect_the_masters(assignment: str, student: str, notebooks: list[str]) -> None:
-    """nbgrader drops a file that is not named as the master is. We find it for ourselves."""
-    masters = Course(Path.cwd()).folder("source", assignment).glob("*.ipynb")
-    folder = os.path.dirname(notebooks[0])
-    notebooks[:] = sorted(os.path.join(folder, path.name) for path in masters) or notebooks
+class Takeover(NotebookExporter):
+    """Does the work of nbgrader's loop over students, which deletes folders before it fills them.
 
-
-class _AlreadyWritten(FilesWriter):
-    def write(self, *_: Any, **__: Any) -> None:
-        pass
-
-
-class GradingExporter(NotebookExporter):
-    """Grades and publishes a whole submission when first asked for one of its notebooks."""
+    The exporter is the one part of a converter that a configuration can replace.
+    """
 
     def __init__(self, parent: Any, **options: Any) -> None:
-        """nbgrader makes its exporter just before its loop, which deletes and skips folders."""
         super().__init__(parent=parent, **options)
-        parent.writer = _AlreadyWritten()
-        course = self._course = Course(parent.coursedir.root)
+        parent.convert_notebooks = self._convert
+
+    def run(self, course: Course, name: str, students: list[str]) -> None:
+        raise NotImplementedError
+
+    def _convert(self) -> None:
+        converter: Any = self.parent
+        course = Course(converter.coursedir.root)
         # These have the options of nbgrader's command line.
-        course.config, course.coursedir = self.config, parent.coursedir
+        course.config, course.coursedir = self.config, converter.coursedir
         course.config.CourseDirectory.root = str(course.root)
-        self._previous: dict[tuple[str, str], Outcome | None] = {}
+        chosen, excluded = defaultdict(list), course.coursedir.student_id_exclude.split(",")
+        for notebooks in converter.assignments.values():
+            where = converter.init_single_notebook_resources(notebooks[0])["nbgrader"]
+            if where["student"] not in excluded:
+                chosen[where["assignment"]].append(where["student"])
         try:
-            for notebooks in parent.assignments.values():
-                where = parent.init_single_notebook_resources(notebooks[0])["nbgrader"]
-                self._expect(where["assignment"], where["student"])
+            for name, students in chosen.items():
+                self.run(course, name, students)
         except RegkitError as error:
             self.log.error("%s", error)
             raise NbGraderException(str(error)) from None
 
-    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
-        where = resources["nbgrader"]
-        if (where["assignment"], where["student"]) in self._previous:
-            self._grade(where["assignment"], where["student"])
-        return "", resources
 
-    def _expect(self, name: str, student: str) -> None:
-        if not self._previous:
-            standing_sandbox(*confinement_of(self._course, name))
-        outcome = self._previous[name, student] = read_outcome(self._course, name, student)
-        if outcome is None and student not in self._course.coursedir.student_id_exclude.split(","):
-            # Left by a run that was killed. nbgrader would take it for finished work.
-            remove_folder(self._course.folder("autograded", name, student))
-
-    def _grade(self, name: str, student: str) -> None:
-        course = self._course
-        run = partial(run_job, launcher=standing_sandbox(*confinement_of(course, name)))
-        with course_lock(course), course.gradebook() as gradebook:
-            # nbgrader has copied the student's files there, uncleaned.
-            remove_folder(course.folder("autograded", name, student))
-            assignment = Assignment(course, name, gradebook, limits_of(course))
-            staged = assignment.publisher.staged(student)
-            brief = assignment.brief(run, marker(parallel=False) if assignment.personal else None)
-            graded = grade_submission(brief, student, assignment.fingerprint(student), staged)
-            assignment.record(graded, self._previous.pop((name, student)))
-            assignment.publisher.tidy()
-        outcome = graded.outcome
-        report = self.log.info if outcome.state is State.GRADED else self.log.warning
-        details = " ".join([outcome.cause, *outcome.repairs])
-        report("%s: %s. %s", student, outcome.state.label, details)
+class GradingExporter(Takeover):
+    def run(self, course: Course, name: str, students: list[str]) -> None:
+        if not course.config.get("Execute", {}).get("enabled", True):
+            raise RegkitError(
+                "Nothing was run or graded. Scores come from running the notebooks, since a "
+                "student can write anything in a saved output. Leave out --no-execute."
+            )
+        # Where all are asked for, that includes those with no notebook that nbgrader can see.
+        students = [] if course.coursedir.student_id == "*" else students
+        force = getattr(self.parent, "force", False)
+        summary = grade_assignment(course, name, students, force=force, in_server=True)
+        self.log.info("%s", summary)
+        summary.raise_failures()

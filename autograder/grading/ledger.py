@@ -3,6 +3,7 @@
 nbgrader's own calls commit after every cell, so this uses its tables directly.
 """
 
+import math
 from collections import defaultdict
 from typing import Any
 
@@ -11,19 +12,25 @@ from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import bindparam, select
 
 from autograder.course import Course
+from autograder.grading.answers import questions_of
+from autograder.grading.master import Master
 from autograder.grading.outcome import Outcome
 from autograder.grading.submission import Graded
 
 _STUDENTS, _GRADES, _COMMENTS = api.Student.__table__, api.Grade.__table__, api.Comment.__table__
 _SUBMISSIONS, _NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
 NO_RESPONSE = "No response."
+EARLIER_COMMENT = "On your earlier answer: "
 
 Scores = dict[str, dict[str, float | None]]
 
 
 class Ledger:
-    def __init__(self, course: Course, name: str, gradebook: api.Gradebook) -> None:
+    def __init__(self, course: Course, name: str, gradebook: api.Gradebook, master: Master) -> None:
         self._session = gradebook.db
+        self._questions = {nb.name: questions_of(nb.cells) for nb in master.notebooks}
+        # There, nbgrader's own commands can change a question's points and leave its marks alone.
+        self._ordinary = not course.settings
         assignment = gradebook.find_assignment(name)
         self._assignment, self._due = assignment.id, assignment.duedate
         self._notebooks, self._graded, self._commented = {}, {}, {}
@@ -34,7 +41,7 @@ class Ledger:
             self._commented[notebook.name] = {c.id: c.name for c in notebook.solution_cells + tasks}
         # Our courses apply their late policy when grades are exported.
         self._late = None
-        if not course.settings:
+        if self._ordinary:
             self._late = AssignLatePenalties(config=course.config)
             self._late.init_plugin()
 
@@ -78,7 +85,7 @@ class Ledger:
             for name, notebook_id in self._notebooks.items():
                 row = self._row(_NOTEBOOKS, assignment_id=submission.id, notebook_id=notebook_id).id
                 review |= self._write_grades(row, name, graded.outcome, previous)
-                self._write_comments(row, name, graded.blank.get(name, set()))
+                self._write_comments(row, name, graded, previous)
                 if self._late:
                     self._write_penalty(self._late, row)
             self._session.commit()
@@ -90,9 +97,6 @@ class Ledger:
     def _write_grades(
         self, row: str, name: str, outcome: Outcome, previous: Outcome | None
     ) -> bool:
-        answers = outcome.answers.get(name, {})
-        before = previous.answers.get(name, {}) if previous else {}
-        scored = previous.scores.get(name, {}) if previous else {}
         changes, review = [], False
         for grade in self._cell_rows(_GRADES, row, self._graded[name]):
             cell = self._graded[name][grade.cell_id]
@@ -100,21 +104,36 @@ class Ledger:
             if grade.manual_score is None:
                 wanted = score is None
             else:
-                changed = score != scored.get(cell, grade.auto_score) or answers.get(
-                    cell
-                ) != before.get(cell)
-                wanted = changed or grade.needs_manual_grade
+                stands = previous and self._mark_stands(name, cell, outcome, previous)
+                wanted = grade.needs_manual_grade or not stands
                 review |= wanted
             changes.append({"row": grade.id, "auto_score": score, "needs_manual_grade": wanted})
         self._update(_GRADES, changes)
         return review
 
-    def _write_comments(self, row: str, name: str, blank: set[str]) -> None:
+    def _mark_stands(self, name: str, cell: str, outcome: Outcome, previous: Outcome) -> bool:
+        """Whether a hand mark is for the same answer, with the same share of automatic points."""
+        points = outcome.points[name].get(cell, 0)
+        was = previous.points.get(name, {}).get(cell, points)
+        if _answer_changed(name, cell, outcome, previous) or (self._ordinary and was != points):
+            return False
+        score, before = outcome.scores[name].get(cell), previous.scores.get(name, {}).get(cell)
+        if score is None or before is None:
+            return score == before
+        return math.isclose(score * was, before * points, rel_tol=1e-3)
+
+    def _write_comments(
+        self, row: str, name: str, graded: Graded, previous: Outcome | None
+    ) -> None:
         names, changes = self._commented[name], []
         for comment in self._cell_rows(_COMMENTS, row, names):
-            text = NO_RESPONSE if names[comment.cell_id] in blank else None
-            if text != comment.auto_comment:
-                changes.append({"row": comment.id, "auto_comment": text})
+            cell, words = names[comment.cell_id], comment.manual_comment
+            question = self._questions[name][cell]
+            if words and previous and _answer_changed(name, question, graded.outcome, previous):
+                words = EARLIER_COMMENT + words.removeprefix(EARLIER_COMMENT)
+            text = NO_RESPONSE if cell in graded.blank.get(name, ()) else None
+            if (text, words) != (comment.auto_comment, comment.manual_comment):
+                changes.append({"row": comment.id, "auto_comment": text, "manual_comment": words})
         self._update(_COMMENTS, changes)
 
     def _write_penalty(self, late: AssignLatePenalties, row: str) -> None:
@@ -152,3 +171,7 @@ class Ledger:
     def _update(self, table: Any, changes: list[dict[str, Any]]) -> None:
         if changes:
             self._session.execute(table.update().where(table.c.id == bindparam("row")), changes)
+
+
+def _answer_changed(name: str, cell: str, outcome: Outcome, previous: Outcome) -> bool:
+    return outcome.answers.get(name, {}).get(cell) != previous.answers.get(name, {}).get(cell)

@@ -11,7 +11,7 @@ from regkit.errors import RegkitError
 if TYPE_CHECKING:
     from autograder.course import Course
 
-FORMAT = 1
+FORMAT = 2
 OUTCOME_FILE = "regkit-outcome.json"
 
 
@@ -57,6 +57,12 @@ class Outcome:
     fingerprint: str = ""
     # The tests and keys that it was graded by: see autograder.edition.
     edition: str = ""
+    # New in format 2, with defaults that suit format 1: a digest of the submitted files; the points
+    # of each question, by notebook and grade_id; and whether a cell failed for want of a path or a
+    # package that the instructor could supply.
+    submission: str = ""
+    points: dict[str, dict[str, float]] = field(default_factory=dict)
+    lacking: bool = True
     format: int = FORMAT
 
     def save(self, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Make `nbgrader autograde` and formgrader's button run our confined grader."""
+"""Make `nbgrader autograde`, formgrader's button and `nbgrader export` follow our rules."""
 
 from typing import TYPE_CHECKING
 
@@ -8,8 +8,7 @@ if TYPE_CHECKING:
 
 def configure(c: "Config") -> None:
     """Call this in nbgrader_config.py. It imports nothing until something is graded."""
-    # An exporter, since nbgrader parses a notebook before any preprocessor could repair it.
     c.Autograde.exporter_class = "autograder.grading.exporter.GradingExporter"
-    c.Autograde.pre_convert_hook = "autograder.grading.exporter.expect_the_masters"
     c.Autograde.sanitize_preprocessors = []
     c.Autograde.autograde_preprocessors = []
+    c.ExportApp.setdefault("plugin_class", "autograder.records.nbgrader_export.FinalScores")

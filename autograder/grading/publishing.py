@@ -30,6 +30,9 @@ class Publisher:
     def staged(self, student: str) -> Path:
         return self._staging / "new" / student
 
+    def has_outcome(self, student: str) -> bool:
+        return any(map(Outcome.load, [self._published(student), self._old(student)]))
+
     def withdraw(self, student: str) -> Outcome | None:
         """Move the student's folder aside, and return its outcome."""
         published, old = self._published(student), self._old(student)

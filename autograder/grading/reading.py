@@ -11,7 +11,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from nbgrader.utils import parse_utc
+from nbformat import from_dict
+from nbgrader.utils import compute_checksum, parse_utc
 
 from autograder.course import RECEIPTS, STAMP_FILE
 from autograder.execution.limits import MB
@@ -109,7 +110,16 @@ def _cell(cell: dict[str, Any]) -> SubmittedCell:
         grade_id=_field(_field(metadata, "nbgrader", dict), "grade_id", str) or None,
         attachments=_field(cell, "attachments", dict),
         skipped="skip-execution" in _field(metadata, "tags", list),
+        as_released=_matches_checksum(source, kind, metadata),
     )
+
+
+def _matches_checksum(source: str, kind: Any, metadata: dict[str, Any]) -> bool:
+    try:
+        cell = from_dict({"source": source, "cell_type": kind, "metadata": metadata})
+        return compute_checksum(cell) == metadata["nbgrader"]["checksum"]
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError, OverflowError):
+        return False
 
 
 def _field(holder: Any, name: str, kind: type) -> Any:

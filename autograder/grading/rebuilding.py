@@ -6,6 +6,7 @@ The student's order is kept, since honest work may depend on it. Only the instru
 from dataclasses import dataclass
 from itertools import takewhile
 
+from autograder.grading.additions import added_code
 from autograder.grading.cell import Cell, MasterCell, SubmittedCell
 from autograder.grading.matching import Matching, match
 from autograder.wording import some
@@ -45,6 +46,9 @@ def rebuild(master: list[MasterCell], submitted: list[SubmittedCell]) -> Rebuilt
     sources = {index: submitted[position].source for index, position in matching.found.items()}
     if strayed := _gather_strays(master, cells, placed, sources):
         repairs.append(f"Work in or below a test was run before it: {some(strayed)}.")
+    pairs = [(placed[index], submitted[position]) for index, position in matching.found.items()]
+    if extended := _keep_additions(cells, [p for p in pairs if _name(p[0]) not in strayed]):
+        repairs.append(f"Code added to a locked cell was run after it: {some(extended)}.")
     return Rebuilt(cells, repairs, matching.recognized / max(1, len(master)))
 
 
@@ -101,6 +105,22 @@ def _gather_strays(
             cells[here:end] = [*(c for c in work if c.source.strip()), placed[index]]
             strayed.append(str(test.grade_id))
     return strayed
+
+
+def _keep_additions(cells: list[Cell], pairs: list[tuple[Cell, SubmittedCell]]) -> list[str]:
+    extended = []
+    for cell, theirs in pairs:
+        ours = cell.master
+        if not (ours and ours.is_locked and ours.kind == "code") or theirs.as_released:
+            continue
+        if code := added_code(theirs.source, ours.released, ours.source):
+            cells.insert(cells.index(cell) + 1, Cell("code", code))
+            extended.append(_name(cell))
+    return extended
+
+
+def _name(cell: Cell) -> str:
+    return str(cell.master and cell.master.grade_id)
 
 
 def _own_answers(master: list[MasterCell], test: int) -> list[int]:

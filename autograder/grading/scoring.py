@@ -9,6 +9,8 @@ from autograder.grading.cell import Cell
 from regkit.handin.portability import outside_paths
 
 _NO_NETWORK = ("URLError", "ConnectionError", "gaierror")
+_NO_FILE = ("FileNotFoundError", "PermissionError", "OSError")
+_NO_PACKAGE = ("ModuleNotFoundError", "ImportError")
 
 
 @dataclass
@@ -17,6 +19,8 @@ class Remarks:
     notes: list[str] = field(default_factory=list)
     # For the instructor: any of these makes the outcome "needs a look".
     concerns: list[str] = field(default_factory=list)
+    # Whether the grader may have lacked a path or a package.
+    lacking: bool = False
 
     def both(self, remark: str) -> None:
         self.notes.append(remark)
@@ -51,15 +55,14 @@ def remark_on(cell: Cell, result: StepResult, limits: Limits, remarks: Remarks) 
         remarks.notes.append(f"{_name(cell)} showed too much, and its output was cut short.")
     for error in (output for output in result.outputs if output["output_type"] == "error"):
         kind, message = error["ename"], " ".join(error["evalue"][:200].split())
+        remarks.lacking |= kind in (*_NO_FILE, *_NO_PACKAGE)
         if kind == "MemoryError":
             remarks.both(f"{_name(cell)} asked for more than {limits.memory_mb:g} MB of memory.")
-        elif kind in ("FileNotFoundError", "PermissionError", "OSError") and (
-            paths := outside_paths(cell.source[:20_000])
-        ):
+        elif kind in _NO_FILE and (paths := outside_paths(cell.source[:20_000])):
             remarks.both(f"{_name(cell)} uses {paths[0]}, a path outside the assignment's folder.")
         elif kind in _NO_NETWORK:
             remarks.both(f"{_name(cell)} needs the network, which the grader does not have.")
-        elif kind in ("PermissionError", "ModuleNotFoundError", "ImportError", "BlockingIOError"):
+        elif kind in ("PermissionError", "BlockingIOError", *_NO_PACKAGE):
             # The grader's confinement may be the cause, and not the student.
             remarks.concerns.append(f"{_name(cell)} failed with {kind}: {message}")
         elif message.endswith("File too large"):

@@ -21,7 +21,7 @@ from autograder.grading.document import notebook_document
 from autograder.grading.finding import Choice, choose
 from autograder.grading.master import Master, MasterNotebook
 from autograder.grading.outcome import OUTCOME_FILE, Outcome, State
-from autograder.grading.reading import Folder, read_folder
+from autograder.grading.reading import Folder, digest, read_folder
 from autograder.grading.rebuilding import untouched
 from autograder.wording import printable
 from regkit.errors import RegkitError
@@ -54,6 +54,8 @@ class Graded:
     timestamp: datetime | None = None
     # By notebook, the answers that were left blank.
     blank: dict[str, set[str]] = field(default_factory=dict)
+    # Whether the grader itself failed, so that the outcome says nothing of the work.
+    failed: bool = False
 
 
 def grade_submission(brief: Brief, student: str, fingerprint: str, into: Path) -> Graded:
@@ -70,6 +72,7 @@ def grade_submission(brief: Brief, student: str, fingerprint: str, into: Path) -
             raise
         # Without its fingerprint, it is tried again next time.
         failed = _Grading(brief, student, "", grading.folder)
+        failed.graded.failed = True
         folders.remove(into)
         folders.write_files(
             into, failed.give_up(f"Grading failed: {type(error).__name__}: {error}")
@@ -94,6 +97,7 @@ class _Grading:
         course, room = self.brief.course, self.brief.limits.disk_mb * MB
         submitted = course.folder("submitted", self.brief.name, self.student)
         self.folder = read_folder(submitted, course.coursedir.ignore, room)
+        self.outcome.submission = digest(submitted, course.coursedir.ignore)
         self.graded.timestamp = self.folder.timestamp
         self.remarks.concerns += self.folder.concerns
 
@@ -200,11 +204,14 @@ class _Grading:
         self._keep(notebook, notebook_document(cells, {}, notebook.metadata))
 
     def _keep(self, notebook: MasterNotebook, document: dict[str, Any]) -> None:
+        worth = {str(cell.grade_id): cell.points for cell in notebook.cells if cell.points}
+        self.outcome.points[notebook.name] = worth
         self.documents[f"{notebook.name}.ipynb"] = json.dumps(document).encode()
 
     def _conclude(self) -> dict[str, bytes]:
         outcome, concerns = self.outcome, self.remarks.concerns
         outcome.cause = " ".join(_brief_list(self.damage + concerns))
+        outcome.lacking = self.remarks.lacking
         outcome.notes = _brief_list(self.remarks.notes)
         if self.damage:
             outcome.state = State.UNREADABLE

@@ -10,6 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from autograder.grading.outcome import Outcome, State
 from autograder.wording import printable
+from regkit.errors import RegkitError
 
 T = TypeVar("T")
 
@@ -21,7 +22,16 @@ class Summary:
     unchanged: set[str] = field(default_factory=set)
     # Not in the gradebook, in a course that does not add students as it grades.
     unknown: list[str] = field(default_factory=list)
+    # Why the grader failed on work that had been graded before, by student.
+    failures: dict[str, str] = field(default_factory=dict)
     seconds: float = 0.0
+
+    def raise_failures(self) -> None:
+        if self.failures:
+            causes = "".join(f"\n  {s}: {cause}" for s, cause in sorted(self.failures.items()))
+            raise RegkitError(
+                f"These keep their earlier results. Mend this, and grade again:{causes}"
+            )
 
     def __str__(self) -> str:
         counts = Counter(outcome.state for outcome in self.outcomes.values())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.authoring.exercise import Exercise
-from autograder.course import SETTINGS_FILE, Course
+from autograder.course import SECRET_FILE, SETTINGS_FILE, Course
 from autograder.grading.outcome import Mark
 from autograder.personal.assignment import borrowed, source_of
 from autograder.personal.data import frozen_path, frozen_students, packed_data, salt
@@ -64,6 +64,16 @@ def mark_answers(course: Course, name: str, student: str, executed_notebook: Any
     marks = {x.name: _mark(x, reports[x.name], keys[x.name], cells) for x in exercises}
     concerns += [f"The key of {x} is faulty." for x in marks if marks[x].status == Status.FAULT]
     return Marking(marks, concerns)
+
+
+def require_released(course: Course, name: str) -> None:
+    """Refuse a fault of the course's before it can be taken for a student's."""
+    released_kinds(course, name)
+    if salt(course, name) != Manifest.read(course.folder("source", name)).salt:
+        raise RegkitError(
+            f"{SECRET_FILE} is not the secret that {name} was released with. Restore it from your "
+            "backup."
+        )
 
 
 def released_kinds(course: Course, name: str) -> dict[str, str]:

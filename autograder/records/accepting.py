@@ -28,6 +28,7 @@ def accept(
         if days_late is not None:
             ruling["days_late"] = days_late
         if score is not None or days_late is None:
-            ruling |= {"score": score, "cause": standing.outcome.cause if standing.outcome else ""}
+            cause = standing.outcome.cause if standing.outcome else ""
+            ruling |= {"score": score, "out_of": table.out_of, "cause": cause}
         ledger.rulings.setdefault(name, {})[student] = ruling
     return standings(course, name).students[student]

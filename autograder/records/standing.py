@@ -8,6 +8,7 @@ from pathlib import Path
 from autograder.course import Course
 from autograder.edition import edition
 from autograder.grading import outcome as grading
+from autograder.grading.reading import digest
 from autograder.records.lateness import Lateness, Timekeeper
 from autograder.records.ledger import Ledger, read_ledger
 from autograder.records.marks import Marked, Question, read_marks
@@ -89,7 +90,12 @@ def standings(course: Course, name: str) -> Standings:
         if student in submitted and student not in graded:
             # Grading that was stopped can leave marks in the gradebook, and no folder.
             work = None
-        _judge(standing, work, stamp, questions, current)
+        replaced = work and work.timestamp != stamp
+        if student in submitted and standing.outcome and standing.outcome.submission:
+            replaced = replaced or standing.outcome.submission != _digest(
+                course, submitted[student]
+            )
+        _judge(standing, work, bool(replaced), questions, current)
         _settle(standing, table, work, ledger, timekeeper, late)
     return table
 
@@ -108,17 +114,24 @@ def _stamp(course: Course, folder: Path) -> datetime | None:
         return None
 
 
+def _digest(course: Course, folder: Path) -> str:
+    try:
+        return digest(folder, course.coursedir.ignore)
+    except (OSError, RecursionError):
+        return ""
+
+
 def _judge(
     standing: Standing,
     work: Marked | None,
-    stamp: datetime | None,
+    replaced: bool,
     questions: list[Question],
     current: str,
 ) -> None:
     if not standing.stamp:
         return
     outcome = standing.outcome
-    if work and work.timestamp != stamp:
+    if replaced:
         standing.state, standing.note = State.UNGRADED, "handed in again since it was graded"
     elif outcome and outcome.state is grading.State.UNREADABLE:
         standing.state, standing.note = State.UNREADABLE, outcome.cause
@@ -145,6 +158,13 @@ def _settle(
     """Apply the late policy and the instructor's ruling, and hold back a score in doubt."""
     ruling = ledger.ruling(table.name, standing.person.id, standing.stamp)
     outcome = standing.outcome
+    if ruling.get("score") and ruling.get("out_of", table.out_of) != table.out_of:
+        standing.state, standing.marks = State.NEEDS_A_LOOK, {}
+        standing.note = (
+            f"its score was set as {ruling['score']:g} of {ruling['out_of']:g}, and the points "
+            "have changed: accept it with --score"
+        )
+        return
     if ruling.get("score") is not None:
         standing.state, standing.note = State.FINAL, "score set by the instructor"
         standing.score = standing.points = ruling["score"]

@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autograder.grading.additions import added_code
 from autograder.grading.cell import MasterCell, SubmittedCell
 from autograder.grading.rebuilding import rebuild
 
@@ -58,3 +59,10 @@ def test_work_in_or_below_the_test_of_a_blank_answer_runs_before_it():
             "assert a",
         ]
         assert rebuild(MASTER, submitted).repairs[-1].endswith("run before it: test-a.")
+
+
+def test_additions_to_a_given_cell_are_kept_and_edits_are_not():
+    given = "import numpy as np\nx = load('data.csv')\nx.sort()"
+    theirs = "import math, numpy as np\nx = load('C:/data.csv')\nx.sort()\nx[0] = 1\nn = len(x)"
+    assert added_code(theirs, given) == "import math, numpy as np\nx[0] = 1\nn = len(x)"
+    assert added_code("x = (", given) == added_code(given + "  # mine", given) == ""

@@ -71,7 +71,7 @@ def test_a_blank_resubmission_is_rescored_and_its_manual_mark_flagged(course):
     submit(course, "ann", worked(course, {}), "2030-02-02 00:00:00 UTC")
     assert "review in formgrader:\n  ann" in str(grade(course))
     assert scores(course)["ann"] == dict.fromkeys(FULL, 0)
-    assert by_hand(course) == (4, True, "Well put.")
+    assert by_hand(course) == (4, True, "On your earlier answer: Well put.")
     assert by_cell(course, "grade", "a.timestamp")["ann"]["why"].startswith("2030-02-02")
 
 
@@ -79,7 +79,7 @@ def test_a_blank_resubmission_is_rescored_and_its_manual_mark_flagged(course):
 def test_only_a_changed_answer_is_flagged(course, change, flagged):
     submit(course, "ann", worked(course, **{change: "mean = 3"}))
     assert grade(course).outcomes["ann"].needs_review == flagged
-    assert by_hand(course) == (4, flagged, "Well put.")
+    assert by_hand(course) == (4, flagged, "On your earlier answer: " * flagged + "Well put.")
 
 
 def test_tests_added_corrected_and_removed_after_grading(course):
@@ -110,12 +110,13 @@ def test_a_gradebook_that_lost_its_scores_is_filled_again(course):
 
 
 def test_a_fault_in_one_submission_is_reported_and_tried_again(course, monkeypatch):
+    submit(course, "cat", worked(course))
     with monkeypatch.context() as patch:
         patch.setattr(submission, "choose", lambda *_: 1 / 0)
-        outcome = grade(course, students=["bob"], force=True).outcomes["bob"]
+        outcome = grade(course).outcomes["cat"]
     assert outcome.state is State.UNREADABLE and "ZeroDivisionError" in outcome.cause
-    assert grade(course).unchanged == {"ann"}
-    assert scores(course)["bob"] == FULL
+    assert grade(course).unchanged == {"ann", "bob"}
+    assert scores(course)["cat"] == FULL
 
 
 def test_mistyped_names_are_refused(course):
@@ -148,7 +149,7 @@ def test_nbgrader_autograde_runs_the_same_confined_code(course):
     assert read_outcome(course, "hw1", "cat").state is State.UNREADABLE
     assert read_outcome(course, "hw1", "ann").state is State.REPAIRED
     assert by_hand(course) == (4, False, "Well put.")
-    assert grade(course).unchanged == set(expected)
+    assert grade(course).unchanged == {"ann", "cat"}, "bob lacked a path, so is tried again"
 
 
 def test_a_changed_test_withholds_the_scores_and_a_run_of_the_master_does_not(course):

@@ -117,7 +117,10 @@ def test_the_term_goes_on_through_nbgraders_own_commands(course):
     hand_in(course, "s7", answered(course, meaning=None), "2099-02-08 09:00:00.000000 UTC")
     for step in "collect", "autograde", "generate_feedback", "release_feedback":
         nbgrader(course, step, "quiz")
+    nbgrader(course, "export")
     expected = FINAL | {("quiz", "s7"): 4 + 2 + 1 + 0 - 2}
+    table = [row for row in rows(course.root / "grades.csv") if row["score"]]
+    assert {(r["assignment"], r["student_id"]): float(r["score"]) for r in table} == expected
     assert finals(course) == expected
 
 

@@ -21,11 +21,12 @@ class Capture:
         self.begin()
 
     def begin(self, cap: float = float("inf")) -> None:
-        self.room = cap
+        self.room = self._cap = cap
         self.truncated = False
         # Written to stderr by something other than a warning or a log.
         self.complaints = ""
         self._outputs: list[Output] = []
+        self._named: dict[str, Output] = {}
         self._clear_on_next = False
 
     def finish(self) -> list[Output]:
@@ -35,17 +36,33 @@ class Capture:
         ]
 
     def write(self, name: str, text: str) -> None:
+        if text and self._clear_on_next:
+            self.clear(wait=False)
         if len(text) > self.room:
             text, self.truncated = text[: max(0, int(self.room))], True
         if not text:
             return
         self.room -= len(text)
-        if self._clear_on_next or not self._outputs or self._outputs[-1].get("name") != name:
+        if not self._outputs or self._outputs[-1].get("name") != name:
             self.room -= _ENVELOPE
             self.add({"output_type": "stream", "name": name, "text": []})
         self._outputs[-1]["text"].append(text)
 
-    def show(self, kind: str, data: dict[str, Any], metadata: Any, **fields: Any) -> None:
+    def display(self, data: dict[str, Any], metadata: Any, name: str | None, update: bool) -> None:
+        """An update takes the place of the cell's display of that name."""
+        earlier = self._named.get(name or "") if update else None
+        if update and not earlier:
+            return
+        if earlier:
+            self.room += len(json.dumps([earlier["data"], earlier["metadata"]])) + _ENVELOPE
+            self._outputs = [output for output in self._outputs if output is not earlier]
+            del self._named[name or ""]
+        if self.show("display_data", data, metadata) and name:
+            self._named[name] = self._outputs[-1]
+
+    def show(self, kind: str, data: dict[str, Any], metadata: Any, **fields: Any) -> bool:
+        if self._clear_on_next:
+            self.clear(wait=False)
         text = json.dumps([data, metadata or {}], default=_plain)
         if ANSWER_TYPE in data:
             # An answer is never crowded out by what was printed before it.
@@ -57,6 +74,7 @@ class Capture:
             self.add({"output_type": kind, "data": data, "metadata": metadata, **fields})
         else:
             self.truncated = True
+        return fits
 
     def add(self, output: Output) -> None:
         if self._clear_on_next:
@@ -66,7 +84,8 @@ class Capture:
     def clear(self, wait: bool) -> None:
         self._clear_on_next = wait
         if not wait:
-            self._outputs = []
+            # The frames of an animation must not use up the room of its last one.
+            self._outputs, self._named, self.room, self.truncated = [], {}, self._cap, False
 
 
 class Stream(io.TextIOBase):

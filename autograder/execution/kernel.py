@@ -13,6 +13,7 @@ from json import dumps, loads
 from typing import Any, BinaryIO
 
 from autograder.execution.guarded import GuardedCells
+from autograder.execution.habits import allow_habits
 from autograder.execution.job import Guards, Step, StepResult
 from autograder.execution.shell import NotebookShell, refuse_input
 
@@ -22,6 +23,7 @@ SEED = 20240229
 def serve(shell: NotebookShell, requests: BinaryIO, replies: BinaryIO) -> None:
     builtins.input = getpass.getpass = refuse_input  # type: ignore[assignment]
     shell.ipython.builtin_trap.__enter__()
+    allow_habits(shell.ipython)
     guarded = GuardedCells(shell, Guards(**loads(requests.readline())))
     # Only now, so that no file of the student's stands in for a library that the tests use.
     sys.path.insert(_first_package_folder(), "")

@@ -13,6 +13,7 @@ from typing import Any
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
+from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
@@ -63,6 +64,8 @@ class NotebookShell:
         config = Config()
         config.HistoryManager.enabled = False
         config.InteractiveShell.colors = "nocolor"
+        # `help?` is shown as output: there is no pager.
+        config.InteractiveShell.display_page = True
         main = sys.modules["__main__"]
         if InteractiveShell.initialized():
             type(InteractiveShell.instance()).clear_instance()
@@ -153,15 +156,32 @@ class _Publisher(DisplayPublisher):
     shell: Any
 
     def publish(self, data: Any, metadata: Any = None, *_: Any, **options: Any) -> None:
-        if not options.get("update"):
-            self.shell.capture.show("display_data", data, metadata)
+        name = (options.get("transient") or {}).get("display_id")
+        self.shell.capture.display(data, metadata, name, bool(options.get("update")))
 
     def clear_output(self, wait: bool = False) -> None:
         self.shell.capture.clear(wait)
 
 
+class _Formatter(DisplayFormatter):
+    def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
+        """A figure is a PNG, whatever format the notebook chose: the feedback shows those."""
+        data, metadata = super().format(obj, include, exclude)
+        figures = sys.modules.get("matplotlib.figure")
+        if figures and isinstance(obj, figures.Figure) and data and "image/png" not in data:
+            from IPython.core.pylabtools import print_figure
+
+            if picture := print_figure(obj, "png", base64=True):
+                return {"text/plain": repr(obj), "image/png": picture}, {}
+        return data, metadata
+
+
 class _Shell(InteractiveShell):
     capture: Capture
+
+    def init_display_formatter(self) -> None:
+        self.display_formatter = _Formatter(parent=self)
+        self.configurables.append(self.display_formatter)
 
     def init_virtualenv(self) -> None:
         pass

@@ -3,6 +3,7 @@
 import threading
 from typing import Any
 
+from autograder.execution.confine import NoConfinement
 from autograder.execution.job import Job, Run
 from autograder.execution.runner import run_job
 from autograder.execution.sandbox import standing_sandbox
@@ -45,6 +46,9 @@ class Cluster:
                     return future.result(timeout=_WAITING_SECONDS)
                 except TimeoutError:
                     self._await_a_worker()
+        except NoConfinement as refusal:
+            reason, remedy, _ = refusal.args
+            raise NoConfinement(reason, remedy, on_worker=True) from None
         except (CancelledError, KilledWorker, OSError, ImportError) as error:
             raise RegkitError(
                 f"The cluster failed ({error!r}). Check that it is up and that its workers have "

@@ -1,7 +1,9 @@
 """Take from this process, and all that it starts, whatever a student's code should not have."""
 
+import contextlib
 import os
 import platform
+import re
 import struct
 import sys
 from pathlib import Path
@@ -10,36 +12,68 @@ from autograder.execution import landlock, seccomp, syscalls
 from autograder.execution.limits import MB, Limits
 from regkit.errors import RegkitError
 
-_OPEN_FILES = 256
+_OPEN_FILES = 1024
 _SPARE_ADDRESSES = 6000 * MB
 _CAP_DAC_READ_SEARCH = 1 << 2
-_PR_SET_NO_NEW_PRIVS = 38
+_PR_SET_NO_NEW_PRIVS, _PR_SET_PTRACER = 38, 0x59616D61
 
 
 class NoConfinement(RegkitError):
-    @classmethod
-    def because(cls, reason: str) -> "NoConfinement":
-        return cls(
-            f"Students' code cannot be confined here: {reason}. It could read the solutions and "
-            "your files, so none was run. The ways forward:\n"
-            "  - on Windows, grade inside WSL 2;\n"
-            "  - grade in a Linux container, or on any Linux 6.2 or later;\n"
-            "  - send the notebooks to a Linux worker: autograder grade --scheduler ADDRESS;\n"
+    """Its remedy fits the machine, so that nobody is told to do what they are doing."""
+
+    def __init__(self, reason: str, remedy: str, on_worker: bool = False) -> None:
+        super().__init__(reason, remedy, on_worker)
+
+    def __str__(self) -> str:
+        reason, remedy, on_worker = self.args
+        elsewhere = (
+            "grade on this machine, without a cluster"
+            if on_worker
+            else "send the notebooks to another machine: autograder grade --scheduler ADDRESS"
+        )
+        return (
+            f"Students' code cannot be confined {'on a worker' if on_worker else 'here'}: "
+            f"{reason}. It could read the solutions and your files, so none was run. "
+            f"The ways forward:\n  - {remedy};\n  - {elsewhere};\n"
             "  - if you trust every submission: autograder grade --unconfined."
+        )
+
+    @classmethod
+    def refused(cls, error: object) -> "NoConfinement":
+        return cls(
+            f"the kernel refused ({error})",
+            "grade outside any debugger or sandbox that forbids seccomp, Landlock or ptrace",
         )
 
 
 def require_confinement() -> None:
     if sys.platform != "linux":
-        raise NoConfinement.because("this system is not Linux")
+        remedy = "grade inside WSL 2" if sys.platform == "win32" else "grade in a Linux container"
+        raise NoConfinement("this system is not Linux", remedy)
     if platform.machine() not in syscalls.ARCHITECTURES or sys.maxsize < 2**32:
-        raise NoConfinement.because("this Python is not for x86-64 or ARM64")
-    if landlock.version() < landlock.OLDEST_VERSION:
-        raise NoConfinement.because("this kernel's Landlock is missing, switched off or too old")
+        raise NoConfinement(
+            "this Python is not for x86-64 or ARM64", "use a 64-bit Python on one of those"
+        )
+    if not landlock.version():
+        raise NoConfinement("this kernel offers no Landlock", _way_to_landlock(platform.release()))
 
 
-def confine(folder: str, readable: list[tuple[str, int]], limits: Limits) -> int:
-    """Confine this process to `folder`, and return the descriptor for its warden."""
+def _way_to_landlock(release: str) -> str:
+    if release.endswith("-Microsoft"):
+        return "this is WSL 1: in Windows, run `wsl --set-version NAME 2`"
+    if "microsoft" in release:
+        return "in Windows, run `wsl --update`, then `wsl --shutdown`"
+    if [int(number) for number in re.findall(r"\d+", release)[:2]] < [5, 13]:
+        return f"upgrade the machine's kernel from {release} to 5.13 or later"
+    if any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv"))):
+        return "upgrade the program that runs this container, and switch Landlock on in its host"
+    return "switch Landlock on: add `landlock` to the kernel's `lsm=` boot option"
+
+
+def confine(
+    folder: str, readable: list[tuple[str, int]], limits: Limits, warden: int
+) -> int | None:
+    """Confine this process to `folder`, and return the descriptor, if any, for its `warden`."""
     import resource
 
     pages = Path("/proc/self/statm").read_text(encoding="ascii").split()
@@ -61,7 +95,11 @@ def confine(folder: str, readable: list[tuple[str, int]], limits: Limits) -> int
     landlock.system_call(calls["prctl"], _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _drop_capabilities(calls["capset"])
     landlock.restrict([*readable, ("/proc/self", landlock.READ), (folder, landlock.OWN)])
-    return seccomp.install()
+    if (listener := seccomp.install()) is None:
+        # Only a kernel with Yama needs this leave, or knows of it.
+        with contextlib.suppress(OSError):
+            landlock.system_call(calls["prctl"], _PR_SET_PTRACER, warden, 0, 0, 0)
+    return listener
 
 
 def _drop_capabilities(capset: int) -> None:

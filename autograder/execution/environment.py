@@ -16,6 +16,8 @@ _FIXED = {
     "JOBLIB_MULTIPROCESSING": "0",
     "NBGRADER_EXECUTION": "autograde",
     **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    # These start a thread for each core, which on a large machine would pass the cap.
+    **dict.fromkeys(("POLARS_MAX_THREADS", "NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"), "1"),
 }
 # Without these, some Pythons do not start or do not find their libraries.
 _INHERITED = ("SYSTEMROOT", "COMSPEC", "LD_LIBRARY_PATH", "PYTHONHOME")

@@ -29,6 +29,10 @@ class Scratch:
         self.home.mkdir()
         self._files = files
         write_files(self.work, files)
+        # Modes do not travel with the files, and a confined process cannot set them.
+        for name, content in files.items():
+            if content.startswith((b"#!", b"\x7fELF")):
+                (self.work / name).chmod(0o755)
         self._supplied = sum(max(len(content), _SMALLEST_FILE) for content in files.values())
 
     def grown_past(self, cap: float) -> bool:

@@ -1,5 +1,6 @@
 """Linux's Landlock: a process gives up, for good, every file but those it lists."""
 
+import contextlib
 import ctypes
 import os
 import stat
@@ -18,8 +19,17 @@ _FILE_RIGHTS = _EXECUTE | WRITE_FILE | READ_FILE | _TRUNCATE
 READ = _EXECUTE | READ_FILE | LIST
 # No symbolic links, pipes or devices: the grader reads this folder, and must not be led out of it.
 OWN = READ | WRITE_FILE | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_REG | _REFER | _TRUNCATE
-# Before version 3, any file could still be emptied.
-OLDEST_VERSION = 3
+# What each version can restrict: rights to files, TCP, and signals with abstract sockets. The
+# seccomp filter closes what the older ones leave open.
+_HANDLED = {
+    1: (_REFER - 1, 0, 0),
+    2: (_TRUNCATE - 1, 0, 0),
+    3: (0x7FFF, 0, 0),
+    4: (0x7FFF, 0b11, 0),
+    5: (0xFFFF, 0b11, 0),
+    6: (0xFFFF, 0b11, 0b11),
+}
+MOVES_FILES = 2
 
 
 def system_call(number: int, *arguments: Any) -> int:
@@ -31,25 +41,29 @@ def system_call(number: int, *arguments: Any) -> int:
 
 
 def version() -> int:
-    """The Landlock version on offer, or 0."""
-    try:
-        return system_call(_CREATE_RULESET, None, 0, 1) if sys.platform == "linux" else 0
-    except OSError:
-        return 0
+    """The newest version that works here, or 0. Some of RHEL 9's kernels claim more than that."""
+    for number in sorted(_HANDLED, reverse=True):
+        with contextlib.suppress(OSError):
+            os.close(_ruleset(number))
+            return number
+    return 0
+
+
+def _ruleset(number: int) -> int:
+    handled = struct.pack("QQQ", *_HANDLED[number])
+    return system_call(_CREATE_RULESET, handled, len(handled), 0)
 
 
 def restrict(rules: Iterable[tuple[str, int]]) -> None:
-    offered = version()
-    files = (1 << (16 if offered >= 5 else 15)) - 1
-    tcp = 0b11 if offered >= 4 else 0
-    signals_and_abstract_sockets = 0b11 if offered >= 6 else 0
-    handled = struct.pack("QQQ", files, tcp, signals_and_abstract_sockets)
-    ruleset = system_call(_CREATE_RULESET, handled, len(handled), 0)
+    # With no Landlock at all, asking for the first gives the kernel's own refusal.
+    offered = version() or 1
+    ruleset = _ruleset(offered)
     for path, rights in rules:
         try:
             target = os.open(path, os.O_PATH)
         except OSError:
             continue
+        rights &= _HANDLED[offered][0]
         if not stat.S_ISDIR(os.fstat(target).st_mode):
             rights &= _FILE_RIGHTS
         if rights:

@@ -37,6 +37,10 @@ class Process(ABC):
     def close(self) -> None:
         """Stop, and remove the folder."""
 
+    def refusals(self) -> int:
+        """How many threads and processes the cap has kept from starting."""
+        return 0
+
     def started(self) -> None:
         """Note the memory that the libraries take, which is not counted."""
         self._libraries = psutil.Process(self.pid).memory_info().rss

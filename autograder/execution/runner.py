@@ -65,7 +65,11 @@ class _Attempts:
         restored = process.scratch.restore(guarded)
         cap = max(0, min(self._output_left, limits.output_mb * MB * _CELL_SHARE))
         seconds = min(limits.cell_seconds, self._seconds_left)
+        refusals = process.refusals()
         result = conversation.ask({"step": asdict(step), "output_cap": cap}, seconds, cap)
+        # Libraries report this cap in many ways, and none may pass for the student's own error.
+        if process.refusals() > refusals and not (result.completed or result.stopped):
+            result.stopped = f"started more than {limits.processes} processes"
         self._output_left -= min(conversation.reply_bytes, cap)
         self._patience -= conversation.reply_bytes
         if self._patience < 0:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import socket
 import subprocess
 import tempfile
@@ -59,7 +60,8 @@ class Sandbox:
         self._home.mkdir(mode=0o700, exist_ok=True)
         scratch = Scratch(files, self._home)
         (lease, far_lease), (channel, far_channel) = socket.socketpair(), socket.socketpair()
-        request = json.dumps({"folder": str(scratch.root), "limits": asdict(limits)}).encode()
+        order = {"folder": str(scratch.root), "limits": asdict(limits), "warden": os.getpid()}
+        request = json.dumps(order).encode()
         greeting, listeners = b"", list[int]()
         with contextlib.suppress(OSError):
             with far_lease, far_channel:
@@ -67,13 +69,17 @@ class Sandbox:
                     self._control, [request], [far_lease.fileno(), far_channel.fileno()]
                 )
             greeting, listeners, _, _ = socket.recv_fds(channel, 1024, 1)
-        if listeners:
-            return _Confined(scratch, limits, lease, channel, int(greeting), listeners[0])
+        if greeting.isdigit():
+            listener = listeners[0] if listeners else None
+            try:
+                return _Confined(scratch, limits, lease, channel, int(greeting), listener)
+            except PermissionError as error:
+                greeting = f"ptrace: {error}".encode()
         lease.close()
         channel.close()
         folders.remove(scratch.root)
         if greeting:
-            raise NoConfinement.because(f"the kernel refused ({greeting.decode()})")
+            raise NoConfinement.refused(greeting.decode())
         self._errors.seek(0)
         last_words = self._errors.read().decode(errors="replace")[-1000:]
         raise ServerLost(f"The process that starts notebooks has ended. Grade again.\n{last_words}")
@@ -110,17 +116,20 @@ class _Confined(Process):
         lease: socket.socket,
         channel: socket.socket,
         pid: int,
-        listener: int,
+        listener: int | None,
     ) -> None:
         from autograder.execution.warden import Warden
 
         super().__init__(scratch, limits)
         self.pid, self._lease, self._channel = pid, lease, channel
-        self.requests, self.replies = channel.makefile("wb"), channel.makefile("rb")
         self._warden = Warden(listener, pid, limits.processes)
+        self.requests, self.replies = channel.makefile("wb"), channel.makefile("rb")
 
     def family(self) -> list[psutil.Process]:
         return self._warden.processes()
+
+    def refusals(self) -> int:
+        return self._warden.refusals
 
     def excess(self) -> str:
         if self._warden.besieged:

@@ -1,4 +1,4 @@
-"""A filter on system calls, for what Landlock leaves open: sockets, signals, file modes."""
+"""A filter on system calls, for what Landlock leaves open: sockets, signals, modes, truncation."""
 
 import ctypes
 import errno
@@ -18,10 +18,10 @@ _REFUSED = """
     shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop semctl semtimedop
     mq_open mq_unlink add_key request_key keyctl
     unshare setns mount bpf perf_event_open userfaultfd syslog seccomp
-    fanotify_init inotify_add_watch open_by_handle_at
+    fanotify_init inotify_add_watch open_by_handle_at truncate
 """.split()  # noqa: SIM905
-# Libraries fall back on other ways when these are absent. clone3 hides its flags from a filter.
-_ABSENT = ("clone3", "memfd_create", "memfd_secret")
+# Libraries fall back on other ways when these are absent. The first two hide their flags from us.
+_ABSENT = ("clone3", "openat2", "memfd_create", "memfd_secret")
 # These succeed and do nothing, since ordinary code such as shutil.copy makes them. A filter cannot
 # tell whose file is meant, and every process must stay in the group that is killed at the end.
 _IGNORED = """
@@ -36,29 +36,53 @@ _IOCTL_REFUSED = (0x8901, 0x8902, 0x40086602, 0x401C5820, 0x40806685)
 # PR_SET_PDEATHSIG and PR_SET_DUMPABLE: outlive the fork server, or hide from the caps.
 _PRCTL_REFUSED = (1, 4)
 _CLONE_PARENT_OR_NAMESPACE = 0x7E028000
+_ACCESS_MODE, _O_TRUNC = 0b11, 0o1000
 
-_ALLOW, _ASK, _ERRNO, _KILL = 0x7FFF0000, 0x7FC00000, 0x00050000, 0x80000000
+_ALLOW, _ERRNO, _KILL = 0x7FFF0000, 0x00050000, 0x80000000
+_ASK_LISTENER, _ASK_TRACER = 0x7FC00000, 0x7FF00000
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x45, 0x06
 _REFUSE = _ERRNO | errno.EPERM
 
 
-def install() -> int:
-    """Filter this process and its descendants. The warden answers on the descriptor returned."""
-    code = ctypes.create_string_buffer(program())
-    header = struct.pack("HP", len(program()) // 8, ctypes.addressof(code))
-    set_filter, new_listener = 1, 8
-    return system_call(syscalls.numbers()["seccomp"], set_filter, new_listener, header)
+def install() -> int | None:
+    """Filter this process and its descendants.
+
+    The warden answers on the descriptor returned. If there is none, it must trace them.
+    """
+    new_listener = 8
+    try:
+        return _load(program(_ASK_LISTENER), new_listener)
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+    _load(program(_ASK_TRACER), 0)
+    return None
+
+
+def prepare() -> None:
+    """Build the filters once, for all the processes that are forked from this one."""
+    for ask in _ASK_LISTENER, _ASK_TRACER:
+        program(ask)
+
+
+def _load(instructions: bytes, flags: int) -> int:
+    code = ctypes.create_string_buffer(instructions)
+    header = struct.pack("HP", len(instructions) // 8, ctypes.addressof(code))
+    set_filter = 1
+    return system_call(syscalls.numbers()["seccomp"], set_filter, flags, header)
 
 
 @cache
-def program() -> bytes:
+def program(ask: int) -> bytes:
     rules = {
         **dict.fromkeys(_REFUSED, _return(_REFUSE)),
         **dict.fromkeys(_ABSENT, _return(_ERRNO | errno.ENOSYS)),
         **dict.fromkeys(_IGNORED, _return(_ERRNO)),
-        **dict.fromkeys(STARTING + SIGNALLING, _return(_ASK)),
+        **dict.fromkeys(STARTING + SIGNALLING, _return(ask)),
         **dict.fromkeys(_ON_ITSELF, _argument(0) + _when(_IF_EQUAL, 0, _ALLOW) + _return(_REFUSE)),
-        "clone": _argument(0) + _when(_IF_ANY, _CLONE_PARENT_OR_NAMESPACE, _REFUSE) + _return(_ASK),
+        "clone": _argument(0) + _when(_IF_ANY, _CLONE_PARENT_OR_NAMESPACE, _REFUSE) + _return(ask),
+        "open": _opening(flags=1),
+        "openat": _opening(flags=2),
         "fallocate": _return(_ERRNO | errno.EOPNOTSUPP),
         "fcntl": _refuse_commands(_FCNTL_REFUSED),
         "prctl": _refuse_commands(_PRCTL_REFUSED, position=0),
@@ -93,6 +117,17 @@ def _argument(position: int) -> bytes:
 
 def _when(test: int, value: int, action: int) -> bytes:
     return _op(test, value, no=1) + _return(action)
+
+
+def _opening(flags: int) -> bytes:
+    """Landlock checks only the reading and writing that are asked for.
+
+    Before its version 3, a file opened to read could be emptied. The mode 3 asks for neither, and
+    reaches any file, to empty it, and any device, to control it.
+    """
+    unchecked = (_O_TRUNC, _ACCESS_MODE, _ACCESS_MODE | _O_TRUNC)
+    tests = b"".join(_when(_IF_EQUAL, mode, _ERRNO | errno.EACCES) for mode in unchecked)
+    return _argument(flags) + _op(_AND, _ACCESS_MODE | _O_TRUNC) + tests + _return(_ALLOW)
 
 
 def _refuse_commands(commands: tuple[int, ...], position: int = 1) -> bytes:

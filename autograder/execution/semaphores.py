@@ -17,9 +17,10 @@ _pages: list[mmap.mmap] = []
 
 
 def use_anonymous_semaphores() -> None:
-    # The default, which a notebook may still set for itself. From Python 3.14 it needs a socket.
-    methods = vars(multiprocessing.context)["_default_context"]
-    methods._default_context = multiprocessing.get_context("fork")
+    # Whichever way of starting workers a notebook asks for, only a fork inherits these locks.
+    contexts, fork = vars(multiprocessing.context), multiprocessing.get_context("fork")
+    contexts["_default_context"]._default_context = fork
+    contexts["_concrete_contexts"].update(spawn=fork, forkserver=fork)
     vars(multiprocessing.synchronize)["_multiprocessing"] = SimpleNamespace(SemLock=_semaphore)
     multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
 

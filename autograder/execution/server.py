@@ -22,6 +22,7 @@ from autograder.execution.confine import confine
 from autograder.execution.environment import homes
 from autograder.execution.landlock import system_call
 from autograder.execution.limits import Limits
+from autograder.execution.own_files import allow_own_files
 from autograder.execution.semaphores import use_anonymous_semaphores
 from autograder.execution.shell import INLINE_BACKEND, NotebookShell, preload
 from autograder.execution.visibility import readable
@@ -41,7 +42,8 @@ class Server:
         del os.environ["MPLCONFIGDIR"]
         self._rules = readable(settings["private"], settings["shared"])
         self._prctl = syscalls.numbers()["prctl"]
-        seccomp.program()
+        seccomp.prepare()
+        allow_own_files()
         # A student's orphans become our children, so that we can wait for the last to die.
         system_call(self._prctl, _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         self._running: dict[socket.socket, int] = {}
@@ -69,7 +71,8 @@ class Server:
         request = json.loads(message)
         lease, channel = (socket.socket(fileno=descriptor) for descriptor in descriptors)
         if (pid := os.fork()) == 0:
-            self._become_kernel(channel, Path(request["folder"]), Limits(**request["limits"]))
+            limits = Limits(**request["limits"])
+            self._become_kernel(channel, Path(request["folder"]), limits, request["warden"])
         channel.close()
         self._running[lease], self._folders[lease] = pid, request["folder"]
         return True
@@ -88,7 +91,9 @@ class Server:
             folders.remove(self._folders.pop(lease))
             lease.close()
 
-    def _become_kernel(self, channel: socket.socket, folder: Path, limits: Limits) -> NoReturn:
+    def _become_kernel(
+        self, channel: socket.socket, folder: Path, limits: Limits, warden: int
+    ) -> NoReturn:
         try:
             os.setsid()
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -102,12 +107,16 @@ class Server:
             tempfile.tempdir = None
             os.chdir(folder / "work")
             try:
-                listener = confine(str(folder), self._rules, limits)
+                listener = confine(str(folder), self._rules, limits, warden)
             except OSError as error:
                 channel.send(str(error).encode())
                 raise
-            socket.send_fds(channel, [str(os.getpid()).encode()], [listener])
-            os.close(listener)
+            greeting = str(os.getpid()).encode()
+            if listener is None:
+                channel.send(greeting)
+            else:
+                socket.send_fds(channel, [greeting], [listener])
+                os.close(listener)
             kernel.serve(self._shell, channel.makefile("rb"), channel.makefile("wb"))
         finally:
             os._exit(1)

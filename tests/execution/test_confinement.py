@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.execution import trial
+from autograder.execution import landlock
+from tests.execution import kernels, trial
 from tests.grading.needs import require_confinement
 from tests.needs import ROOT, require
 
@@ -19,11 +20,17 @@ AS_NOBODY = [
 ]
 
 
-@pytest.fixture(scope="module", params=["this user", "an ordinary user"])
+TRIALS = [
+    *((kernel, "this user") for kernel in kernels.KERNELS),
+    *((kernel, "an ordinary user") for kernel in ("this kernel", "WSL 2 on Linux 5.15")),
+]
+
+
+@pytest.fixture(scope="module", params=TRIALS, ids=", ".join)
 def seen(request):
     require_confinement()
-    prefix = []
-    if request.param == "an ordinary user":
+    (kernel, user), prefix = request.param, []
+    if user == "an ordinary user":
         if os.getuid() != 0:
             pytest.skip("this user is an ordinary one already")
         prefix = AS_NOBODY
@@ -31,7 +38,7 @@ def seen(request):
         require(able, "setpriv cannot change to another user here")
     environment = {name: value for name, value in os.environ.items() if name != "TMPDIR"}
     done = subprocess.run(
-        [*prefix, sys.executable, "-m", trial.__name__],
+        [*prefix, sys.executable, "-m", trial.__name__, kernel],
         cwd=ROOT,
         env=environment,
         capture_output=True,
@@ -40,6 +47,8 @@ def seen(request):
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)
     assert seen["uid"] == (NOBODY if prefix else os.getuid())
+    assert seen["landlock"] == min(kernels.KERNELS[kernel].accepts, landlock.version())
+    assert seen["traced"] or not kernels.KERNELS[kernel].holds_listener
     return seen
 
 
@@ -52,6 +61,14 @@ def test_a_cell_cannot(seen, deed):
 @pytest.mark.parametrize("deed", trial.ALLOWED)
 def test_a_cell_can(seen, deed):
     assert seen["allowed"][deed]
+
+
+def test_no_file_outside_is_harmed(seen):
+    assert seen["harmed"] == []
+
+
+def test_a_slow_cell_is_interrupted_and_the_process_kept(seen):
+    assert seen["interrupted"] == ["KeyboardInterrupt", None]
 
 
 def test_nothing_outlives_the_notebook(seen):
@@ -77,6 +94,7 @@ def test_processes_and_threads_are_capped(seen):
     assert seen["caps"]["processes"]["error"] == ["BlockingIOError"]
     assert seen["caps"]["processes"]["count"] == ["7"]
     assert seen["caps"]["threads"]["error"] == ["RuntimeError"]
+    assert seen["caps"]["threads"]["stopped"] == "started more than 8 processes"
 
 
 def test_output_is_capped(seen):

@@ -1,3 +1,4 @@
+import pickle
 import sys
 from pathlib import Path
 
@@ -50,8 +51,27 @@ def test_a_course_that_is_its_own_venv_shows_only_the_libraries(tmp_path, monkey
     assert not may(rules, tmp_path / "submitted", landlock.LIST)
 
 
-@pytest.mark.parametrize("version", [0, 2])
-def test_without_confinement_it_refuses_and_gives_the_ways_forward(monkeypatch, version):
-    monkeypatch.setattr(confine.landlock, "version", lambda: version)
-    with pytest.raises(RegkitError, match="(?s)WSL.*container.*--scheduler.*--unconfined"):
+@pytest.mark.parametrize(
+    ("system", "release", "container", "advised", "not_advised"),
+    [
+        ("win32", "11", False, "inside WSL 2", "container"),
+        ("darwin", "24.1.0", False, "Linux container", "WSL"),
+        ("linux", "4.4.0-19041-Microsoft", False, "--set-version", "--update"),
+        ("linux", "5.10.16.3-microsoft-standard-WSL2", False, "wsl --update", "WSL 2"),
+        ("linux", "5.4.0-150-generic", True, "5.13 or later", "container"),
+        ("linux", "6.8.0-45-generic", False, "lsm=", "or later"),
+        ("linux", "6.8.0-45-generic", True, "its host", "in a Linux container"),
+    ],
+)
+def test_a_refusal_advises_what_fits_the_machine(
+    monkeypatch, system, release, container, advised, not_advised
+):
+    with monkeypatch.context() as patch, pytest.raises(RegkitError) as refusal:
+        patch.setattr(landlock, "version", lambda: 0)
+        patch.setattr(sys, "platform", system)
+        patch.setattr(confine.platform, "release", lambda: release)
+        patch.setattr(confine.os.path, "exists", lambda path: container)
         Sandbox()
+    message = str(pickle.loads(pickle.dumps(refusal.value)))
+    assert advised in message and not_advised not in message
+    assert "--scheduler" in message and "--unconfined" in message

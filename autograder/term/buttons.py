@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
-from nbconvert.exporters import Exporter
 from nbgrader.exchange import default
 
 from autograder.course import Course
+from autograder.grading.exporter import Takeover
 from autograder.term.collect import collect_exchange
-from autograder.term.feedback import deliver
-from autograder.term.feedback_page import Pages
-from autograder.term.generating import course_of
+from autograder.term.feedback import Returned, deliver, write_pages
 from autograder.term.release import publish
+from autograder.wording import some
 from regkit.errors import RegkitError
 
 
@@ -44,21 +42,25 @@ class ReleaseFeedback(default.ExchangeReleaseFeedback):
     def start(self) -> None:
         excluded = self.coursedir.student_id_exclude.split(",")
         with _reporting(self) as (course, name):
-            for student in course.folders("feedback", name).keys() - excluded:
-                if self.coursedir.student_id in ("*", student) and deliver(course, name, student):
+            generated = course.folders("feedback", name).keys() - excluded
+            chosen = [s for s in generated if self.coursedir.student_id in ("*", s)]
+            # Written afresh, since marks may have changed since it was generated.
+            for student in _write_pages(course, name, chosen, self.log):
+                if deliver(course, name, student):
                     self.log.info("Released feedback to %s.", student)
 
 
-class FeedbackExporter(Exporter):
-    def _file_extension_default(self) -> str:
-        return ".html"
+class FeedbackExporter(Takeover):
+    def run(self, course: Course, name: str, students: list[str]) -> None:
+        _write_pages(course, name, students, self.log)
 
-    @cached_property
-    def _pages(self) -> dict[str, Pages]:
-        return {}
 
-    def from_filename(self, filename: str, resources: Any = None, **kw: Any) -> Any:
-        name, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
-        if name not in self._pages:
-            self._pages[name] = Pages(course_of(self), name)
-        return self._pages[name].page(student), {**resources, "output_extension": ".html"}
+def _write_pages(course: Course, name: str, students: list[str], log: Any) -> list[str]:
+    result = Returned()
+    written = [student for student, _, _ in write_pages(course, name, result, set(students))]
+    held = [f"Held back, {reason}: {some(who)}." for reason, who in result.held.items()]
+    if held and not written:
+        raise RegkitError(" ".join(held))
+    for line in held:
+        log.warning("%s", line)
+    return written

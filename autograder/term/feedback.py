@@ -2,6 +2,7 @@
 
 import shutil
 from collections import defaultdict
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from nbgrader.utils import notebook_hash
 from autograder.course import RECEIPTS, TOKEN_FILE, Course
 from autograder.records.archives import return_names
 from autograder.records.packed import zipped
-from autograder.records.standing import State
+from autograder.records.standing import Standing, State
 from autograder.term.exchange import exchange_root
 from autograder.term.feedback_page import Pages
 from regkit.errors import RegkitError
@@ -29,18 +30,10 @@ class Returned:
 
 
 def return_feedback(course: Course, name: str, unfinished: bool = False) -> Returned:
-    pages, result = Pages(course, name), Returned()
+    result = Returned()
     uploads: dict[str, bytes] = {}
     lms_names = return_names(course, name)
-    for student, standing in pages.table.students.items():
-        if not standing.stamp:
-            continue
-        if standing.state is State.UNGRADED or not (standing.state is State.FINAL or unfinished):
-            result.held[standing.state].append(student)
-            continue
-        page = pages.page(student)
-        _keep(course, name, student, page, pages.notebooks)
-        result.written.append(student)
+    for student, standing, page in write_pages(course, name, result, unfinished=unfinished):
         if standing.handed_in and deliver(course, name, student):
             result.through_exchange.append(student)
         else:
@@ -53,6 +46,27 @@ def return_feedback(course: Course, name: str, unfinished: bool = False) -> Retu
         result.archive = course.root / RETURNS / f"{name}-feedback.zip"
         write_whole(result.archive, zipped(uploads))
     return result
+
+
+def write_pages(
+    course: Course,
+    name: str,
+    result: Returned,
+    only: Container[str] | None = None,
+    unfinished: bool = False,
+) -> Iterator[tuple[str, Standing, str]]:
+    """Write each page that may go out, and note in `result` who is held back."""
+    pages = Pages(course, name)
+    for student, standing in pages.table.students.items():
+        if not standing.stamp or (only is not None and student not in only):
+            continue
+        if standing.state is State.UNGRADED or not (standing.state is State.FINAL or unfinished):
+            result.held[standing.state].append(student)
+            continue
+        page = pages.page(student)
+        _keep(course, name, student, page, pages.notebooks)
+        result.written.append(student)
+        yield student, standing, page
 
 
 def deliver(course: Course, name: str, student: str) -> bool:

@@ -4,10 +4,11 @@ import csv
 
 import nbformat
 import pytest
-from nbgrader.converters import Autograde, NbGraderException
+from nbgrader.converters import Autograde, GenerateFeedback, NbGraderException
 
 from autograder.course import Course
 from autograder.grading import submission
+from autograder.term.buttons import ReleaseFeedback
 from tests.grading.needs import require_confinement
 from tests.grading.ordinary import by_cell, copied, position, whole_gradebook
 from tests.term.classroom import answered, autograder, edit_source, hand_in, new_course, scores
@@ -152,3 +153,15 @@ def test_nbgraders_autograde_follows_a_corrected_key_and_runs_nothing_if_told_no
     assert scores(course, "ada01")["spread"] == 2
     autograde(course)
     assert exported(course) == "6.5 of 10"
+
+
+def test_nbgraders_feedback_buttons_send_only_finished_work_with_its_present_score(course):
+    hand_in(course, "ben02", answered(course))
+    take_in(course)
+    course.coursedir.assignment_id = "quiz"
+    GenerateFeedback(coursedir=course.coursedir, config=course.config).start()
+    assert list(course.folders("feedback", "quiz")) == ["ada01"]
+    autograder(course, "accept", "quiz", "ada01", "--score", 6)
+    ReleaseFeedback(coursedir=course.coursedir, config=course.config).start()
+    (page,) = course.root.glob("exchange/*/feedback/*.html")
+    assert "6 / 10" in page.read_text("utf-8")

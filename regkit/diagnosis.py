@@ -93,7 +93,7 @@ def diagnose(fit: Any, *, plot: bool = True, ax: Any = None) -> Diagnosis:
     """
     cases = cases_of(fit)
     cases.require_scatter()
-    findings, axes = findings_of(cases), None
+    findings, axes = findings_of(fit, cases), None
     if plot:
         from regkit.plots.residual import draw_diagnostics
 

@@ -26,7 +26,8 @@ _GAPS = np.array([4, 13, 24, 38, 54])  # points between a case and its name
 def notable(index: pd.Index, score: np.ndarray, label: Label, above: float) -> np.ndarray:
     """Positions to name: up to three that score `above`, the top `label`, or the cases listed."""
     if label is None or isinstance(label, int | np.integer):
-        score = np.nan_to_num(score, nan=-np.inf)
+        # In single precision, scores that differ only by rounding tie, and go in row order.
+        score = np.where(np.isnan(score), -np.inf, score).astype(np.float32)
         top = np.argsort(-score, kind="stable")[: 3 if label is None else max(int(label), 0)]
         chosen = top[score[top] > above] if label is None else top
     else:

@@ -40,6 +40,7 @@ def qq(
     """
     if hasattr(fit, "params"):
         cases = cases_of(fit)
+        cases.require_scatter()
         values = pd.Series(cases.standardized, cases.index, name=cases.residual_name)
         # The residuals of a binary response are far from normal even when the model is right.
         return draw_qq(ax, values, None if cases.binary else level, label, standardized=True)
@@ -55,8 +56,10 @@ def qq(
 def draw_qq(
     ax: Axes | None, values: pd.Series, level: float | None, label: Label, standardized: bool
 ) -> Axes:
-    values = values[np.isfinite(values)].sort_values(kind="stable")
-    y = values.to_numpy()
+    raw = values.to_numpy()
+    known = np.flatnonzero(np.isfinite(raw))
+    order = known[np.argsort(raw[known], kind="stable")]
+    y = raw[order]
     if len(y) < 3:
         raise RegkitError(f"A Q-Q plot needs at least 3 values, not {len(y)}.")
     x = normal_quantiles(len(y))
@@ -68,7 +71,9 @@ def draw_qq(
         ax.fill_between(band.quantile, lower, upper, color=palette.SKY, alpha=0.22, linewidth=0)
     ax.plot(x[[0, -1]], center + scale * x[[0, -1]], **canvas.GUIDE)
     canvas.points(ax, x, y)
-    score = np.abs(y if standardized else (y - center) / (scale or 1))
-    name_cases(ax, x, y, values.index, notable(values.index, score, label, above=2))
+    score = np.abs(raw if standardized else (raw - center) / (scale or 1))
+    quantiles = np.full(len(raw), np.nan)  # A case with no value may be named, and is not drawn.
+    quantiles[order] = x
+    name_cases(ax, quantiles, raw, values.index, notable(values.index, score, label, above=2))
     canvas.name_axes(ax, "Normal quantile", "Ordered value" if values.name is None else values.name)
     return ax

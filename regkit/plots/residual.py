@@ -15,6 +15,7 @@ from regkit.plots.normality import draw_qq
 from regkit.plots.theme import styled
 from regkit.stats.cases import Cases, cases_of
 from regkit.stats.plot_axes import as_variable, predictors_of
+from regkit.stats.sequence import row_numbers
 from regkit.stats.trend import binned_means
 
 _MOST_TICKS = 30
@@ -60,7 +61,7 @@ def draw_diagnostics(cases: Cases, label: Label, ax: Any) -> np.ndarray:
         draw_qq(axes[1], ordered, 0.95, label, standardized=True).set_title("Normal Q-Q")
         _scale_location(axes[2], cases, label)
     if cases.leverage is None:
-        _against(axes[3], cases, "Row", np.arange(1.0, len(cases.index) + 1), label)
+        _against(axes[3], cases, "Row", _rows(cases), label)
         axes[3].set(title="Residuals in row order", ylabel=cases.residual_name)
     else:
         _against_leverage(axes[3], cases, cases.leverage, label)
@@ -108,7 +109,7 @@ def horizontal_axes(cases: Cases, against: Any) -> dict[str, Any]:
     data, predictors = cases.design.data, predictors_of(cases.design)
     special = {
         "fitted": (cases.fitted_name, cases.fitted),
-        "order": ("Row", np.arange(1.0, len(data) + 1)),
+        "order": ("Row", _rows(cases)),
     }
     if against is None:
         return {**predictors, cases.fitted_name: cases.fitted}
@@ -121,6 +122,12 @@ def horizontal_axes(cases: Cases, against: Any) -> dict[str, Any]:
         else:
             chosen[special[name][0]] = special[name][1]
     return chosen
+
+
+def _rows(cases: Cases) -> np.ndarray:
+    """Row numbers from 1, with a gap where a row was left out."""
+    numbers = row_numbers(cases.design)
+    return 1.0 + (np.arange(len(cases.index)) if numbers is None else numbers)
 
 
 def _against(ax: Axes, cases: Cases, name: str, x: Any, label: Label) -> None:
@@ -202,7 +209,7 @@ def _binned(ax: Axes, cases: Cases) -> None:
 
 
 def _cooks(ax: Axes, cases: Cases, label: Label) -> None:
-    x = np.arange(1, len(cases.index) + 1)
+    x = _rows(cases)
     canvas.points(ax, x, cases.cooks)
     _name_influential(ax, cases, x, cases.cooks, label)
     ax.set(title="Influence of each case", xlabel="Row", ylabel="Cook's distance")
@@ -217,6 +224,11 @@ def _against_leverage(ax: Axes, cases: Cases, leverage: np.ndarray, label: Label
     y, high = cases.standardized, 2 * cases.rank / len(leverage)
     ax.axhline(0, **canvas.GUIDE)
     canvas.points(ax, leverage, y)
+    if (pinned := leverage == 1).any():
+        y = np.where(pinned, 0, y)
+        name = "leverage 1: no residual"
+        (key,) = ax.plot(leverage[pinned], y[pinned], "x", color=palette.INK, label=name)
+        ax.legend(handles=[key], loc="upper right", fontsize=7.5, handletextpad=0)
     right = 1.08 * max(leverage.max(), min(high, 1))
     top = 1.12 * max(np.nanmax(np.abs(y)), 2)
     ax.set(xlim=(0, right), ylim=(-top, top))
@@ -230,7 +242,8 @@ def _against_leverage(ax: Axes, cases: Cases, leverage: np.ndarray, label: Label
             both = np.r_[h, np.nan, h], np.r_[contour, np.nan, -contour]
             ax.plot(*both, color=palette.VERMILION, linewidth=0.9, linestyle=dashes)
             # One contour is named above the axis and one below, so that the names never meet.
-            at = h[-1], min(contour[72], 0.85 * top) if distance == 1 else -contour[-1]
+            below = -contour[-1] - 0.3 * top * (right > 0.9)  # Clear of the cases near 1.
+            at = h[-1], min(contour[72], 0.85 * top) if distance == 1 else below
             _caption(ax, f"Cook's D = {distance}", at, palette.VERMILION, left=True)
     _name_influential(ax, cases, leverage, y, label)
     ax.set(title="Residuals against leverage", xlabel="Leverage", ylabel=cases.residual_name)

@@ -60,12 +60,19 @@ def style() -> None:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Apply the style for one plot."""
+    """Apply the style for one plot. If the plot fails, leave no half-drawn figure."""
+    import matplotlib.pyplot as plt
+
+    figures = set(plt.get_fignums())
     # Not rc_context: it would also undo the set-up of a notebook's backend by the first figure.
     before = {name: mpl.rcParams[name] for name in _SETTINGS}
     mpl.rcParams.update(_SETTINGS)
     try:
         yield
+    except Exception:
+        for number in set(plt.get_fignums()) - figures:
+            plt.close(number)
+        raise
     finally:
         mpl.rcParams.update(before)
 

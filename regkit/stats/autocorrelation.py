@@ -8,8 +8,9 @@ import pandas as pd
 
 from regkit.errors import RegkitError
 from regkit.stats.arguments import check_count
+from regkit.stats.fits import design_of, is_glm, is_mixed, solution_of
 from regkit.stats.messages import rows_named
-from regkit.stats.mixed.results import MixedResults
+from regkit.stats.sequence import has_formula, pairs_at, positive_weights, steps_of
 from regkit.stats.series import numeric_series
 from regkit.stats.summaries import Summarized
 
@@ -47,6 +48,7 @@ def autocorrelation(fit: Any, lags: int | None = None) -> Autocorrelation:
         A fit or a column of numbers, with its rows in time order. A weighted or logistic fit gives
         its Pearson residuals. A fit from `gls` or `lmm` gives its Cholesky residuals, in its own
         time order and paired only within groups, so this shows what that model left unexplained.
+        A missing value or a row that the fit left out stays as a gap, which no pair crosses.
     lags
         The largest lag; by default 10 log10(n).
 
@@ -62,50 +64,70 @@ def autocorrelation(fit: Any, lags: int | None = None) -> Autocorrelation:
     >>> bool(result.values[1] > result.bound)
     True
     """
-    groups = None
-    if isinstance(fit, MixedResults):
-        grouping, source = fit.likelihood.grouping, "Cholesky residuals"
-        x, groups = fit.residuals("cholesky").to_numpy()[grouping.order], grouping.codes
-    elif hasattr(fit, "resid_pearson"):
-        x, source = np.asarray(fit.resid_pearson, float), "residuals"
-        x = x[np.broadcast_to(getattr(fit.model, "weights", 1), x.shape) > 0]
-    else:
-        x, source = _unbroken(numeric_series(fit)), "values"
-        x = x - x.mean()
-    if not np.ptp(x) > 0:
-        raise RegkitError(f"The {source} are all equal, so they have no autocorrelation.")
-    longest = len(x) if groups is None else int(np.bincount(groups).max())
+    x, steps, source = _series(fit)
+    longest, grouped = int(np.ptp(steps)), False
+    if is_mixed(fit):
+        spans = pd.Series(steps).groupby(fit.groups.to_numpy()).agg(["min", "max"])
+        longest, grouped = int((spans["max"] - spans["min"]).max()), len(spans) > 1
+    if not len(pairs_at(steps)[0]):
+        raise RegkitError(f"No two {source} are neighbours: a gap lies between each and the next.")
     if lags is None:
-        lags = min(int(10 * np.log10(len(x))), longest - 1)
-    check_count("lags", lags, 1, longest - 1)
-    values = pd.Series(acf(x, lags, groups), name="autocorrelation").rename_axis("lag")
-    return Autocorrelation(values, durbin_watson(x, groups), len(x), source)
+        lags = min(int(10 * np.log10(len(x))), longest)
+    check_count("lags", lags, 1, longest)
+    values = pd.Series(acf(x, lags, steps, grouped), name="autocorrelation").rename_axis("lag")
+    return Autocorrelation(values, durbin_watson(x, steps), len(x), source)
 
 
-def acf(x: np.ndarray, lags: int, groups: np.ndarray | None = None) -> np.ndarray:
-    """Autocorrelations at lags 0 to `lags`; `groups` holds sorted codes."""
-    x = x - x.mean()
-    if groups is None:
-        return np.array([x[lag:] @ x[: len(x) - lag] for lag in range(lags + 1)]) / (x @ x)
-    values = np.empty(lags + 1)
+def acf(
+    x: np.ndarray, lags: int, steps: np.ndarray | None = None, grouped: bool = False
+) -> np.ndarray:
+    """Autocorrelations at lags 0 to `lags`, of values at these `steps`; NaN without a pair."""
+    x, n = x - x.mean(), len(x)
+    if steps is None or (np.diff(steps) == 1).all():
+        return np.array([x[lag:] @ x[: n - lag] for lag in range(lags + 1)]) / (x @ x)
+    values = np.full(lags + 1, np.nan)
     for lag in range(lags + 1):
-        paired = groups[lag:] == groups[: len(x) - lag]
-        # Scaled to the pairs of one unbroken series, or short groups would pull it towards 0.
-        values[lag] = (x[lag:] * x[: len(x) - lag])[paired].mean() * (len(x) - lag)
-    return values / (x @ x)
+        earlier, later = pairs_at(steps, lag)
+        if count := len(earlier):
+            # R's divisor for a series with gaps. It would pull short groups towards 0.
+            divisor = count * n / max(n - lag, 1) if grouped else count + lag
+            values[lag] = x[earlier] @ x[later] / divisor
+    return np.clip(values / values[0], -1, 1)
 
 
-def durbin_watson(residual: np.ndarray, groups: np.ndarray | None = None) -> float:
-    steps = np.diff(residual) if groups is None else np.diff(residual)[np.diff(groups) == 0]
-    return float(np.mean(steps**2) * (len(residual) - 1) / (residual @ residual))
+def durbin_watson(residual: np.ndarray, steps: np.ndarray | None = None) -> float:
+    """With gaps, the changes between neighbours stand in for those that are missing."""
+    earlier, later = pairs_at(np.arange(len(residual)) if steps is None else steps)
+    changes = residual[later] - residual[earlier]
+    return float(np.mean(changes**2) * (len(residual) - 1) / (residual @ residual))
 
 
-def _unbroken(series: pd.Series) -> np.ndarray:
-    present = np.flatnonzero(series.notna())
-    series = series.iloc[present[0] : present[-1] + 1]
-    if series.isna().any():
+def _residuals(fit: Any) -> np.ndarray:
+    """Pearson's, which are 0 for a perfect fit."""
+    if not has_formula(fit):
+        return np.asarray(fit.resid_pearson, float)[positive_weights(fit)]
+    solution = solution_of(fit)
+    if is_glm(fit):
+        return solution.pearson * (solution.pearson @ solution.pearson > 1e-12)
+    return solution.weighted_residual * (not solution.is_perfect)
+
+
+def _series(fit: Any) -> tuple[np.ndarray, np.ndarray, str]:
+    """The values, their places in time, and what they are."""
+    source, size = "residuals", 0.0
+    if is_mixed(fit):
+        x, steps, source = fit.residuals("cholesky").to_numpy(), steps_of(fit), "Cholesky residuals"
+    elif "resid_pearson" in dir(fit):
+        x, steps = _residuals(fit), steps_of(fit)
+    else:
+        values, source = numeric_series(fit).to_numpy(), "values"
+        steps = np.flatnonzero(~np.isnan(values))
+        x, size = values[steps] - values[steps].mean(), np.abs(values[steps]).max()
+    if np.ptp(x) <= 1e-14 * size:
+        raise RegkitError(f"The {source} are all equal, so they have no autocorrelation.")
+    if steps is None:
         raise RegkitError(
-            f"The series has gaps, at {rows_named(series.index[series.isna()])}, and closing "
-            "them would pair the wrong values. Use an unbroken stretch, or rk.gls with time=."
+            f"The fit left out {rows_named(design_of(fit).dropped)}, and the row labels are not "
+            "in order, so the gaps cannot be placed. Fit to data.reset_index(drop=True)."
         )
-    return series.to_numpy()
+    return x, steps, source

@@ -62,7 +62,9 @@ class Bootstrap(Summarized):
         draws, count = np.sort(self.draws.to_numpy(), axis=0), len(self.draws)
         z = np.tile(special.ndtri([(1 - level) / 2, (1 + level) / 2]), (draws.shape[1], 1))
         if kind == "bca":
-            below = (draws < self.estimate.to_numpy()).sum(axis=0).clip(0.5, count - 0.5)
+            # With few different values, many draws equal the estimate but for rounding.
+            under = self.estimate.to_numpy() - 1e-7 * draws.std(axis=0)
+            below = (draws < under).sum(axis=0).clip(0.5, count - 0.5)
             bias = special.ndtri(below / count)[:, None]
             z = bias + (bias + z) / np.maximum(1 - self.acceleration[:, None] * (bias + z), 1e-9)
         # Between order statistics, interpolate on the normal scale, as R's boot.ci does.
@@ -153,7 +155,8 @@ class Resampler:
         # In an orthonormal basis, every resample's normal equations are well conditioned.
         self.basis, self.to_coef = np.ascontiguousarray(solution.basis), solution.r_inverse.T
         self.coef, self.errors = solution.coef[solution.kept], solution.weighted_residual
-        self.unexplained = 1 - solution.leverage
+        # A case with leverage 1 has no residual, only rounding error.
+        self.unexplained = np.where(solution.leverage < 1, 1 - solution.leverage, np.inf)
         self.products = None
         if self.basis.size * solution.rank <= MOST_STORED_PRODUCTS:
             self.products = np.einsum("ij,ik->ijk", self.basis, self.basis).reshape(solution.n, -1)
@@ -178,12 +181,13 @@ class Resampler:
 
     def residuals(self, positions: np.ndarray) -> np.ndarray:
         """As `cases`, with residuals that are rescaled to equal variance, then centred."""
-        pool = self.errors / np.sqrt(np.maximum(self.unexplained, LEAST_INFORMATION))
+        pool = self.errors / np.sqrt(self.unexplained)
+        pool /= np.sqrt(np.isfinite(self.unexplained).mean())  # Their zeros must not shrink it.
         return self.coef + (pool - pool.mean())[positions] @ self.basis @ self.to_coef
 
     def acceleration(self) -> np.ndarray:
         """BCa's correction for skewness, from the jackknife."""
-        deleted = self.errors / np.maximum(self.unexplained, LEAST_INFORMATION)
+        deleted = self.errors / self.unexplained
         influence = self.basis @ self.to_coef * deleted[:, None]
         influence -= influence.mean(axis=0)
         squares = influence**2

@@ -1,5 +1,6 @@
 """The Box-Cox power of a response, by maximum likelihood."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,18 +49,19 @@ def response_power(
     require_positive(y, name)
     root = root_weights(weights, len(y))
     basis = least_squares(X, y, weights).basis
-    if np.ptp(y) == 0 or len(y) < basis.shape[1] + 2:
+    if np.ptp(y) <= 1e-14 * y.max() or len(y) < basis.shape[1] + 2:
         raise RegkitError(
             f"Every power of {name} fits equally well. It must vary, and there must be at least "
             "two more cases than coefficients."
         )
-    has_constant = np.allclose(basis @ (root @ basis), root, rtol=1e-9, atol=0)
-
-    logs = np.log(y)
-
-    def rss_of(powers: np.ndarray) -> np.ndarray:
-        rows = powers_from_logs(logs, powers, shift=has_constant) * root
-        rows -= rows @ basis @ basis.T
-        return np.einsum("ij,ij->i", rows, rows)
-
+    has_constant = np.linalg.norm(root - basis @ (root @ basis)) < 1e-9 * np.linalg.norm(root)
+    rss_of = partial(_rss, np.log(y), root, basis, bool(has_constant))
     return PowerEstimate(name, len(y), rss_of, level, 2 * np.log(root).sum())
+
+
+def _rss(
+    logs: np.ndarray, root: np.ndarray, basis: np.ndarray, has_constant: bool, powers: np.ndarray
+) -> np.ndarray:
+    rows = powers_from_logs(logs, powers, shift=has_constant) * root
+    rows -= rows @ basis @ basis.T
+    return np.einsum("ij,ij->i", rows, rows)

@@ -12,10 +12,11 @@ from regkit.stats.design import Design, build_design
 from regkit.stats.encoding import Encoder
 from regkit.stats.fits import design_from
 from regkit.stats.formula import parse_formula
-from regkit.stats.least_squares import orthonormal_basis
+from regkit.stats.least_squares import PERFECT, orthonormal_basis
 from regkit.stats.messages import listing
 
 INFORMATION_CRITERIA = {"aic": criteria.aic, "aicc": criteria.aicc, "bic": criteria.bic}
+TIE = 1e-10  # Sums of squares that differ by less than this share are equal but for rounding.
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,7 @@ class Candidates:
     groups: list[np.ndarray]  # each term's columns
     needs: list[int]  # for each term, the terms that must be in the model before it
     log_weights: float
-
-    @property
-    def least_rss(self) -> float:
-        """What is left of a perfect fit is rounding noise, which must not decide anything."""
-        return 1e-22 * float(self.y @ self.y)
+    least_rss: float  # Below this lies the rounding error of a perfect fit, which must not decide.
 
     def members(self, model: int) -> list[int]:
         return [term for term in range(len(self.groups)) if model >> term & 1]
@@ -70,6 +67,7 @@ def reduce(
     """Prepare arrays for a search. `X` holds no column of ones."""
     table = np.column_stack([X, y]).astype(float, copy=False)
     size = np.abs(table).max(axis=0)
+    noise = (PERFECT * size[-1]) ** 2 * (len(table) if weights is None else weights.sum())
     if intercept:
         table -= np.average(table, axis=0, weights=weights)
         # Centring leaves rounding noise in a constant column, which scaling would blow up.
@@ -88,6 +86,7 @@ def reduce(
         groups=[np.asarray(group) for group in groups],
         needs=list(needs or [0] * len(groups)),
         log_weights=0.0 if weights is None else float(np.log(weights).sum()),
+        least_rss=float(max(noise, 1e-22 * triangle[:, -1] @ triangle[:, -1])),
     )
 
 

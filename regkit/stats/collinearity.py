@@ -72,10 +72,12 @@ def inflation_by_others(design: Design) -> dict[str, float]:
     # The triangular factor has the same regressions as the columns, in far fewer rows.
     reduced = np.asarray(np.linalg.qr(columns, mode="r"))
     inflation = {}
-    for x, (name, (label, _)) in zip(reduced.T[design.X.shape[1] :], numeric.items(), strict=True):
+    for x, (name, (label, raw)) in zip(
+        reduced.T[design.X.shape[1] :], numeric.items(), strict=True
+    ):
         terms = [term for term in design.terms if term not in by_variable[name]]
         others = [j for term in terms for j in design.terms[term]]
-        if others and x @ x > 0:
+        if others and np.ptp(raw) > 0:
             rss = least_squares(reduced[:, others], x).rss
             inflation[label] = float(x @ x / rss) if rss > 1e-14 * (x @ x) else np.inf
     return inflation

@@ -9,7 +9,14 @@ import pandas as pd
 
 from regkit.errors import RegkitError
 from regkit.stats.cases import Cases
-from regkit.stats.plot_axes import Variable, as_variable, shown_as, terms_by_variable, variables_in
+from regkit.stats.plot_axes import (
+    Variable,
+    as_variable,
+    is_monotone,
+    shown_as,
+    terms_by_variable,
+    variables_in,
+)
 from regkit.stats.prediction import predict
 
 _STEPS = 200
@@ -98,8 +105,7 @@ class Slice:
         if x not in self.factors:
             order = np.argsort(self._raw(x)[rows])
             along, spread = self._raw(x)[rows][order], self.design.weights[rows][order] ** -0.5
-            steps = np.diff(spread)
-            if (steps >= 0).all() or (steps <= 0).all():
+            if is_monotone(spread):
                 return np.interp(grid, along, spread) ** -2
         raise RegkitError(
             f"A prediction band needs the weight of a new case, and the weights do not follow from "
@@ -115,10 +121,10 @@ class Slice:
                 return names[0], lambda values: values
             with np.errstate(all="ignore"):
                 for forward, back in _LOGS:
-                    if np.allclose(forward(raw), y):
+                    if np.allclose(forward(raw), y, rtol=1e-9, atol=0):
                         return names[0], back
                 power = np.nanmedian(np.log(y) / np.log(raw))
-                if np.allclose(raw**power, y, atol=0):
+                if np.allclose(raw**power, y, rtol=1e-9, atol=0):
                     # A power has no inverse below zero: the band stops there.
                     floor = 0 if power > 0 else np.nan
                     return names[0], lambda v: np.where(v > 0, v, floor) ** (1 / power)

@@ -45,7 +45,9 @@ class CaseDeletion:
         if self.df < 2:
             return np.full(len(squares), np.nan)
         rest = squares.sum() - squares / self._remainder
-        rest[rest < 1e-14 * squares.sum()] = 0  # The other cases fit perfectly.
+        # The residuals' rounding error is a share of the response, however small they are.
+        noise = 1e-14 * np.sqrt(squares.sum() * (squares.sum() + np.sum(self._linear.effects**2)))
+        rest[rest * self._remainder < noise] = 0  # The other cases fit perfectly.
         return np.sqrt(rest / (self.df - 1))
 
     @cached_property

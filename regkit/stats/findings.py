@@ -11,7 +11,9 @@ from regkit.stats.collinearity import inflation_by_others
 from regkit.stats.design import Design
 from regkit.stats.patterns import Residuals, rank_scale
 from regkit.stats.plot_axes import predictors_of
+from regkit.stats.sandwich import LEVERAGE_POWERS, errors_of
 from regkit.stats.screening import Pattern, Screening, screen
+from regkit.stats.sequence import pairs_at, steps_of
 
 HIGH_VIF = 5
 _NAMED = 5
@@ -45,7 +47,7 @@ class Finding:
     p: float = np.nan
 
 
-def findings_of(cases: Cases) -> list[Finding]:
+def findings_of(fit: Any, cases: Cases) -> list[Finding]:
     """The findings, in the order in which to attend to them."""
     X, y, root_weights = cases.working()
     counts = cases.is_glm
@@ -55,24 +57,29 @@ def findings_of(cases: Cases) -> list[Finding]:
         # Judge the rest against the scatter that is there, or every case would look odd.
         residuals = Residuals(residuals.values, residuals.basis)
     numeric = {k: x for k, x in predictors_of(cases.design).items() if isinstance(x, np.ndarray)}
+    neighbours, errors = None, errors_of(fit)
+    if not counts and not _sorted_by_response(cases.design):
+        steps = steps_of(fit)
+        # If the gaps cannot be placed, the test across them is weaker, but keeps its level.
+        neighbours = pairs_at(np.arange(len(y)) if steps is None else steps)
     found = screen(
         residuals,
         cases.linear_predictor,
         numeric,
         root_weights=root_weights,
         normal=not counts,
-        ordered=not counts and not _sorted_by_response(cases.design),
+        neighbours=neighbours,
         single_cases=not cases.binary,
     )
     every = [
         _curvature(cases, found.curvature),
-        _spread(cases, found.spread, numeric),
+        _spread(cases, found.spread, numeric, errors),
         dispersion,
         _bad_leverage(cases, found),
         _outliers(cases, found),
         _unchecked(cases),
         _collinearity(cases),
-        _serial(cases, found.serial),
+        _serial(cases, found.serial, errors),
     ]
     return [finding for finding in every if finding]
 
@@ -145,7 +152,9 @@ def _curvature(cases: Cases, pattern: Pattern | None) -> Finding | None:
     return Finding("curvature", message, remedy, (5, 7), terms, p=pattern.p)
 
 
-def _spread(cases: Cases, pattern: Pattern | None, numeric: dict[str, Any]) -> Finding | None:
+def _spread(
+    cases: Cases, pattern: Pattern | None, numeric: dict[str, Any], errors: str
+) -> Finding | None:
     if not pattern:
         return None
     along, terms = _along(pattern)
@@ -153,8 +162,11 @@ def _spread(cases: Cases, pattern: Pattern | None, numeric: dict[str, Any]) -> F
     ratio = np.exp(abs(pattern.size) * np.ptp(rank_scale(x)))
     message = (
         f"The spread of the residuals {'grows' if pattern.size > 0 else 'shrinks'} with {along}, "
-        f"by a factor of about {ratio:.{int(ratio < 3)}f} from end to end. Standard errors and "
-        "prediction intervals assume that it is constant."
+        f"by a factor of about {ratio:.{int(ratio < 3)}f} from end to end. "
+    ) + (
+        "Standard errors and prediction intervals assume that it is constant."
+        if errors in ("classical", "fixed scale")
+        else f"The {errors} standard errors allow for that, but prediction intervals do not."
     )
     remedy = (
         "Transform the response (try a log or a square root), or use weights or sandwich errors."
@@ -236,12 +248,15 @@ def _collinearity(cases: Cases) -> Finding | None:
     return Finding("collinearity", message, remedy, (10, 11), tuple(high))
 
 
-def _serial(cases: Cases, pattern: Pattern | None) -> Finding | None:
+def _serial(cases: Cases, pattern: Pattern | None, errors: str) -> Finding | None:
     if not pattern:
         return None
     message = (
         f"Each residual resembles the one in the row before (correlation {pattern.size:.2f}), "
+    ) + (
         "so the standard errors are probably too small."
+        if errors in ("classical", "fixed scale", *LEVERAGE_POWERS)
+        else f"which the {errors} standard errors allow for only within their lags or clusters."
     )
     remedy = (
         "If the rows are in time order, fit correlated errors with rk.gls. If they come in "

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import optimize, special, stats
 
 from regkit.stats.least_squares import ALIASED, orthonormal_basis
+from regkit.stats.sequence import Pairs
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,21 @@ class Residuals:
         return np.einsum("ij,ij->i", self.basis, self.basis)
 
     def adding(self, columns: np.ndarray) -> "Residuals":
-        return Residuals.of(np.column_stack([self.basis, columns]), self.values, self.variance)
+        lengths = np.linalg.norm(columns, axis=0)
+        columns = columns / np.where(lengths > 0, lengths, 1)
+        return self._refitted(np.column_stack([self.basis, columns]), self.values)
 
     def only(self, rows: np.ndarray) -> "Residuals":
-        return Residuals.of(self.basis[rows], self.values[rows], self.variance)
+        return self._refitted(self.basis[rows], self.values[rows])
 
     def times(self, factor: np.ndarray) -> "Residuals":
-        return Residuals.of(self.basis * factor[:, None], self.values * factor, self.variance)
+        return self._refitted(self.basis * (factor / factor.max())[:, None], self.values * factor)
+
+    def _refitted(self, columns: np.ndarray, y: np.ndarray) -> "Residuals":
+        """What is left of a column, or of a perfect fit, may be rounding error: that is dropped."""
+        basis = orthonormal_basis(columns)
+        left = y - basis @ (basis.T @ y)
+        return Residuals(left * (left @ left > 1e-16 * self.rss), basis, self.variance)
 
     def two_sided(self, t: np.ndarray, df: int) -> np.ndarray:
         """P-values of t statistics, or of z statistics if the variance is known."""
@@ -95,30 +104,41 @@ def fan(residuals: Residuals, z: np.ndarray) -> Evidence:
     best = optimize.minimize_scalar(deviance, bounds=(-6, 6), options={"xatol": 0.02})
     # Heavy tails inflate the statistic by a known factor, and must not pass for a fan.
     even = residuals.times(np.exp(-best.x * z)).values
+    if not even.any():
+        return Evidence()
     inflation = max(1.0, (np.mean(even**4) / np.mean(even**2) ** 2 - 1) / 2 - 4 / np.sqrt(df))
     ratio = max(deviance(0.0) - best.fun, 0.0) / inflation
     return Evidence(float(special.chdtrc(1, ratio)), float(best.x))
 
 
-def runs(residuals: Residuals) -> Evidence:
+def runs(residuals: Residuals, neighbours: Pairs | None = None) -> Evidence:
     """Durbin and Watson's test for positive serial correlation. Size: the lag-1 correlation.
 
     The null distribution is the beta with the statistic's exact mean and variance.
+    `neighbours` are the pairs of cases to compare; by default, each row and the next.
     """
     e, df, n = residuals.values, residuals.df, len(residuals.values)
-    if df < 5 or residuals.rss <= 0:
+    earlier, later = neighbours or (np.arange(n - 1), np.arange(1, n))
+    pairs = len(earlier)
+    if min(df, pairs) < 5 or residuals.rss <= 0:
         return Evidence()
-    steps = np.diff(residuals.basis, axis=0)
-    inner = steps.T @ steps
-    second = np.diff(steps, axis=0, prepend=0, append=0)
-    trace = 2 * (n - 1) - np.trace(inner)
-    trace_of_square = 2 * (3 * n - 4) - 2 * np.sum(second**2) + np.sum(inner**2)
+    steps = residuals.basis[later] - residuals.basis[earlier]
+    inner, second = steps.T @ steps, np.zeros_like(residuals.basis)
+    second[later] += steps
+    second[earlier] -= steps
+    links = np.bincount(np.r_[earlier, later])
+    trace = 2 * pairs - np.trace(inner)
+    trace_of_square = links @ links + 2 * pairs - 2 * np.sum(second**2) + np.sum(inner**2)
     mean = trace / df / 4
     variance = 2 * (trace_of_square - trace**2 / df) / (df * (df + 2)) / 16
+    if variance < 1e-12:  # The model fixes the statistic, as when it has a level for each pair.
+        return Evidence()
     total = mean * (1 - mean) / variance - 1
-    statistic = np.sum(np.diff(e) ** 2) / residuals.rss
+    statistic = np.sum((e[later] - e[earlier]) ** 2) / residuals.rss
     p = special.betainc(mean * total, (1 - mean) * total, statistic / 4)
-    return Evidence(float(p), float(e[1:] @ e[:-1] / residuals.rss))
+    return Evidence(
+        float(p), float(min(e[later] @ e[earlier] / residuals.rss * (n - 1) / pairs, 1))
+    )
 
 
 def alone(residuals: Residuals) -> np.ndarray:

@@ -32,6 +32,12 @@ def as_variable(column: pd.Series) -> Variable:
         return pd.Categorical(column)
 
 
+def is_monotone(values: np.ndarray) -> bool:
+    """Whether the values never fall, or never rise, by more than rounding error."""
+    steps, noise = np.diff(values), 1e-10 * np.ptp(values)
+    return bool((steps >= -noise).all() or (steps <= noise).all())
+
+
 def terms_by_variable(design: Design) -> dict[str, list[str]]:
     """Each variable's terms: first those of it alone, then those that it shares."""
     uses = {term: variables_in(term, design.data) for term in design.terms}
@@ -52,8 +58,7 @@ def shown_as(design: Design, name: str, terms: list[str]) -> tuple[str, Variable
         return name, pd.Categorical(design.data[name])
     if len(own) == 1 and len(positions) == 1:
         column = design.X[:, positions[0]]
-        steps = np.diff(column[np.argsort(values)])
-        if (steps >= 0).all() or (steps <= 0).all():
+        if is_monotone(column[np.argsort(values)]):
             return own[0], column
     return name, values
 

@@ -1,6 +1,7 @@
 """Scaled powers, and the power of one variable that best straightens its relation to another."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import special
 
 from regkit.errors import RegkitError
 from regkit.stats.fits import design_from, least_squares_design, solution_of
-from regkit.stats.least_squares import least_squares, root_weights
+from regkit.stats.least_squares import UNEXPLAINED, least_squares, root_weights
 from regkit.stats.power_profile import PowerEstimate, powers_from_logs, require_positive
 
 
@@ -88,23 +89,28 @@ def straightening_power(
             f"Every power of {name} fits equally well. It needs at least three different values, "
             "and what it is plotted against must vary."
         )
-
-    logs = np.log(x)
-
-    def rss_of(powers: np.ndarray) -> np.ndarray:
-        rows = powers_from_logs(logs, powers) * root
-        rows -= rows @ basis @ basis.T
-        rows *= (rows @ target / np.einsum("ij,ij->i", rows, rows))[:, None]
-        rows -= target
-        return np.einsum("ij,ij->i", rows, rows)
-
+    rss_of = partial(_rss, np.log(x), root, basis, target)
     return PowerCurve(name, len(x), rss_of, level, 2 * np.log(root).sum(), x=x, y=y, root=root)
+
+
+def _rss(
+    logs: np.ndarray, root: np.ndarray, basis: np.ndarray, target: np.ndarray, powers: np.ndarray
+) -> np.ndarray:
+    whole = powers_from_logs(logs, powers) * root
+    rows = whole - whole @ basis @ basis.T
+    squares = np.einsum("ij,ij->i", rows, rows)
+    # A power that the other columns already hold adds nothing but rounding error.
+    squares[squares <= UNEXPLAINED**2 * np.einsum("ij,ij->i", whole, whole)] = np.inf
+    rows *= (rows @ target / squares)[:, None]
+    rows -= target
+    return np.einsum("ij,ij->i", rows, rows)
 
 
 def inverse_response(fit: Any, *, level: float = 0.95) -> PowerCurve:
     """Find the power of the response that is most nearly linear in the fitted values.
 
-    This is the estimate of R's ``car::inverseResponsePlot``.
+    This is the estimate of R's ``car::inverseResponsePlot``, except that the curve of a weighted
+    fit has the same weights.
 
     Parameters
     ----------
@@ -126,7 +132,8 @@ def inverse_response(fit: Any, *, level: float = 0.95) -> PowerCurve:
     """
     design = least_squares_design(fit, "inverse_response")
     require_positive(design.y, design.response, design.index)
-    return straightening_power(design.y, solution_of(fit).fitted, level=level, name=design.response)
+    fitted = solution_of(fit).fitted
+    return straightening_power(design.y, fitted, design.weights, level=level, name=design.response)
 
 
 def predictor_power(

@@ -7,6 +7,8 @@ import numpy as np
 
 from regkit.stats import patterns
 from regkit.stats.patterns import Evidence, Residuals
+from regkit.stats.sequence import Pairs
+from regkit.stats.trend import merged
 
 # Each check's chance of a false alarm. They add up to 8%, most of it given to the weakest tests.
 # With several predictors, spread gets half as much again.
@@ -47,20 +49,19 @@ def screen(
     *,
     root_weights: np.ndarray | None = None,
     normal: bool = True,
-    ordered: bool = True,
+    neighbours: Pairs | None = None,
     single_cases: bool = True,
 ) -> Screening:
     """Look for curvature, changing spread, serial correlation and cases that do not fit.
 
     `residuals` are already multiplied by `root_weights`. Turn off `normal` if the model fixes
-    the variance, `ordered` if the order of the rows means nothing, and `single_cases` if one
-    residual says nothing (a binary response).
+    the variance, and `single_cases` if one residual says nothing (a binary response). Serial
+    correlation is sought only if `neighbours` pairs the cases that follow each other.
     """
     n = len(fitted)
     axes: dict[str | None, np.ndarray] = {name: x for name, x in predictors.items() if np.ptp(x)}
-    # Rounding makes the fitted values of one group equal, as they should be.
-    if np.ptp(fitted) > 1e-10 * np.abs(fitted).max():
-        fitted = np.round((fitted - fitted.mean()) / fitted.std(), 9)
+    if np.ptp(fitted := merged(fitted)):
+        fitted = (fitted - fitted.mean()) / fitted.std()
         if all(abs(np.corrcoef(fitted, x)[0, 1]) < 1 - 1e-9 for x in axes.values()):
             axes[None] = fitted
     scale = np.ones(n) if root_weights is None else root_weights
@@ -88,15 +89,19 @@ def screen(
         elif not faint:
             odd &= patterns.alone(residuals.times(np.exp(-spread.size * z))) < 0.05 / n
 
-    serial = _serial(straight, residuals) if ordered else None
-    if serial and curvature:
+    serial = neighbours and _serial(straight, residuals, neighbours)
+    if neighbours and serial and curvature:
         # Correlated errors wander, and in rows sorted by x a wander looks like a bend.
-        rho = patterns.runs(residuals).size
-        fresh = Residuals.of(_innovations(straight.basis, rho), _innovations(straight.values, rho))
-        if patterns.bend(fresh, _innovations(square, rho)).p > ALARM["curvature"] / 4:
+        rho, (earlier, later) = patterns.runs(residuals, neighbours).size, neighbours
+        X, y, bent = (
+            v[later] - rho * v[earlier] for v in (straight.basis, straight.values, square)
+        )
+        if patterns.bend(Residuals.of(X, y), bent).p > ALARM["curvature"] / 4:
             curvature = None
 
-    cases = np.flatnonzero(odd)[np.argsort(case_p[odd], kind="stable")]
+    cases = np.flatnonzero(odd)[
+        np.argsort(np.log(case_p[odd] + 1e-300).astype(np.float32), kind="stable")
+    ]
     return Screening(curvature, spread, serial, cases[far[cases]], cases[~far[cases]], case_p)
 
 
@@ -114,7 +119,8 @@ def _next_power(residuals: Residuals, x: np.ndarray, scale: np.ndarray) -> np.nd
 def _odd_cases(residuals: Residuals) -> tuple[np.ndarray, np.ndarray]:
     """Adjusted p-values of the cases that do not fit (1 for the rest), and who has leverage."""
     n, k = residuals.basis.shape
-    far = residuals.leverage > 2 * k / n
+    # In a balanced design, a leverage can equal the limit. One of 1 leaves nothing to test.
+    far = (residuals.leverage > 2 * k / n * (1 + 1e-9)) & (residuals.leverage < 1 - 1e-8)
     single = patterns.alone(residuals)
     among_far = 2 * far.sum() * np.minimum(single, patterns.together(residuals, far))
     p = np.where(far, among_far, n * single)
@@ -126,13 +132,18 @@ def _unmasked(residuals: Residuals, single: np.ndarray) -> np.ndarray:
     """A few outliers hide each other by inflating sigma, so set the worst aside one by one."""
     p, rows, aside = np.ones(len(single)), np.arange(len(single)), []
     for _ in range(min(3, residuals.df // 8)):
-        aside.append(rows[single.argmin()])
-        rows = np.delete(rows, single.argmin())
+        aside.append(rows[worst := _least(single)])
+        rows = np.delete(rows, worst)
         single = patterns.alone(residuals.only(rows))
         if (adjusted := len(rows) * single.min()) < ALARM["outlier"] / 4:
-            found = [*aside, rows[single.argmin()]]
+            found = [*aside, rows[_least(single)]]
             p[found] = np.minimum(p[found], adjusted)
     return p
+
+
+def _least(p: np.ndarray) -> int:
+    """The first of those that tie, but for rounding."""
+    return int(np.argmax(p <= p.min() * (1 + 1e-6)))
 
 
 def _adjusted(along: str | None, found: Evidence, among: Collection[str | None]) -> Pattern:
@@ -194,15 +205,11 @@ def _spread(
     return min(found, key=lambda test: (test.p, -abs(test.size)), default=None)
 
 
-def _serial(residuals: Residuals, unbent: Residuals) -> Pattern | None:
-    found = patterns.runs(residuals)
+def _serial(residuals: Residuals, unbent: Residuals, neighbours: Pairs) -> Pattern | None:
+    found = patterns.runs(residuals, neighbours)
     if found.p >= ALARM["serial"] or found.size <= LEAST_CORRELATION:
         return None
     # In rows sorted by x, a missed curve makes runs too.
-    if unbent is not residuals and patterns.runs(unbent).p > _ECHO:
+    if unbent is not residuals and patterns.runs(unbent, neighbours).p > _ECHO:
         return None
     return Pattern(None, found.p, found.size)
-
-
-def _innovations(values: np.ndarray, rho: float) -> np.ndarray:
-    return values[1:] - rho * values[:-1]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 from scipy.linalg import solve_triangular
 
-from regkit.stats.candidates import INFORMATION_CRITERIA, Candidates
+from regkit.stats.candidates import INFORMATION_CRITERIA, TIE, Candidates
 from regkit.stats.least_squares import UNEXPLAINED, orthonormal_basis
 
 
@@ -51,8 +51,8 @@ def walk(
             scores = score(np.append(rss, moves.rss), candidates.n, np.append(k, moves.k))
             # An infinite AICc says only that the model is too large: then drop by RSS.
             if np.isinf(scores).all() and not moves.adds.all():
-                scores = np.append(np.inf, np.where(moves.adds, np.inf, moves.rss))
-            best = int(scores.argmin())
+                scores = np.append(np.inf, np.where(moves.adds, np.inf, np.log(moves.rss)))
+            best = int(np.argmax(scores <= scores.min() + TIE * candidates.n))
             taken = best - 1 if best else None
         redundant = np.flatnonzero(moves.k == k)
         if len(redundant):
@@ -66,12 +66,19 @@ def walk(
 
 
 def _choose_by_test(moves: Moves, enter: float, remove: float) -> int | None:
-    # Tiny p-values all round to 0, so the RSS breaks ties.
     drops = np.flatnonzero(~moves.adds & (moves.p > remove))
     if len(drops):
-        return int(drops[moves.p[drops].argmax()])
+        return int(drops[_least(-moves.p[drops])][0])
     adds = np.flatnonzero(moves.adds & (moves.p < enter))
-    return int(adds[np.lexsort((moves.rss[adds], moves.p[adds]))[0]]) if len(adds) else None
+    if not len(adds):
+        return None
+    adds = adds[_least(moves.p[adds])]
+    return int(adds[_least(moves.rss[adds])][0])  # Tiny p-values all round to 0.
+
+
+def _least(values: np.ndarray) -> np.ndarray:
+    """Which values tie for the least, but for rounding."""
+    return values <= values.min() + 1e3 * TIE * abs(values.min())
 
 
 def open_moves(

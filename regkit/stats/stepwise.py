@@ -1,7 +1,7 @@
 """Forward, backward and stepwise selection."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +18,8 @@ from regkit.stats.candidates import (
     largest_model,
     named_terms,
 )
-from regkit.stats.design import Design
-from regkit.stats.linear import lm
+from regkit.stats.design import Design, build_design
+from regkit.stats.linear import fit_linear
 from regkit.stats.sandwich import errors_of, require_errors, with_errors_of
 from regkit.stats.step_search import Step, walk
 from regkit.stats.summaries import Summarized
@@ -177,5 +177,6 @@ def stepwise(
     if not path[-1].k:
         raise RegkitError("No term was chosen, and there is no intercept. Add one, or use force=.")
     chosen = formula_of(design, path[-1].model)
-    fit = with_errors_of(formula, lm(chosen, design.data, design.weights))
+    smaller = replace(build_design(chosen, design.data, design.weights), dropped=design.dropped)
+    fit = with_errors_of(formula, fit_linear(smaller))
     return Stepwise(chosen, fit, direction, criterion, design, candidates, path)

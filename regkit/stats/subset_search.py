@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from regkit.errors import RegkitError
-from regkit.stats.candidates import Candidates
+from regkit.stats.candidates import TIE, Candidates
 from regkit.stats.least_squares import UNEXPLAINED
 from regkit.stats.waiting import progress
 
@@ -64,19 +64,26 @@ def can_bound(candidates: Candidates) -> bool:
 
 
 def best_by_enumeration(
-    candidates: Candidates, sizes: np.ndarray, forced: int, largest: int
+    candidates: Candidates, sizes: np.ndarray | None, forced: int, largest: int
 ) -> dict[int, int]:
-    """The best set of terms of each size up to `largest`; term t counts as `sizes[t]`."""
-    rss, _ = every_subset(candidates)
+    """The best set of terms of each size up to `largest`.
+
+    Term t counts as `sizes[t]`. With None, the size is the number of unaliased columns.
+    """
+    rss, k = every_subset(candidates)
     models = np.arange(len(rss))
     allowed = models & forced == forced
-    size = np.zeros(len(rss), int)
+    size = k - candidates.intercept if sizes is None else np.zeros(len(rss), int)
     for term, needs in enumerate(candidates.needs):
         has = models >> term & 1
-        size += has * sizes[term]
+        if sizes is not None:
+            size += has * sizes[term]
         allowed &= (has == 0) | (models & needs == needs)
     models = models[allowed & (size <= largest)]
-    models = models[np.argsort(rss[models], kind="stable")]
+    least = np.full(size.max() + 1, np.inf)
+    np.minimum.at(least, size[models], rss[models])
+    # Of models that tie but for rounding, the one with the earliest terms is taken.
+    models = models[rss[models] <= least[size[models]] * (1 + TIE) + candidates.least_rss]
     found, first = np.unique(size[models], return_index=True)
     return dict(zip(found.tolist(), models[first].tolist(), strict=True))
 

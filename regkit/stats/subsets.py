@@ -19,7 +19,7 @@ def best_subsets(
     *,
     force: Iterable[str] = (),
     max_size: int | None = None,
-    size: str = "terms",
+    size: str = "coefficients",
     weights: Any = None,
 ) -> pd.DataFrame:
     """Find the best model of each size, exactly.
@@ -36,16 +36,18 @@ def best_subsets(
     force : list of str
         Terms that every model must hold. They count towards its size.
     max_size : int, optional
-    size : {"terms", "coefficients"}
+    size : {"coefficients", "terms"}
         What the size counts, the intercept aside. They differ only when a term has several
-        columns. Counting coefficients then compares like with like.
+        columns. The criteria charge for coefficients, so only that count puts each criterion's
+        best model in the table.
     weights : str or array, optional
         As for `lm`.
 
     Returns
     -------
     DataFrame
-        A row per size: `terms` (a tuple), `rss`, `adj_r2`, `cp`, `aic`, `aicc` and `bic`.
+        A row per size: `terms` (a tuple), `rss`, `adj_r2`, `cp`, `aic`, `aicc` and `bic`. Size 0,
+        the model with no terms, has a row only if some criterion prefers it to all the others.
 
     Examples
     --------
@@ -54,7 +56,7 @@ def best_subsets(
     >>> table.loc[table["bic"].idxmin(), "terms"]
     ('M', 'Ed', 'Po1', 'U2', 'Ineq', 'Prob')
     """
-    check_choice("size", size, ["terms", "coefficients"])
+    check_choice("size", size, ["coefficients", "terms"])
     design = largest_model(formula, data, weights, "best_subsets")
     names = list(design.terms)
     if len(names) > search.MOST_TERMS:
@@ -71,16 +73,20 @@ def best_subsets(
     if search.can_bound(candidates) and len(names) > 12:
         best = search.best_by_bounding(candidates, sizes, forced, largest)
     elif search.can_enumerate(candidates):
-        best = search.best_by_enumeration(candidates, sizes, forced, largest)
+        counted = sizes if size == "terms" else None
+        best = search.best_by_enumeration(candidates, counted, forced, largest)
     else:
         raise RegkitError(_why_not(candidates, names))
-    best.pop(0, None)
     rss, k = np.array([candidates.solve(model) for model in best.values()]).reshape(-1, 2).T
     terms = [tuple(names[t] for t in candidates.members(model)) for model in best.values()]
     table = pd.DataFrame(
         {"terms": terms, **score(candidates, rss, k)}, index=pd.Index(list(best), name="size")
     )
-    return table[k < candidates.n]
+    table = table[k < candidates.n]
+    losses = table[["cp", "aic", "aicc", "bic"]].assign(adj_r2=-table["adj_r2"])
+    if 0 in table.index and not (losses.loc[0] < losses.drop(0).min()).any():
+        return table.drop(0)
+    return table
 
 
 def score(candidates: Candidates, rss: np.ndarray, k: np.ndarray) -> dict[str, np.ndarray]:

@@ -14,10 +14,21 @@ _BINNED_FROM = 5000
 _FEW_VALUES = 5
 
 
+def merged(x: np.ndarray) -> np.ndarray:
+    """`x`, with values that differ only by rounding made equal, as a group's fitted values are."""
+    order = np.argsort(x)
+    ordered = x[order]
+    starts = np.diff(ordered, prepend=-np.inf) > 1e-10 * np.ptp(x) + 1e-14 * np.abs(x).max()
+    result = np.empty_like(x)
+    result[order] = ordered[starts][starts.cumsum() - 1]
+    return result
+
+
 def binned_means(
     x: np.ndarray, columns: Sequence[np.ndarray], bins: int
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Each column's means in bins of x of about equal count, and the counts. Ties stay whole."""
+    x = merged(x)
     edges = np.sort(x)[np.arange(1, bins) * len(x) // bins]
     which = np.searchsorted(edges, x, side="right")
     count = np.bincount(which)
@@ -39,8 +50,8 @@ def trend(
     x, y, weights = x[known], y[known], weights[known]
     if not len(x):
         return x, y
-    # Fitted values that differ only by rounding are one value.
-    values, which = np.unique(np.round((x - x.min()) / (np.ptp(x) or 1), 9), return_inverse=True)
+    x = merged(x)
+    values, which = np.unique(x, return_inverse=True)
     if len(values) > _FEW_VALUES:
         u, v, w = x, y, weights
         if len(x) > _BINNED_FROM:

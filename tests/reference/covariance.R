@@ -1,4 +1,5 @@
-# R's answers for fits that carry a sandwich covariance, and for series with gaps.
+# R's answers for fits that carry a sandwich covariance, for a series with gaps, for a weighted
+# inverse response plot, and for subsets of terms that differ in width.
 # From the top of the repository: Rscript tests/reference/covariance.R
 suppressMessages({library(car); library(sandwich); library(lmtest)})
 read <- function(name) read.csv(file.path("datasets", paste0(name, ".csv")),

@@ -146,7 +146,7 @@ def test_bad_input_is_named(smoother, formula, options, message):
         (rk.density, [1, 1, 1], "equal"),
         (rk.density, [1, np.inf, 2], "row 1"),
         (rk.density, np.eye(3), "one column"),
-        (rk.autocorrelation, [1, 2, np.nan, 4], "gaps, at row 2"),
+        (rk.autocorrelation, [1, np.nan, 4], "a gap lies between"),
         (rk.autocorrelation, [3, 3, 3], "equal"),
     ],
 )

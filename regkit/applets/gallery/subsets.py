@@ -32,9 +32,15 @@ class Subsets(TermPicker):
     def __init__(self, design: Design, **state: Any) -> None:
         self.offer(design)
         table = best_subsets(design.formula, design.data)
+        table = table.drop(0, errors="ignore")
         if table.empty:
             raise RegkitError("There are too few cases to compare models. Use more rows.")
         self.best = {0: (), **table["terms"].to_dict()}
+        self.most = self._size(2 ** len(self.names) - 1)
+        narrow = all(len(group) == 1 for group in self.candidates.groups)
+        self.size_name = (
+            "Number of terms" if narrow else "Number of coefficients, less the intercept"
+        )
         self.sizes, null = np.array(list(self.best)), self._scores(0)
         self.frontier = {key: np.append(null[key], table[key]) for key in CRITERIA}
         self.winners = {key: int(_losses(v, key).argmin()) for key, v in self.frontier.items()}
@@ -51,8 +57,11 @@ class Subsets(TermPicker):
         scores = score(self.candidates, np.asarray(rss), np.asarray(k))
         return {name: float(value) for name, value in scores.items()}
 
+    def _size(self, model: int) -> int:
+        return self.candidates.solve(model)[1] - self.candidates.intercept
+
     def choose_size(self, size: float) -> None:
-        """Tick the best subset with this many terms."""
+        """Tick the best subset of the nearest size."""
         self.terms = self.best[self.sizes[np.abs(self.sizes - size).argmin()]]
 
     @button("Find the best")
@@ -67,7 +76,7 @@ class Subsets(TermPicker):
         sizes, values = self.everything[0], self.everything[1][criterion]
         up = Axis.around(values, CRITERIA[criterion], 0.07)
         edges, known = up.grid(BANDS + 1), np.isfinite(values)
-        counts = np.zeros((len(self.names) + 1, BANDS + 2), int)
+        counts = np.zeros((self.most + 1, BANDS + 2), int)
         np.add.at(counts, (sizes[known], np.searchsorted(edges, values[known])), 1)
         shades = []
         for least in SHADES:
@@ -78,10 +87,10 @@ class Subsets(TermPicker):
         return up, shades, np.sort(_losses(values, criterion))
 
     def draw(self, picture: Picture) -> None:
-        key, name, most = self.criterion, CRITERIA[self.criterion], len(self.names)
+        key, name, most = self.criterion, CRITERIA[self.criterion], self.most
         (up, shades, losses), scores = self.backdrop(key), self._scores(self.model)
         self._draw_terms(picture)
-        across = Axis(-0.7, most + 0.7, "Number of terms", whole_ticks(0, most))
+        across = Axis(-0.7, most + 0.7, self.size_name, whole_ticks(0, most))
         title = f"{name}: {'higher' if key == 'adj_r2' else 'lower'} is better"
         chart = picture.panel(across, up, title, width=420, height=row_height(self.names))
         for corners in shades:
@@ -107,22 +116,23 @@ class Subsets(TermPicker):
 
     def _verdict(self, standing: str) -> str:
         key, name, size = self.criterion, CRITERIA[self.criterion], len(self.terms)
-        kept = {other: self.sizes[winner] for other, winner in self.winners.items()}
+        chosen = {other: self.best[self.sizes[winner]] for other, winner in self.winners.items()}
+        kept = {other: len(terms) for other, terms in chosen.items()}
         if key == "rss":
             return (
                 "RSS never rises when a term is added, so it can only compare models of one size."
             )
-        if self.terms == self.best[kept[key]]:
+        if self.terms == chosen[key]:
             others = ", ".join(
                 f"{CRITERIA[c]} {kept[c]}" for c in CRITERIA if c not in (key, "rss")
             )
             return f"No subset has a better {name}. It keeps {size} of the terms. Others: {others}."
-        own = "It is the best of its size. " * (self.terms == self.best.get(size))
+        own = "It is the best of its size. " * (self.terms == self.best.get(self._size(self.model)))
         top = written(key, self.frontier[key][self.winners[key]])
         return f"{standing}{own}The best of all keeps {kept[key]} of the terms, with {name} {top}."
 
     def _draw_terms(self, picture: Picture) -> None:
-        most, size = len(self.names), len(self.terms)
+        most, size = self.most, self._size(self.model)
         panel = checklist(
             picture,
             Axis(0.5 - 0.1 * most, most + 0.5, "Best subset of each size", whole_ticks(1, most)),
@@ -133,7 +143,7 @@ class Subsets(TermPicker):
             on_click=self.flip,
         )
         if size:
-            panel.boxes(size - 0.5, -0.5, size + 0.5, most - 0.5, "orange", opacity=0.16)
+            panel.boxes(size - 0.5, -0.5, size + 0.5, len(self.names) - 0.5, "orange", opacity=0.16)
         (x, y), radius = self.cells.T, min(4, 55 / most)
         won = x == self.sizes[self.winners[self.criterion]]
         panel.points(x[~won], y[~won], size=radius, opacity=0.5)
@@ -144,7 +154,7 @@ class Subsets(TermPicker):
         chart.rule(y=frontier[winner], tone="green", width=1)
         chart.line(self.sizes, frontier, "blue", width=2)
         chart.points(self.sizes, frontier, size=3.2, opacity=1, label="Best of its size")
-        best, size = (self.sizes[winner], frontier[winner]), len(self.terms)
+        best, size = (self.sizes[winner], frontier[winner]), self._size(self.model)
         chart.points(*best, "green", size=6, shape="square", opacity=1, label="Best of all")
         y = float(np.clip(np.nan_to_num(value, nan=np.inf), chart.y.low, chart.y.high))
         chart.points(size, y, "orange", size=14, opacity=0.15, clip=False)
@@ -154,10 +164,12 @@ class Subsets(TermPicker):
         chart.surface("sizes", lambda x, y: self.choose_size(x))
 
         def move(x: float, y: float) -> None:
-            if round(x) != size:
-                self.choose_size(x)
+            # Some sizes have no model, so a step goes on to the next that has one.
+            beyond = self.sizes[np.sign(self.sizes - size) == np.sign(round(x) - size)]
+            if round(x) != size and len(beyond):
+                self.choose_size(beyond[np.abs(beyond - x).argmin()])
 
-        chart.handle("size", size, y, move, label="Number of terms", along="x", tone=None, step=1)
+        chart.handle("size", size, y, move, label=self.size_name, along="x", tone=None, step=1)
 
 
 def subsets(formula: str | None = None, data: pd.DataFrame | None = None, **state: Any) -> Subsets:

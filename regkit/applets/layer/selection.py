@@ -34,9 +34,9 @@ def every_model(candidates: Candidates) -> tuple[np.ndarray, dict[str, np.ndarra
     if len(candidates.groups) > MOST_LISTED or not can_enumerate(candidates):
         return None
     rss, k = every_subset(candidates)
-    models, sizes, allowed = np.arange(len(rss)), np.zeros(len(rss), int), k < candidates.n
+    models, allowed = np.arange(len(rss)), k < candidates.n
+    sizes = k - candidates.intercept
     for term, needs in enumerate(candidates.needs):
         has = models >> term & 1
-        sizes += has
         allowed &= (has == 0) | (models & needs == needs)
     return sizes[allowed], score(candidates, rss[allowed].clip(candidates.least_rss), k[allowed])

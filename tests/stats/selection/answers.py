@@ -8,6 +8,7 @@ import regkit as rk
 from tests.needs import ROOT
 
 ANSWERS = json.loads((ROOT / "tests/reference/selection.json").read_text(encoding="utf-8"))
+OTHERS = json.loads((ROOT / "tests/reference/covariance.json").read_text(encoding="utf-8"))
 
 
 def each_case(method):

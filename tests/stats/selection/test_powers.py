@@ -10,7 +10,7 @@ from scipy import stats
 import regkit as rk
 from regkit.stats.boxcox import response_power
 
-from .answers import arguments, each_case
+from .answers import OTHERS, arguments, each_case
 
 
 @each_case("boxcox")
@@ -64,6 +64,13 @@ def test_inverse_response_equals_car(case):
     assert result.power == pytest.approx(case["power"], abs=1e-4)
     assert_allclose(result.rss([-1, 0, 1]), case["rss"], rtol=1e-8)
     assert np.sum((result.y - result.curve(0)) ** 2) == pytest.approx(case["rss"][1], rel=1e-8)
+
+
+def test_inverse_response_uses_the_fits_weights():
+    cars = rk.load("cars")
+    result = rk.inverse_response(rk.lm("dist ~ speed", cars, 1 / cars["speed"] ** 2))
+    assert result.power == pytest.approx(OTHERS["inverse"]["power"], abs=1e-5)
+    assert_allclose(result.rss([-1, 0, 1]), OTHERS["inverse"]["rss"], rtol=1e-8)
 
 
 @each_case("predictor")

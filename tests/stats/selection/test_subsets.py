@@ -11,7 +11,7 @@ from regkit.stats import subset_search
 from regkit.stats.candidates import reduce
 from regkit.stats.subset_search import every_subset
 
-from .answers import arguments, each_case
+from .answers import OTHERS, arguments, each_case
 from .simulated import noise
 
 
@@ -73,7 +73,7 @@ def test_bounds_alone_reach_the_best_models(seed, monkeypatch):
 def test_factors_and_interactions_through_a_formula():
     data = rk.load("Prestige").dropna()
     terms = ["income", "women", "type", "income:type", "women:type"]
-    table = rk.best_subsets("prestige ~ (income + women) * type", rk.load("Prestige"))
+    table = rk.best_subsets("prestige ~ (income + women) * type", rk.load("Prestige"), size="terms")
     for size, row in table.iterrows():
         legal = [c for c in combinations(terms, size) if set(":".join(c).split(":")) <= set(c)]
         fits = {c: rk.lm("prestige ~ " + " + ".join(c), data) for c in legal}
@@ -82,12 +82,37 @@ def test_factors_and_interactions_through_a_formula():
         assert row["adj_r2"] == pytest.approx(fit.rsquared_adj)
 
 
-def test_force_brings_main_effects_and_sizes_can_count_coefficients():
+WIDE = "mpg ~ wt + hp + qsec + factor(cyl) + factor(carb) + factor(gear) + am"
+
+
+def test_each_criterions_winner_is_in_the_table_when_terms_differ_in_width():
+    table, r = rk.best_subsets(WIDE, rk.load("mtcars")), OTHERS["subsets"]
+    found = [table["aic"].min(), table["bic"].min(), table["adj_r2"].max()]
+    assert found == pytest.approx([r["aic"], r["bic"], r["adj_r2"]])
+    applet = rk.applets.subsets(WIDE, rk.load("mtcars"), criterion="bic")
+    applet.solve()
+    assert (applet.numbers["bic"], applet.numbers["rank"]) == (pytest.approx(r["bic"]), 1)
+
+
+@pytest.mark.filterwarnings("ignore:Aliased")
+@pytest.mark.parametrize("seed", range(6))
+def test_winners_equal_brute_force_with_aliased_levels_or_no_signal(seed):
+    data = noise(24, 2, seed).assign(g=np.arange(24) % 4, h=np.arange(24) % 3)
+    data["y"] += seed % 2 * data["g"]
+    terms = ["x0", "x1", "factor(g)", "factor(h)", "factor(g > 1)"]
+    every = (c for size in range(6) for c in combinations(terms, size))
+    fits = rk.model_table(*(rk.lm(" + ".join(["y ~ 1", *c]), data) for c in every))
+    table = rk.best_subsets("y ~ " + " + ".join(terms), data)
+    assert_allclose(table[["aic", "aicc", "bic"]].min(), fits[["aic", "aicc", "bic"]].min())
+    assert table["adj_r2"].max() == pytest.approx(fits["adj_r2"].max())
+    assert not any({"factor(g)", "factor(g > 1)"} <= set(own) for own in table["terms"])
+
+
+def test_force_brings_main_effects_and_sizes_count_coefficients():
     table = rk.best_subsets(
         "prestige ~ income * type + women",
         rk.load("Prestige"),
         force=["type:income"],
-        size="coefficients",
     )
     assert list(table.index) == [5, 6]
     assert table.loc[5, "terms"] == ("income", "type", "income:type")
@@ -111,7 +136,7 @@ def test_rounding_noise_does_not_choose_among_perfect_fits():
 
 
 def test_sizes_stop_short_of_a_perfect_fit():
-    assert list(rk.best_subsets("y ~ .", noise(6, 8)).index) == [1, 2, 3, 4]
+    assert rk.best_subsets("y ~ .", noise(6, 8)).index.max() == 4
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ site: .venv/developer
 	$(BIN)/python -m autograder.site
 
 .venv/learner: pyproject.toml constraints.txt
+	@$(PYTHON) build_backend.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt -e .
 	touch $@

@@ -13,6 +13,7 @@ from pathlib import Path
 from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
 from jupyter_core.paths import jupyter_config_path, jupyter_path
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from regkit.resources import bundled
 
@@ -42,7 +43,13 @@ def examine() -> dict[str, list[Fault]]:
 
 def version_faults(package: str = "regkit") -> Iterator[Fault]:
     """Requirements of regkit, and of the libraries that it uses directly, that are not met."""
-    direct = [requirement.name for requirement in _requirements(package)]
+    python, pythons = "{}.{}.{}".format(*sys.version_info), _pythons(package)
+    if python not in pythons:
+        yield Fault(
+            f"{package} needs Python {pythons}, but this is {python}.",
+            f"Install {package} in a new environment with such a Python.",
+        )
+    direct = dict.fromkeys(requirement.name for requirement in _requirements(package))
     for owner in [package, *filter(_version, direct)]:
         for wanted in _requirements(owner):
             found = _version(wanted.name)
@@ -52,6 +59,10 @@ def version_faults(package: str = "regkit") -> Iterator[Fault]:
                     f"{owner} needs {need}, but {found or 'none'} is installed.",
                     f'{_PYTHON} -m pip install "{need}"',
                 )
+
+
+def _pythons(package: str) -> SpecifierSet:
+    return SpecifierSet(metadata.metadata(package).get_all("Requires-Python", [""])[0])
 
 
 def _version(package: str) -> str | None:

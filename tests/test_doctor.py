@@ -40,6 +40,14 @@ def test_clashing_versions_are_found(tmp_path, monkeypatch):
     assert fault.remedy.endswith('install "numpy<1"')
 
 
+def test_an_unsupported_python_is_found(tmp_path, monkeypatch):
+    (tmp_path / "demo-1.dist-info").mkdir()
+    (tmp_path / "demo-1.dist-info/METADATA").write_text("Name: demo\nRequires-Python: <3.9\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    (fault,) = doctor.version_faults("demo")
+    assert "needs Python <3.9" in fault.cause
+
+
 def test_a_file_that_hides_a_library_is_found(tmp_path, monkeypatch):
     (tmp_path / "pandas.py").touch()
     monkeypatch.chdir(tmp_path)

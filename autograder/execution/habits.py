@@ -9,6 +9,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import SimpleNamespace
 from typing import Any
 
+from IPython.display import display
+
 from autograder.execution.shell import INLINE_BACKEND
 
 # With these a figure stays open after its cell, and a test may rely on that.
@@ -71,8 +73,9 @@ def _adapt_matplotlib(matplotlib: Any) -> None:
 def _adapt_pyplot(pyplot: Any) -> None:
     pyplot.rcParams["backend"] = INLINE_BACKEND
     pyplot.switch_backend = _choosing_inline(pyplot.switch_backend)
-    # ipympl's canvas is a widget, whose size is set through this.
+    # ipympl's canvas is a widget, which can be sized and displayed.
     pyplot.FigureCanvasBase.layout = SimpleNamespace()
+    pyplot.FigureCanvasBase._ipython_display_ = lambda canvas: display(canvas.figure)
 
 
 def _choosing_inline(choose: Callable[..., None]) -> Callable[..., None]:

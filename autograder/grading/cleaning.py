@@ -3,38 +3,109 @@
 import base64
 import html
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import quote, unquote
 
 import nh3
 
 from autograder.execution.capture import Output
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif")
+# As the source of an image, a drawing runs no script.
+ATTACHED = (*_PICTURES, "image/webp", "image/bmp", "image/avif", "image/svg+xml")
+# Stops a tag, a link or a command, and does not show. Without it, the text is as it was written.
+BREAK = "\u200b"
+_PLAIN_TAGS = """
+    b i u s em strong del ins mark small big sub sup code kbd tt pre br hr p div span center article
+    blockquote h1 h2 h3 h4 h5 h6 ul li dl dt dd caption thead tbody tfoot tr figure figcaption
+    details summary
+""".split()  # noqa: SIM905
+# The tags that only format, with the attributes that they keep.
+FORMATTING = {
+    **{tag: {"style", "align"} for tag in _PLAIN_TAGS},
+    **{tag: {"style", "align", "colspan", "rowspan"} for tag in ("td", "th")},
+    "table": {"style", "border"},
+    "ol": {"start"},
+    "font": {"color", "size"},
+    "a": {"href"},
+    "img": {"src", "alt", "width", "height"},
+}
+STYLES = {"color", "background-color", "font-weight", "font-style", "text-align", "text-decoration"}
 _REPORT = re.compile(r"application/vnd\.regkit\.\w+\+json")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]*")
-_ATTACHMENT = re.compile(r"attachment:([^\s)]*)")
+_ATTACHMENT = re.compile(
+    r"""(?<=["'])attachment:([^"'\n]*)|attachment:((?:[^\s()"'<>]|\([^\s()]*\))*)"""
+)
 # Parsing takes time in the square of the depth. A larger page is shown as its plain text.
 _MOST_TAGS = 10_000
-_TAGS = "b|i|u|em|strong|br|hr|p|sub|sup|code|ul|ol|li|table|thead|tbody|tr|td|th"
-_OPENS_TAG = re.compile(rf"<(?!/?(?:{_TAGS}) ?/?>)(?=[A-Za-z/!?])")
+_ATTRIBUTE = re.compile(r""" +([\w-]+) *= *("[^"<>\n]*"|'[^'<>\n]*'|[^\s"'<>]+)""")
+_TAG = re.compile(
+    rf"<(?P<end>/?)(?P<name>[A-Za-z]\w*)(?P<attributes>(?:{_ATTRIBUTE.pattern})*+) */?>"
+    r"|<(?=[A-Za-z/!?])(?!https?://[\w./%#?=&~+-]*>)"
+)
 _SAFE_TARGET = (
-    r"""\s*(?:https?://|\#|attachment:|data:image/(?:png|jpeg|gif);|[\w./%-]+(?:[\s)]|$))"""
+    r"\s*(?:https?://|mailto:|\#|attachment:|data:image/(?:png|jpeg|gif|webp);"
+    r"|[\w./%-]+(?:[\s)]|$))"
 )
 _LINKS_TO_SCRIPT = re.compile(rf"\](?=[(:])(?![(:]{_SAFE_TARGET})")
+_STYLE = re.compile(rf" *(?:{'|'.join(STYLES)}) *: *(?:[\w# -]+|rgba?\([\d.,% ]+\)) *")
+# MathJax makes links too, and an entity could spell its command.
+_COMMANDS = re.compile(
+    r"\\(?=href|require|style|class|cssId|unicode)|&(?=bsol|#(?![2-9]\d\d;|[1-9]\d{3,4};))"
+)
 # A browser shows these, or saves them, without running anything.
 _PASSIVE = re.compile(r"\.(png|jpe?g|gif|pdf|txt|csv|tsv|json|md|py|npy|npz|xlsx|docx|zip|gz|dat)")
 _HTML_ATTRIBUTES = {**nh3.ALLOWED_ATTRIBUTES, "table": {"border"}}
 
 
-def inert_markdown(text: str, attachments: Collection[str] = ()) -> str:
-    """A space after `<` or `]` stops a tag or a link, and leaves code and mathematics readable."""
-    # nbconvert gives up on a page that names an attachment which is not there.
-    text = _ATTACHMENT.sub(lambda m: m[0] if m[1] in attachments else f"missing/{m[1]}", text)
-    text = _LINKS_TO_SCRIPT.sub("] ", _OPENS_TAG.sub("< ", text))
-    # MathJax makes links too, and an entity could spell its command.
-    return re.sub(r"(\\(?=href|require|style|class|cssId|unicode)|&(?=#|bsol))", r"\1 ", text)
+def inert_markdown(text: str, attachments: Mapping[str, Any] | None = None) -> str:
+    """Tags that only format are written afresh. Every other tag, and a link to script, is broken.
+
+    `attachments` are as `inert_attachments` gives them.
+    """
+    unused = dict(attachments or {})
+
+    def attachment(found: re.Match[str]) -> str:
+        name = _address(found[1] or found[2] or "")
+        # nbconvert gives up on a page that names an attachment which is not there.
+        return f"attachment:{name}" if name in unused else found[0].replace(":", BREAK + ":")
+
+    text = _TAG.sub(lambda tag: _inert_tag(tag, unused), _ATTACHMENT.sub(attachment, text))
+    text = _LINKS_TO_SCRIPT.sub("]" + BREAK, text)
+    return _COMMANDS.sub(rf"\g<0>{BREAK}", text)
+
+
+def data_url(bundle: Mapping[str, str]) -> str:
+    """The first picture of a bundle that has been cleaned."""
+    kind, encoded = next(iter(bundle.items()))
+    return f"data:{kind};base64,{''.join(encoded.split())}"
+
+
+def _inert_tag(tag: re.Match[str], unused: dict[str, Any]) -> str:
+    name = (tag["name"] or "").lower()
+    if name not in FORMATTING:
+        return tag[0].replace("<", "<" + BREAK)
+    kept = ""
+    for attribute, value in _ATTRIBUTE.findall(tag["attributes"]):
+        attribute, value = attribute.lower(), re.sub(r"""["'`\\\x00-\x1f]""", "", value)
+        if attribute == "style":
+            value = ";".join(filter(_STYLE.fullmatch, value.split(";")))
+        elif attribute in ("href", "src") and not re.match(_SAFE_TARGET, value):
+            continue
+        elif attribute == "src" and (bundle := unused.pop(value.removeprefix("attachment:"), None)):
+            # nbconvert looks up only the attachments that Markdown's own images name.
+            value = data_url(bundle)
+        if attribute in FORMATTING[name] and value:
+            kept += f' {attribute}="{value}"'
+    # A stray </div> would end formgrader's own box round the answer.
+    return f"<{tag['end']}{'article' if name == 'div' else name}{kept}>"
+
+
+def _address(name: str) -> str:
+    """One spelling for `my photo.png` and `my%20photo.png`."""
+    return quote(unquote(name), safe="")
 
 
 def inert_name(name: str) -> str:
@@ -43,7 +114,11 @@ def inert_name(name: str) -> str:
 
 
 def inert_attachments(attachments: dict[str, Any]) -> dict[str, Any]:
-    bundles = {_text(n): _pictures(b) for n, b in attachments.items() if isinstance(b, dict)}
+    bundles = {
+        _address(_text(name)): _pictures(bundle, ATTACHED)
+        for name, bundle in attachments.items()
+        if isinstance(bundle, dict)
+    }
     return {name: bundle for name, bundle in bundles.items() if bundle}
 
 
@@ -79,7 +154,6 @@ def _bundle(data: dict[str, Any]) -> dict[str, Any]:
         if kind in data:
             bundle[kind] = inert_markdown(_text(data[kind]))
     if "image/svg+xml" in data:
-        # As the source of an image, a drawing runs no script.
         drawing = base64.b64encode(_text(data["image/svg+xml"]).encode()).decode()
         label = html.escape(bundle["text/plain"][:200])
         bundle["text/html"] = f'<img alt="{label}" src="data:image/svg+xml;base64,{drawing}">'
@@ -91,8 +165,8 @@ def _bundle(data: dict[str, Any]) -> dict[str, Any]:
     return bundle
 
 
-def _pictures(data: dict[str, Any]) -> dict[str, Any]:
-    texts = {kind: _text(data[kind]) for kind in _PICTURES if kind in data}
+def _pictures(data: dict[str, Any], kinds: tuple[str, ...] = _PICTURES) -> dict[str, Any]:
+    texts = {kind: _text(data[kind]) for kind in kinds if kind in data}
     return {kind: text for kind, text in texts.items() if text and _BASE64.fullmatch(text)}
 
 

@@ -1,19 +1,21 @@
 """What a page of feedback says about each question."""
 
 import builtins
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
+
+from markupsafe import Markup
 
 from autograder.authoring.source import Source
 from autograder.grading.outcome import Mark
+from autograder.term.feedback_answers import Cell, figures, shown_cell
 from autograder.wording import figure, some
 from regkit.checks.grade import Status
 from regkit.handin.answers import ANSWER_TYPE, grade_id, shown
 
-Cell = dict[str, Any]
-_LONGEST_ANSWER = 20_000
 _VERDICTS = {
     Status.RIGHT: "Right",
     Status.BLANK: "Not answered",
@@ -35,7 +37,7 @@ class Item:
     section: str = ""
     guide: str = ""
     value: str = ""
-    answers: list[tuple[str, str]] = field(default_factory=list)
+    answers: list[Markup] = field(default_factory=list)
     figures: list[str] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
 
@@ -59,53 +61,80 @@ class Item:
         return self.section if self.tone in ("part", "none") else ""
 
 
+@dataclass
+class Work:
+    """One graded notebook."""
+
+    cells: list[Cell]
+    earned: Mapping[str, float | None]
+    # By cell. Each is taken out as it finds its question, so what is left belongs to none.
+    comments: dict[str, str]
+    # Where the files that were handed in are.
+    folder: Path
+    # The text of the instructor's own cells.
+    given: Collection[str] = ()
+
+    def answer(self, position: int) -> list[Cell]:
+        """An answer's cell, and those that the student added below it."""
+        added = takewhile(
+            lambda cell: not grade_id(cell) and "".join(cell["source"]) not in self.given,
+            self.cells[position + 1 :],
+        )
+        return [self.cells[position], *(cell for cell in added if "".join(cell["source"]).strip())]
+
+    def comments_on(self, *names: str) -> list[str]:
+        return [self.comments.pop(name) for name in names if name in self.comments]
+
+
 def personal_items(
-    source: Source,
-    cells: list[Cell],
-    earned: Mapping[str, float | None],
-    marks: Mapping[str, Mark],
-    comments: Mapping[str, str],
-    guides: Mapping[str, str],
+    source: Source, work: Work, marks: Mapping[str, Mark], guides: Mapping[str, str]
 ) -> Iterator[Item]:
-    by_id = {grade_id(cell): cell for cell in cells}
+    positions = {grade_id(cell): position for position, cell in enumerate(work.cells)}
     for number, exercise in enumerate(source.exercises, 1):
         name = exercise.name
         answer = name if exercise.kind == "written" else f"{name}-answer"
         title = f"{number}. {exercise.title or name}"
-        item = Item(title, earned.get(name), exercise.points, prompt=exercise.prompt)
+        item = Item(title, work.earned.get(name), exercise.points, prompt=exercise.prompt)
         item.section = exercise.section
-        if answer in by_id:
-            item.answers, item.figures = [_answer(by_id[answer])], _figures(by_id[answer])
-        item.comments = [comments[answer]] if answer in comments else []
+        if answer in positions:
+            cells = work.answer(positions[answer])
+            item.answers = [shown_cell(cell, work.folder) for cell in cells]
+            item.figures = figures(cells)
+        item.comments = work.comments_on(answer, name)
         if item.earned is None:
             item.guide = guides.get(name, "")
         if mark := marks.get(name):
             _explain(item, mark)
-            item.value = _value(shown(by_id.get(name, {}), ANSWER_TYPE))
+            record = work.cells[positions[name]] if name in positions else {}
+            item.value = _value(shown(record, ANSWER_TYPE))
         yield item
 
 
-def ordinary_items(
-    cells: list[Cell], earned: Mapping[str, float | None], comments: Mapping[str, str], prefix: str
-) -> Iterator[Item]:
-    """Tests and outputs are left out: either could show a hidden test, as could an error's text."""
-    answers: list[tuple[str, str]] = []
-    remarks: list[str] = []
-    item = None
-    for cell in cells:
+def ordinary_items(work: Work, prefix: str) -> Iterator[Item]:
+    """Tests are left out. So are outputs and an error's text, which could repeat a hidden test.
+
+    Only the figures that were drawn before the first test ran are shown.
+    """
+    answers: list[Cell] = []
+    names: list[str] = []
+    # With several notebooks, another's tests may have run already.
+    tested = bool(prefix)
+    for position, cell in enumerate(work.cells):
         role, name = cell.get("metadata", {}).get("nbgrader", {}), grade_id(cell) or ""
-        answers += [_answer(cell)] if role.get("solution") else []
-        remarks += [comments[name]] if name in comments else []
+        answers += work.answer(position) if role.get("solution") else []
+        answers += work.answer(position)[1:] if role.get("task") else []
+        names.append(name)
         if role.get("grade") or role.get("task"):
-            item = Item(prefix + name, earned.get(name), float(role["points"]))
-            item.answers, item.comments, answers, remarks = answers, remarks, [], []
+            item = Item(prefix + name, work.earned.get(name), float(role["points"]))
+            item.answers = [shown_cell(answer, work.folder) for answer in answers]
+            item.figures = [] if tested else figures(answers)
+            item.comments, answers, names = work.comments_on(*names), [], []
+            tested = tested or not (role.get("solution") or role.get("task"))
             errors = [out["ename"] for out in cell.get("outputs", []) if "ename" in out]
             if errors and item.tone != "full":
                 known = f" with `{errors[0]}`" if hasattr(builtins, errors[0]) else ""
                 item.message = f"A test failed{known}."
             yield item
-    if item:
-        item.comments += remarks
 
 
 def _explain(item: Item, mark: Mark) -> None:
@@ -132,13 +161,3 @@ def _value(reported: Any) -> str:
     if not isinstance(values, list):
         return ""
     return some([f"{v:.6g}" if isinstance(v, float) else str(v)[:60] for v in values], 12)
-
-
-def _answer(cell: Cell) -> tuple[str, str]:
-    return cell["cell_type"], "".join(cell["source"])[:_LONGEST_ANSWER]
-
-
-def _figures(cell: Cell) -> list[str]:
-    pictures = [output.get("data", {}).get("image/png", "") for output in cell.get("outputs", [])]
-    encoded = ["".join(picture).strip() for picture in pictures]
-    return [png for png in encoded if re.fullmatch(r"[A-Za-z0-9+/=\n]+", png)][:3]

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from importlib.resources import files
+from pathlib import Path
 
 import jinja2
 from nbgrader import api
@@ -13,12 +14,13 @@ from autograder.personal.data import packed_data
 from autograder.personal.keys import marking_guides
 from autograder.records.deadlines import local_text
 from autograder.records.standing import Standing, State, standings
-from autograder.term.feedback_items import Item, ordinary_items, personal_items
-from autograder.term.markup import rendered
+from autograder.term.feedback_items import Item, Work, ordinary_items, personal_items
+from autograder.term.markup import rendered, rendered_comment
 from autograder.wording import counted, figure
 
 _JINJA = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
 _JINJA.filters["markdown"] = rendered
+_JINJA.filters["comment"] = rendered_comment
 
 
 class Pages:
@@ -30,6 +32,8 @@ class Pages:
         self.notebooks = sorted(path.stem for path in course.folder("source", name).glob("*.ipynb"))
         self._source = source_of(course, name) if is_personal(course, name) else None
         self._comments = _comments(course, name)
+        masters = course.folder("source", name)
+        self._given = {stem: _sources(masters / f"{stem}.ipynb") for stem in self.notebooks}
         template = files(__package__).joinpath("feedback.html.j2").read_text(encoding="utf-8")
         self._template = _JINJA.from_string(template)
 
@@ -41,13 +45,15 @@ class Pages:
             score = f"{figure(standing.score)} / {out_of}"
         elif standing.marks:
             score = f"{figure(standing.points)} / {out_of} so far"
+        items, comments = self._items(standing, self_marked)
         return self._template.render(
             title=self._source.title if self._source else self.name,
             student=student,
             handed_in=standing.handed_in and local_text(self.course, standing.handed_in),
             score=score,
             notes=self._notes(standing),
-            items=self._items(standing, self_marked) if standing.marks else [],
+            items=items,
+            comments=comments,
         )
 
     def _notes(self, standing: Standing) -> list[str]:
@@ -68,25 +74,33 @@ class Pages:
             notes += [*standing.outcome.notes, *standing.outcome.repairs]
         return notes
 
-    def _items(self, standing: Standing, self_marked: bool) -> list[Item]:
-        student, items = standing.person.id, list[Item]()
+    def _items(self, standing: Standing, self_marked: bool) -> tuple[list[Item], list[str]]:
+        """The questions, and the comments that belong to none of them."""
+        student, items, general = standing.person.id, list[Item](), list[str]()
+        handed_in = self.course.folder("submitted", self.name, student)
         for notebook in self.notebooks:
             path = self.course.folder("autograded", self.name, student) / f"{notebook}.ipynb"
             cells = json.loads(path.read_bytes())["cells"] if path.is_file() else []
-            comments = self._comments[student, notebook]
+            comments = dict(self._comments[student, notebook])
             prefix = f"{notebook}/" if len(self.notebooks) > 1 else ""
             earned = {name.removeprefix(prefix): mark for name, mark in standing.marks.items()}
-            if self._source and notebook == self.name:
+            work = Work(cells, earned, comments, handed_in, self._given[notebook])
+            if standing.marks and self._source and notebook == self.name:
                 marks = standing.outcome.marks if standing.outcome else {}
                 guides = {}
                 if self_marked:
                     guides = marking_guides(
                         self._source, packed_data(self.course, self.name, student)
                     )
-                items += personal_items(self._source, cells, earned, marks, comments, guides)
-            else:
-                items += ordinary_items(cells, earned, comments, prefix)
-        return items
+                items += personal_items(self._source, work, marks, guides)
+            elif standing.marks:
+                items += ordinary_items(work, prefix)
+            general += comments.values()
+        return items, general
+
+
+def _sources(notebook: Path) -> set[str]:
+    return {"".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]}
 
 
 def _comments(course: Course, name: str) -> dict[tuple[str, str], dict[str, str]]:

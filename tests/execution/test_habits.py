@@ -84,6 +84,11 @@ def test_an_instructors_cell_may_choose_a_backend_too(sandbox):
     assert pictures(result) == 1 and not result.complaints
 
 
+def test_a_canvas_is_displayed_as_its_figure(sandbox):
+    cell = f"import matplotlib.pyplot as plt; plt.ioff()\n{PLOT}\nplt.gcf().canvas"
+    assert pictures(*run(sandbox, f"%matplotlib widget\n{cell}")) == 1
+
+
 def test_a_backend_chosen_before_matplotlib_is_loaded():
     early = "import matplotlib; matplotlib.use('widget')"
     results = run(Unconfined(), f"{early}\n{PLOT}", f"%matplotlib qt\n{PLOT}")

@@ -75,3 +75,8 @@ def test_a_refusal_advises_what_fits_the_machine(
     message = str(pickle.loads(pickle.dumps(refusal.value)))
     assert advised in message and not_advised not in message
     assert "--scheduler" in message and "--unconfined" in message
+
+
+def test_a_workers_refusal_does_not_advise_a_worker():
+    message = str(confine.NoConfinement("it has no Landlock", "upgrade it", on_worker=True))
+    assert "on a worker" in message and "--scheduler" not in message

@@ -4,9 +4,13 @@ from html.parser import HTMLParser
 import nbformat
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nbconvert.filters.markdown_mistune import markdown2html_mistune
+from nbconvert.filters.markdown_mistune import (
+    IPythonRenderer,
+    MarkdownWithMath,
+    markdown2html_mistune,
+)
 
-from autograder.grading.cleaning import inert_markdown, inert_outputs
+from autograder.grading.cleaning import inert_attachments, inert_markdown, inert_outputs
 
 PIECES = [
     *"<>[]()!`$\\\"' \n#:/",
@@ -16,6 +20,7 @@ PIECES = [
         "```mermaid\n",
         "![",
         "<b>",
+        *("<a href=", "<a href='", "<span title=", '<img alt="', '">', "'>", "<https://a.b", "|"),
         "<!--",
         "[a]: ",
         "[a]",
@@ -62,7 +67,20 @@ def test_the_detector_sees_script_that_is_not_cleaned():
 def test_ordinary_markdown_is_left_as_it_is():
     text = "Since $p < 0.05$, see [this](https://example.org) and ![](plot.png).<br>H<sub>0</sub>"
     assert inert_markdown(text) == text
-    assert inert_markdown("![](attachment:a.png)", ["a.png"]) == "![](attachment:a.png)"
+    assert inert_markdown("![](attachment:a.png)", {"a.png": {}}) == "![](attachment:a.png)"
+
+
+def test_formatting_is_kept_and_nothing_else_of_a_tag():
+    text = "<SPAN style='position:fixed;color:red' onclick=go()>a</span><a href='javascript:go()'>"
+    assert inert_markdown(text) == '<span style="color:red">a</span><a>'
+
+
+def test_the_marker_sees_a_photo_however_it_is_named_or_placed():
+    photos = inert_attachments({"my (1).webp": {"image/webp": "AAAA"}})
+    for text in "![](attachment:my%20(1).webp)", '<img src="attachment:my (1).webp" width=9>':
+        page = IPythonRenderer(attachments=photos, escape=False)
+        shown = MarkdownWithMath(renderer=page).render(inert_markdown(text, photos))
+        assert 'src="data:image/webp;base64,AAAA"' in shown
 
 
 @given(st.lists(JSON | st.fixed_dictionaries({"output_type": KINDS, "data": JSON, "text": JSON})))

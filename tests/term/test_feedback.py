@@ -16,13 +16,16 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import ExchangeFetchFeedback
 
 from autograder.course import Course
-from autograder.term.markup import rendered
+from autograder.term.markup import rendered, rendered_answer, rendered_comment
 from tests.term.classroom import answered, autograder, hand_in, new_course, sample_of
 
 ACTIVE = [
     "<script>alert(1)</script>",
     '<img src=x onerror="alert(1)">',
     "![x](http://example.invalid/x.png)",
+    '<a href="javascript:alert(1)" title="$x$">',
+    '<img alt="$x$" src="http://example.invalid/x.png">',
+    '<iframe src="x"></iframe><link rel=stylesheet href=x>',
     "[x](javascript:alert(1))",
     r"$\href{javascript:alert(1)}{x}$",
     r"$\text{<script>alert(1)</script>}$",
@@ -52,7 +55,9 @@ def page_of(course, student, name="quiz", notebook="quiz"):
 
 @given(st.lists(st.sampled_from([*ACTIVE, "`", "$", "$$", "\n\n", "> ", "\\"])))
 def test_no_text_becomes_active(pieces):
-    assert_inert(rendered("".join(pieces)))
+    text = "".join(pieces)
+    for page in rendered(text), rendered_comment(text), rendered_answer(text, lambda _: None):
+        assert_inert(page)
 
 
 @pytest.fixture(scope="module")
@@ -145,8 +150,15 @@ def test_an_ordinary_course_never_shows_its_hidden_tests(tmp_path):
         notebook.cells[0].source = f"def double(x): {body}"
         (course / f"submitted/{student}/ps1").mkdir(parents=True)
         nbformat.write(notebook, course / f"submitted/{student}/ps1/p1.ipynb")
+    drawing = "%matplotlib widget\nimport matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()"
+    notebook.cells[0].source = f"{drawing}\ndef double(x): return 2 * x"
+    (course / "submitted/cy/ps1").mkdir(parents=True)
+    nbformat.write(notebook, course / "submitted/cy/ps1/p1.ipynb")
     autograder(course, "grade", "ps1")
     autograder(course, "feedback", "ps1")
+
+    right = (course / "feedback/cy/ps1/p1.html").read_text("utf-8")
+    assert "2 / 2" in right and "The figure that your code drew" in right
 
     pages = [(course / f"feedback/{s}/ps1/p1.html").read_text("utf-8") for s in ("ada", "ben")]
     assert "A test failed with AssertionError" in words_of(pages[0])

@@ -1,0 +1,85 @@
+"""Find the mathematics in Markdown as JupyterLab does, and turn it into MathML."""
+
+import html
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+import nh3
+from latex2mathml.converter import convert
+
+MATHML_TAGS = {
+    *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mfrac", "msqrt", "mroot"),
+    *("msub", "msup", "msubsup", "mover", "munder", "munderover", "mtable", "mtr", "mtd"),
+    *("menclose", "mphantom", "mpadded"),
+}
+MATHML_LOOKS = {
+    *("display", "displaystyle", "mathvariant", "mathcolor", "stretchy", "accent", "form", "width"),
+    *("linethickness", "columnalign", "notation", "minsize", "maxsize", "movablelimits"),
+}
+# Far above any formula, and below what would keep the search or the converter busy.
+_LONGEST = 5000
+_BODY = rf"(?:[^\\`]|\\.){{1,{_LONGEST}}}?"
+# A bracket that is never closed ends the search at the next one.
+_BRACKETED = rf"(?:(?!\\\\\(|\\\\\[\D)(?:[^\\`]|\\[^(\[])){{1,{_LONGEST}}}?"
+_PIECES = re.compile(
+    rf"""
+      ^[ ]*(?P<fence>```|~~~)[^`\n]*\n.*?(?:^[ ]*(?P=fence)|\Z)
+    | (?<!`)(?P<ticks>`++)(?:(?!\n\n).){{1,{_LONGEST}}}?(?<!`)(?P=ticks)(?!`)
+    | \]\([^\s()$]*+\$[^\s()]*+\)
+    | \$\$(?P<shown>{_BODY})\$\$
+    | (?P<environment>\\begin\{{(?P<name>[a-zA-Z]+\*?)\}}{_BODY}\\end\{{(?P=name)\}})
+    | \\\\\[(?P<shown2>{_BRACKETED})\\\\\]
+    | \\\\\((?P<inline2>{_BRACKETED})\\\\\)
+    # Escaped brackets round plain words, as in a citation, are no formula.
+    | \\\[(?![\w\s,.-]*+\\\])(?P<shown3>{_BRACKETED})\\\]
+    | \\\((?P<inline3>{_BRACKETED})\\\)
+    # Nor are two prices.
+    | \$(?!\d[^$\\]*+(?:\$\d|(?<=\s)\$[^\s.,;:)]))
+      (?P<inline>(?:(?!\n\n)[^\\$`]|\\.){{1,{_LONGEST}}}+)\$
+    | \\.
+    """,
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+# The converter knows few of the environments that stack lines. These are the nearest that it does.
+_REWRITES = [
+    (
+        r"\\label\{[^{}]*\}|\\(?:nonumber|notag)\b|\\(?:begin|end)\{(?:equation|displaymath)\*?\}",
+        "",
+    ),
+    (r"(\\\\)\s*\[-?[\d.]+\s*[a-z]{2}\]", r"\1"),
+    (r"\\tag\*?\{([^{}]*)\}", r"\\qquad\\text{(\1)}"),
+    (r"\\begin\{align(?:ed)?at\*?\}\{\d+\}", r"\\begin{align*}"),
+    (r"\\(begin|end)\{(?:(?:fl)?align(?:ed)?(?:at)?|eqnarray)\*?\}", r"\\\1{align*}"),
+    (r"\\(begin|end)\{(?:gather(?:ed)?|multline)\*?\}", r"\\\1{matrix}"),
+    (r"\\(begin|end)\{dcases\}", r"\\\1{cases}"),
+    (r"\\bm\b", r"\\boldsymbol"),
+]
+
+
+def replace_formulas(markdown: str, replacement: Callable[[str, str], str]) -> str:
+    """Put `replacement(source, html)` for each formula. Markdown's rules would break it up."""
+
+    def replace(piece: re.Match[str]) -> str:
+        kind = piece.lastgroup or ""
+        if not kind.startswith(("shown", "environment", "inline")):
+            return piece[0]
+        return replacement(piece[0], _formula(piece[kind], not kind.startswith("inline")))
+
+    return _PIECES.sub(replace, markdown)
+
+
+@lru_cache(maxsize=512)
+def _formula(source: str, shown: bool) -> str:
+    latex = re.sub(r"(?m)(?<=\n)(?: *>)+ ", "", source) if source.endswith("> ") else source
+    for pattern, replacement in _REWRITES:
+        latex = re.sub(pattern, replacement, latex)
+    if "\\\\" in latex and "\\begin" not in latex and "\\substack" not in latex:
+        latex = rf"\begin{{matrix}}{latex}\end{{matrix}}"
+    try:
+        mathml = convert(latex, display="block" if shown else "inline")
+    except Exception:  # The converter has no common class of error.
+        return f"<code>{html.escape(source)}</code>"
+    # It leaves the words of a \text as they are, and a < among them is no tag.
+    mathml = re.sub(r"(?s)(?<=<mtext>).*?(?=</mtext>)", lambda m: m[0].replace("<", "&lt;"), mathml)
+    return nh3.clean(mathml, tags=MATHML_TAGS, attributes={"*": MATHML_LOOKS})

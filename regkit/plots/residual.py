@@ -226,15 +226,15 @@ def _against_leverage(ax: Axes, cases: Cases, leverage: np.ndarray, label: Label
     canvas.points(ax, leverage, y)
     if (pinned := leverage == 1).any():
         y = np.where(pinned, 0, y)
-        name = "leverage 1: no residual"
-        (key,) = ax.plot(leverage[pinned], y[pinned], "x", color=palette.INK, label=name)
-        ax.legend(handles=[key], loc="upper right", fontsize=7.5, handletextpad=0)
+        ax.plot(leverage[pinned], y[pinned], "x", color=palette.INK)
     right = 1.08 * max(leverage.max(), min(high, 1))
     top = 1.12 * max(np.nanmax(np.abs(y)), 2)
     ax.set(xlim=(0, right), ylim=(-top, top))
     ax.locator_params(axis="x", nbins=5)
     ax.axvline(high, color=palette.GRAY, linewidth=0.9, linestyle=":")
     _caption(ax, "2 × mean", (high, -top), palette.GRAY, left=high > 0.7 * right)
+    if pinned.any():
+        _caption(ax, "cross: no residual", (right, -top), palette.INK, left=True)
     h = np.linspace(right / 200, min(right, 0.999), 100)
     for distance, dashes in ((0.5, (0, (4, 2))), (1, "-")):
         contour = np.sqrt(distance * cases.rank * (1 - h) / h)

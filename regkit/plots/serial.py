@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -34,11 +35,14 @@ def autocorrelation(fit: Any, lags: int | None = None, *, ax: Axes | None = None
     values = found.values.loc[1:lags]
     ax = canvas.one_panel(ax)
     name = "95% band for independent errors"
-    band = ax.axhspan(-found.bound, found.bound, color=palette.SKY, alpha=0.22, lw=0, label=name)
+    edges, reach = np.arange(len(values) + 1) + 0.5, found.bounds[values.index].to_numpy()
+    reach = np.append(reach, reach[-1])
+    look: dict[str, Any] = {"color": palette.SKY, "alpha": 0.22, "lw": 0, "label": name}
+    band = ax.fill_between(edges, -reach, reach, step="post", **look)
     ax.axhline(0, color=palette.GRAY, linewidth=0.7)
     ax.vlines(values.index, 0, values, color=palette.BLUE, linewidth=1.4)
     ax.plot(values.index, values, "o", color=palette.BLUE, markersize=4.5)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="Lag", ylabel="Autocorrelation", xlim=(0.3, len(values) + 0.7), ylim=(-1, 1))
+    ax.set(xlabel="Lag", ylabel="Autocorrelation", xlim=edges[[0, -1]], ylim=(-1, 1))
     canvas.legend(ax, [band])
     return ax

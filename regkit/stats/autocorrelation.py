@@ -21,20 +21,30 @@ class Autocorrelation(Summarized):
     durbin_watson: float
     n: int
     source: str
+    pairs: pd.Series  # how many there are at each lag
 
     @property
     def bound(self) -> float:
         """About 95% of the autocorrelations of independent noise lie within this of 0."""
         return float(1.959963984540054 / np.sqrt(self.n))
 
+    @property
+    def bounds(self) -> pd.Series:
+        """`bound` by lag, widened where gaps or groups leave fewer pairs."""
+        unbroken = (self.n - self.pairs.index.to_series()).clip(lower=self.pairs)
+        return self.bound * (unbroken / self.pairs.where(self.pairs > 0)) ** 0.5
+
     def __getitem__(self, lag: int) -> float:
         return self.values[lag]
 
     def _summary(self) -> list[str | pd.DataFrame]:
+        table, limit = self.values.to_frame(), f"{self.bound:.3f}"
+        if (self.bounds != self.bound).any():
+            table["bound"], limit = self.bounds, "each lag's bound"
         return [
             f"Autocorrelation of {self.n} {self.source}. "
-            f"Independent noise mostly stays within {self.bound:.3f} of 0.",
-            self.values.round(3).to_frame().T,
+            f"Independent noise mostly stays within {limit} of 0.",
+            table.round(3).T,
             f"Durbin-Watson statistic: {self.durbin_watson:.4g} (near 2 if independent).",
         ]
 
@@ -55,7 +65,7 @@ def autocorrelation(fit: Any, lags: int | None = None) -> Autocorrelation:
     Returns
     -------
     Autocorrelation
-        With ``values`` (a Series by lag, from 0), ``bound`` and ``durbin_watson``.
+        With ``values`` (a Series by lag, from 0), ``bound``, ``bounds`` and ``durbin_watson``.
 
     Examples
     --------
@@ -75,7 +85,10 @@ def autocorrelation(fit: Any, lags: int | None = None) -> Autocorrelation:
         lags = min(int(10 * np.log10(len(x))), longest)
     check_count("lags", lags, 1, longest)
     values = pd.Series(acf(x, lags, steps, grouped), name="autocorrelation").rename_axis("lag")
-    return Autocorrelation(values, durbin_watson(x, steps), len(x), source)
+    pairs = len(x) - values.index.to_series()
+    if np.ptp(steps) >= len(x):
+        pairs[:] = [len(pairs_at(steps, lag)[0]) for lag in values.index]
+    return Autocorrelation(values, durbin_watson(x, steps), len(x), source, pairs)
 
 
 def acf(

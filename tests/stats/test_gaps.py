@@ -64,3 +64,11 @@ def test_the_plot_in_row_order_shows_the_gaps():
     ax = rk.plots.residuals(rk.lm(MODEL, AIR), "order")
     plt.close(ax.figure)
     assert_allclose(ax.collections[0].get_offsets()[:, 0], np.flatnonzero(KNOWN) + 1)
+
+
+def test_the_band_holds_95_percent_of_noise_although_pairs_are_few():
+    rng = np.random.default_rng(2)
+    series = np.where(rng.uniform(size=(40, 600)) < 0.6, np.nan, rng.normal(size=(40, 600)))
+    results = [rk.autocorrelation(x, 15) for x in series]
+    inside = [(result.values.abs() < result.bounds)[1:] for result in results]
+    assert np.mean(inside) == pytest.approx(0.95, abs=0.035)  # 1.96 / sqrt(n) would hold 80%.

@@ -33,3 +33,32 @@ def _digest(path: Path) -> str:
         except (ValueError, LookupError, TypeError):
             pass  # Grading names the fault in a damaged master.
     return hashlib.sha256(content).hexdigest()
+
+
+def has_present_tests(course: Course, name: str, graded: Path) -> bool:
+    """For work that stock nbgrader graded, which records no edition but keeps the tests it ran."""
+    for master in course.folder("source", name).glob("*.ipynb"):
+        copy = graded / master.name
+        if copy.is_file() and copy.stat().st_mtime < master.stat().st_mtime:
+            then = _tests(copy)
+            for grade_id, (points, code) in _tests(master).items():
+                # nbgrader writes an autotest's code itself, so only its points can be compared.
+                was = then.get(grade_id, (None, ""))
+                if was[0] != points or (was[1] != code and "AUTOTEST" not in code):
+                    return False
+    return True
+
+
+def _tests(path: Path) -> dict[str, tuple[float, str]]:
+    """The points of each graded cell, and its code if it is a test."""
+    try:
+        cells = [
+            (c["metadata"].get("nbgrader", {}), c) for c in json.loads(path.read_bytes())["cells"]
+        ]
+        return {
+            role["grade_id"]: (role["points"], "" if role["solution"] else "".join(cell["source"]))
+            for role, cell in cells
+            if role.get("grade")
+        }
+    except (ValueError, LookupError, TypeError):
+        return {}

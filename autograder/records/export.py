@@ -37,7 +37,7 @@ def export_scores(course: Course, name: str | None, path: Path) -> list[Standing
 def left_empty(table: Standings) -> list[str]:
     held = {state: [s.person.id for s in table.having(state)] for state in State}
     del held[State.FINAL]
-    return table.cautions() + [
+    return [
         f"{table.name}: no score for {len(students)} ({state}): {some(students)}."
         for state, students in held.items()
         if students

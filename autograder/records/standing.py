@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from autograder.course import Course
-from autograder.edition import edition
+from autograder.edition import edition, has_present_tests
 from autograder.grading import outcome as grading
 from autograder.grading.reading import digest
 from autograder.records.lateness import Lateness, Timekeeper
@@ -50,16 +50,10 @@ class Standings:
     due: datetime | None
     questions: list[Question]
     students: dict[str, Standing] = field(default_factory=dict)
-    # Whether the master was saved after stock nbgrader, which records no edition, last graded.
-    edited: bool = False
 
     @property
     def out_of(self) -> float:
         return sum(question.points for question in self.questions)
-
-    def cautions(self) -> list[str]:
-        advice = f"If a test or key changed, run `autograder grade {self.name}`."
-        return [f"{self.name} was edited after it was graded. {advice}"] if self.edited else []
 
     def having(self, state: State) -> list[Standing]:
         return [standing for standing in self.students.values() if standing.state is state]
@@ -72,8 +66,7 @@ def standings(course: Course, name: str) -> Standings:
         questions, marked = read_marks(gradebook.db, name)
     submitted, graded = course.folders("submitted", name), course.folders("autograded", name)
     outcomes = {student: grading.Outcome.load(folder) for student, folder in graded.items()}
-    undated = [graded[s] for s, outcome in outcomes.items() if not (outcome and outcome.edition)]
-    table = Standings(name, timekeeper.due, questions, edited=_edited_since(course, name, undated))
+    table = Standings(name, timekeeper.due, questions)
     # Once the source is put away, the scores stand as they are.
     current = edition(course, name) if graded and course.folder("source", name).is_dir() else ""
     for student in sorted({*people, *submitted, *marked}):
@@ -95,15 +88,13 @@ def standings(course: Course, name: str) -> Standings:
             replaced = replaced or standing.outcome.submission != _digest(
                 course, submitted[student]
             )
-        _judge(standing, work, bool(replaced), questions, current)
+        if standing.outcome and standing.outcome.edition:
+            outdated = current not in ("", standing.outcome.edition)
+        else:
+            outdated = student in graded and not has_present_tests(course, name, graded[student])
+        _judge(standing, work, bool(replaced), outdated, questions)
         _settle(standing, table, work, ledger, timekeeper, late)
     return table
-
-
-def _edited_since(course: Course, name: str, graded: list[Path]) -> bool:
-    masters = course.folder("source", name).glob("*.ipynb")
-    saved = max((master.stat().st_mtime for master in masters), default=0)
-    return bool(graded) and all(folder.stat().st_mtime < saved for folder in graded)
 
 
 def _stamp(course: Course, folder: Path) -> datetime | None:
@@ -125,8 +116,8 @@ def _judge(
     standing: Standing,
     work: Marked | None,
     replaced: bool,
+    outdated: bool,
     questions: list[Question],
-    current: str,
 ) -> None:
     if not standing.stamp:
         return
@@ -135,7 +126,7 @@ def _judge(
         standing.state, standing.note = State.UNGRADED, "handed in again since it was graded"
     elif outcome and outcome.state is grading.State.UNREADABLE:
         standing.state, standing.note = State.UNREADABLE, outcome.cause
-    elif outcome and current and outcome.edition not in ("", current):
+    elif outdated:
         standing.state, standing.note = State.UNGRADED, "the assignment has changed since grading"
     elif not work or len(work.marks) < len(questions):
         standing.state = State.UNGRADED

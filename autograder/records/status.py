@@ -27,7 +27,6 @@ def status_lines(course: Course, name: str | None = None) -> list[str]:
         table = standings(course, each)
         unsent = [s for s in table.having(State.FINAL) if not _has_feedback(course, table, s)]
         lines += ["", f"{each}: {when}.", *_details(table, unsent, everyone=bool(name))]
-        lines += [f"  {caution}" for caution in table.cautions()]
         if step := _next_step(table, unsent):
             lines.append(f"  to do: {step}")
             steps.append(step)

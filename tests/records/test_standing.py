@@ -1,12 +1,15 @@
 import os
 import shutil
 import time
+from pathlib import Path
 
+import nbformat
 import pytest
 
 from autograder.grading import outcome
 from autograder.records.standing import State, standings
 from regkit.errors import RegkitError
+from tests.grading.ordinary import check
 
 
 def scores(school):
@@ -69,9 +72,16 @@ def test_missing_work_gets_zero_only_when_the_instructor_says_so(school, run):
 
 def test_stopped_grading_and_a_later_edit_are_noticed(school, run):
     school.grade("ann", (3, 5, 2))
-    assert "edited" not in run("export", "hw1")
-    os.utime("source/hw1/hw1.ipynb", (time.time() + 5,) * 2)
-    assert "edited after it was graded" in run("export", "hw1")
+    # Stock nbgrader records no edition, so the tests in its notebook are compared.
+    master = Path("source/hw1/hw1.ipynb")
+    for path in Path("autograded/ann/hw1/hw1.ipynb"), master:
+        nbformat.write(nbformat.v4.new_notebook(cells=[check("slope", 3, "assert b > 0")]), path)
+    os.utime(master, (time.time() + 5,) * 2)
+    assert scores(school) == {"ann": 10}
+    master.write_text(master.read_text().replace("b > 0", "b < 0"))
+    os.utime(master, (time.time() + 5,) * 2)
+    assert scores(school) == {"ann": None}
+    master.write_text(master.read_text().replace("b < 0", "b > 0"))
     shutil.rmtree("autograded/ann")
     assert scores(school) == {"ann": None}
 

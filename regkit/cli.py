@@ -54,6 +54,9 @@ def lab(
 def init(folder: Folder = None) -> None:
     """Copy the notebooks to a folder. Notebooks that you have changed are never overwritten."""
     changes = furnish(_chosen(folder))
+    if changes.foreign:
+        typer.echo(f"{_chosen(folder)} holds a course that was handed to you. It is left as it is.")
+        return
     added, updated = len(changes.added), len(changes.updated)
     typer.echo(f"The course is in {_chosen(folder)} ({added} notebooks added, {updated} updated).")
     for path in changes.offered:

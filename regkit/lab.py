@@ -16,6 +16,9 @@ def open_lab(folder: Path, options: Sequence[str] = (), start: str = FIRST_NOTEB
     os.environ["PATH"] = os.pathsep.join(
         [sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
     )
+    # An instructor's own course may begin elsewhere.
+    if start == FIRST_NOTEBOOK and not (folder / start.removeprefix("/lab/tree/")).exists():
+        start = "/lab"
     defaults = {
         "--ServerApp.root_dir": folder.resolve(),
         "--LabApp.default_url": start,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from regkit.checks.keyfile import EDITION_MARK, stored_keys
 from regkit.resources import STATE_FOLDER, enclosing_workspace
 
 FORMAT = 1
@@ -38,13 +39,17 @@ def note_attempt(exercise: str, passed: bool) -> None:
 def standings(workspace: Path) -> list[Standing]:
     passed: dict[str, bool] = {}
     log = _log(workspace)
-    for line in log.read_text(encoding="utf-8").splitlines() if log.exists() else ():
-        with contextlib.suppress(ValueError):
+    for line in log.read_bytes().splitlines() if log.exists() else ():
+        with contextlib.suppress(ValueError, LookupError, TypeError):
             entry = json.loads(line)
-            passed[entry["exercise"]] = entry["passed"] or passed.get(entry["exercise"], False)
+            label, _, name = entry["exercise"].partition("/")
+            exercise = f"{label.partition(EDITION_MARK)[0]}/{name}"
+            passed[exercise] = entry["passed"] or passed.get(exercise, False)
     rows = []
     for path in sorted((workspace / STATE_FOLDER / "keys").glob("*.json")):
-        names = json.loads(path.read_text(encoding="utf-8"))["keys"]
+        # The first edition's file lists the exercises of the later ones too.
+        if EDITION_MARK in path.stem or not (names := stored_keys(path)):
+            continue
         results = {name: passed.get(f"{path.stem}/{name}") for name in names}
         still_open = [name for name, result in results.items() if result is False]
         rows.append(Standing(path.stem, len(names), sum(map(bool, results.values())), still_open))

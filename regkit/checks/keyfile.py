@@ -2,25 +2,51 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from regkit.checks.keys import Key
 from regkit.errors import RegkitError
 from regkit.resources import STATE_FOLDER
 
+if TYPE_CHECKING:
+    from regkit.checks.keys import Key
+
 FORMAT = 1
+# 04-leverage@2 labels the keys of a new edition, while the learner keeps the one before it.
+EDITION_MARK = "@"
 
 
 def key_path(notebooks: Path, slug: str) -> Path:
     return notebooks / STATE_FOLDER / "keys" / f"{slug}.json"
 
 
-def dump_keys(keys: dict[str, Key]) -> str:
+def dump_keys(keys: dict[str, "Key"]) -> str:
     """JSON with one exercise to a line, which keeps diffs short."""
     lines = [f"{json.dumps(name)}: {json.dumps(key.to_json())}" for name, key in keys.items()]
     return f'{{"format": {FORMAT}, "keys": {{\n' + ",\n".join(lines) + "\n}}\n"
 
 
-def read_keys(path: Path) -> dict[str, Key]:
+def dump_copy(keys: dict[str, Any]) -> bytes:
+    """For a learner's folder: JSON on one line, which tells it from a file that a build wrote."""
+    return json.dumps({"format": FORMAT, "keys": keys}).encode()
+
+
+def is_built(path: Path) -> bool:
+    """Whether keys came with notebooks that somebody built, and not from `regkit init`."""
+    return b"\n" in path.read_bytes().strip() and bool(stored_keys(path))
+
+
+def stored_keys(path: Path) -> dict[str, Any]:
+    """The keys as plain JSON; none if the file is missing or damaged."""
+    try:
+        return dict(json.loads(path.read_bytes())["keys"])
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return {}
+
+
+def read_keys(path: Path) -> dict[str, "Key"]:
+    # Here, so that the command line starts without numpy.
+    from regkit.checks.keys import Key
+
     try:
         stored = json.loads(path.read_text(encoding="utf-8"))
         if stored["format"] > FORMAT:

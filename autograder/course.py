@@ -1,13 +1,18 @@
 """A course folder: an ordinary nbgrader course, with our settings and secret if it has them."""
 
+import contextlib
 import glob
 import tomllib
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from autograder.database import GRADEBOOK_FILE, database_path, database_url, empty_gradebook
 from regkit.errors import RegkitError
 from regkit.handin.joining import CONFIG_FILE
+from regkit.handin.literal_paths import mend_globbing
+from regkit.saving import DRAFTS, Batch, finish, together, write_whole
 
 if TYPE_CHECKING:
     from nbgrader.api import Gradebook
@@ -19,6 +24,7 @@ SETTINGS_FILE = "course.toml"
 SECRET_FILE = "secret.txt"
 # What nbgrader keeps beside the work: when it came, and the token that leads to its feedback.
 RECEIPTS = STAMP_FILE, TOKEN_FILE = "timestamp.txt", "submission_secret.txt"
+LOCK_FILE, JOURNAL_FILE = ".changing.lock", ".unfinished.json"
 _ANYONE = "{anyone}"
 
 
@@ -36,13 +42,29 @@ class Course:
         """The course that holds `start`, or the current directory."""
         here = (start or Path.cwd()).resolve()
         for folder in here, *here.parents:
-            marks = (folder / SETTINGS_FILE, folder / "gradebook.db")
-            if any(map(Path.is_file, marks)) or (folder / CONFIG_FILE).is_file():
-                return cls(folder)
+            marks = SETTINGS_FILE, GRADEBOOK_FILE, CONFIG_FILE, JOURNAL_FILE
+            if any((folder / mark).is_file() for mark in marks):
+                return cls(folder).recovered()
         raise RegkitError(
             f"{here} is not in a course folder. Change to yours, or make one with "
             "`autograder init DIR`."
         )
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[Batch]:
+        """Change several files, all or none. If it is killed, the next command finishes it."""
+        from filelock import FileLock
+
+        with FileLock(self.root / LOCK_FILE):
+            finish(self.root / JOURNAL_FILE)
+            with together(self.root / JOURNAL_FILE) as batch:
+                yield batch
+
+    def recovered(self) -> "Course":
+        if (self.root / JOURNAL_FILE).exists():
+            with self.changing():
+                pass
+        return self
 
     @cached_property
     def config(self) -> "Config":
@@ -59,22 +81,27 @@ class Course:
                 except Exception as error:
                     raise RegkitError(f"{folder / CONFIG_FILE} failed: {error}") from error
         config.CourseDirectory.root = str(self.root / config.CourseDirectory.get("root", "."))
+        if not config.CourseDirectory.get("db_url"):
+            config.CourseDirectory.db_url = database_url(Path(config.CourseDirectory.root))
         return config
 
     @cached_property
     def coursedir(self) -> "CourseDirectory":
         from nbgrader.coursedir import CourseDirectory
 
-        return CourseDirectory(config=self.config)
+        coursedir = CourseDirectory(config=self.config)
+        coursedir.ignore = [*coursedir.ignore, DRAFTS]
+        mend_globbing()
+        return coursedir
 
     def gradebook(self) -> "Gradebook":
         """A new connection. Use it in a `with` block."""
         from nbgrader.api import Gradebook
 
-        url = self.coursedir.db_url
-        if url.startswith("sqlite:///") and not Path(url.removeprefix("sqlite:///")).exists():
-            _stamp_schema(url)
-        return Gradebook(url, self.coursedir.course_id or "default_course")
+        url, course_id = self.coursedir.db_url, self.coursedir.course_id or "default_course"
+        if (path := database_path(url)) and not path.exists():
+            write_whole(path, empty_gradebook(course_id))
+        return Gradebook(url, course_id)
 
     def folder(self, step: str, name: str, student: str = ".") -> Path:
         """Where a step (source, release, submitted, autograded or feedback) keeps an assignment."""
@@ -83,9 +110,15 @@ class Course:
 
     def folders(self, step: str, name: str) -> dict[str, Path]:
         """Each student's folder in a step, in one pass over the disk."""
-        before, _, after = str(self.folder(step, name, _ANYONE)).partition(_ANYONE)
+        before, _, after = str(self.folder(step, name, _ANYONE)).rpartition(_ANYONE)
         paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}/")
         return {path[len(before) : -len(after) - 1]: Path(path) for path in paths}
+
+    def masters(self, name: str) -> list[Path]:
+        """An assignment's notebooks in source/, without any copies that were not released."""
+        found, release = self.folder("source", name).glob("*.ipynb"), self.folder("release", name)
+        paths = sorted(found)
+        return [path for path in paths if (release / path.name).exists()] or paths
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -113,15 +146,3 @@ class Course:
                 f"The course's secret, {path}, is missing or damaged. Restore it from your backup."
             )
         return secret
-
-
-def _stamp_schema(url: str) -> None:
-    """Give a new gradebook its version. nbgrader would need `alembic` on the PATH, and seconds."""
-    import nbgrader
-    from alembic.migration import MigrationContext
-    from alembic.script import ScriptDirectory
-    from sqlalchemy import NullPool, create_engine
-
-    migrations = ScriptDirectory(str(Path(nbgrader.__file__).with_name("alembic")))
-    with create_engine(url, poolclass=NullPool).begin() as connection:
-        MigrationContext.configure(connection).stamp(migrations, "head")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,11 +14,17 @@ from threadpoolctl import threadpool_limits
 
 from autograder.authoring.blocks import SourceError
 from autograder.authoring.notebook import Built, build_notebook
+from autograder.authoring.passages import names as mentions
+from autograder.authoring.passages import of_source
 from autograder.authoring.running import QUOTED
 from autograder.authoring.solving import draw_tables, solve
-from autograder.authoring.source import Prose, Source, read_source
+from autograder.authoring.source import Prose, Source, own_files, read_source
+from autograder.term.withheld import listing, with_files
 from regkit.checks.keyfile import dump_keys, key_path
 from regkit.errors import RegkitError
+from regkit.resources import STATE_FOLDER
+from regkit.saving import together
+from regkit.workspace import RECORD_FILE
 
 
 def source_paths(course: Path) -> list[Path]:
@@ -33,6 +40,9 @@ def notebook_path(path: Path, course: Path, notebooks: Path) -> Path:
 
 def build(course: Path, notebooks: Path, names: Sequence[str] = ()) -> Iterator[Path | RegkitError]:
     """Build the named sources, or all; yield each source that is done, or its error."""
+    if data := os.environ.get("REGKIT_DATA"):
+        # The sources' code runs in another folder.
+        os.environ["REGKIT_DATA"] = os.path.abspath(data)
     paths = source_paths(course)
     if not paths:
         raise RegkitError(f"There are no sources in {course}. Run this beside the course folder.")
@@ -42,6 +52,8 @@ def build(course: Path, notebooks: Path, names: Sequence[str] = ()) -> Iterator[
     wanted = {Path(name).stem for name in names} or set(slugs)
     if unknown := wanted - set(slugs):
         raise RegkitError(f"There is no {min(unknown)}.md in {course}.")
+    # From now on `regkit lab` must leave this folder as it is.
+    (notebooks / STATE_FOLDER / RECORD_FILE).unlink(missing_ok=True)
     chosen = [path for path in paths if path.stem in wanted]
     job = partial(_build_and_write, course=course, notebooks=notebooks)
     if len(chosen) < 4:
@@ -53,10 +65,24 @@ def build(course: Path, notebooks: Path, names: Sequence[str] = ()) -> Iterator[
             yield from pool.map(job, chosen)
 
 
-def build_page(path: Path, course: Path) -> Built:
+def build_page(path: Path, course: Path, files: dict[str, bytes] | None = None) -> Built:
     matplotlib.use("Agg")
+    source = replace(read_source(path), files=files or {})
     with matplotlib.rc_context():
-        return build_notebook(read_source(path), _navigation(path, course))
+        return build_notebook(source, _navigation(path, course))
+
+
+def _page_files(path: Path, course: Path, notebooks: Path) -> dict[str, bytes]:
+    """The files that a page names, by their paths from it: the course's, else the notebooks'."""
+    text = "\n".join(p.text for p in of_source(read_source(path)))
+    files = {}
+    for root in notebooks, course:
+        here = root / path.parent.relative_to(course)
+        for file in listing(root, [".*", "*.md", "*.ipynb", "assignments", "source", "site"]):
+            name = Path(os.path.relpath(root / file, here)).as_posix()
+            if mentions(text, name) and (name in text or not name.startswith("../")):
+                files[name] = (root / file).read_bytes()
+    return files
 
 
 def vet_assignment(source: Source) -> None:
@@ -77,17 +103,19 @@ def vet_assignment(source: Source) -> None:
 def _build_and_write(path: Path, course: Path, notebooks: Path) -> Path | RegkitError:
     try:
         if path.parent == course / "assignments":
-            vet_assignment(read_source(path))
+            vet_assignment(with_files(read_source(path), own_files(path)))
             return path
-        built = build_page(path, course)
+        files = _page_files(path, course, notebooks)
+        built = build_page(path, course, files)
     except RegkitError as error:
         return error
-    files = {notebook_path(path, course, notebooks): built.notebook}
-    if built.keys:
-        files[key_path(notebooks, path.stem)] = dump_keys(built.keys)
-    for target, text in files.items():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(text, encoding="utf-8", newline="\n")
+    target = notebook_path(path, course, notebooks)
+    with together() as batch:
+        batch.write(target, built.notebook.encode())
+        if built.keys:
+            batch.write(key_path(notebooks, path.stem), dump_keys(built.keys).encode())
+        for name, content in files.items():
+            batch.renew(Path(os.path.normpath(target.parent / name)), content)
     return path
 
 
@@ -98,9 +126,9 @@ def _navigation(path: Path, course: Path) -> str:
         return f"[{words.format(title[1] if title else other.stem)}]({address})"
 
     contents = course / "contents.md"
-    listing = contents.read_text(encoding="utf-8-sig") if contents.exists() else ""
+    order = contents.read_text(encoding="utf-8-sig") if contents.exists() else ""
     series = sorted(path.parent.glob("*.md")) if path.parent != course else [path]
-    series.sort(key=lambda other: len(listing.partition(f"/{other.name}")[0]))
+    series.sort(key=lambda other: len(order.partition(f"/{other.name}")[0]))
     place = series.index(path)
     links = [link(other, "← {}") for other in series[:place][-1:]]
     if contents.exists() and contents != path:

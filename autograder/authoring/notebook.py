@@ -11,7 +11,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from autograder.authoring.blocks import SourceError
 from autograder.authoring.exercise import Exercise, parse_code
-from autograder.authoring.running import Namespace, close_figures, fill
+from autograder.authoring.running import Namespace, among, close_figures, fill
 from autograder.authoring.solving import walk
 from autograder.authoring.source import Code, Prose, Source
 from regkit.checks.keys import Key
@@ -33,7 +33,7 @@ def build_notebook(source: Source, navigation: str = "") -> Built:
     keys: dict[str, Key] = {}
     # Ids count within a section, so an edit changes few of them.
     section, count = "top", 0
-    with warnings.catch_warnings():
+    with among(source.files), warnings.catch_warnings():
         warnings.simplefilter("error")
         for cell, key in walk(source, namespace, strict=True):
             if isinstance(cell, Exercise):

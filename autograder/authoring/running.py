@@ -2,11 +2,14 @@
 
 import contextlib
 import io
+import os
 import re
 import sys
+import tempfile
+import threading
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from types import CodeType
@@ -19,6 +22,37 @@ from autograder.authoring.exercise import parse_code
 
 QUOTED = re.compile(r"\{eval\}`([^`]+)`")
 Namespace = dict[str, Any]
+# Threads share the current folder.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@contextlib.contextmanager
+def among(files: Mapping[str, bytes]) -> Iterator[None]:
+    """Run an author's code as a student's runs: in a fresh folder that holds just these files."""
+    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        # One level down, as a chapter is, so that ../data/ stays inside.
+        folder = Path(scratch, "notebook").resolve()
+        folder.mkdir()
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        search, loaded = sys.path[:], set(sys.modules)
+        sys.path[:] = [str(folder), *(entry for entry in search if entry not in ("", os.getcwd()))]
+        try:
+            with contextlib.chdir(folder):
+                yield
+        finally:
+            # Another assignment, or a later edition, may have a module of the same name.
+            own = {Path(name).parts[0].removesuffix(".py") for name in files}
+            for name in sys.modules.keys() - loaded:
+                if name.partition(".")[0] in own and scratch in _origin(sys.modules[name]):
+                    del sys.modules[name]
+            sys.path[:] = search
+            sys.path_importer_cache.pop(str(folder), None)
+
+
+def _origin(module: object) -> str:
+    return str(getattr(module, "__file__", None) or getattr(module, "__path__", ""))
 
 
 @lru_cache(maxsize=2048)
@@ -42,7 +76,13 @@ def blamed_on(path: Path, line: int) -> Iterator[None]:
     except Exception as error:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
         line = (frames[-1].lineno if frames else None) or line
-        raise SourceError(path, line, f"{type(error).__name__}: {error}") from error
+        problem = f"{type(error).__name__}: {error}"
+        if isinstance(error, FileNotFoundError):
+            problem += (
+                ". The code sees only the files that students get: a chapter's lie beside it, and "
+                f"an assignment's in source/{path.stem}/, under names that do not suggest answers"
+            )
+        raise SourceError(path, line, problem) from error
 
 
 def fill(text: Text, namespace: Namespace, path: Path) -> str:

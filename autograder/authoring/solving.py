@@ -10,7 +10,7 @@ import pandas as pd
 
 from autograder.authoring.blocks import SourceError, Text
 from autograder.authoring.exercise import Exercise
-from autograder.authoring.running import Namespace, blamed_on, close_figures, fill, run
+from autograder.authoring.running import Namespace, among, blamed_on, close_figures, fill, run
 from autograder.authoring.source import Code, Prose, Source
 from regkit.checks.grade import Status, form_problem, grade, is_settled
 from regkit.checks.keys import Key, Mistake
@@ -27,9 +27,10 @@ def draw_tables(
     if source.draw is None:
         return {}, {}
     namespace: Namespace = {}
-    run(source.draw.text, namespace, source.path)
-    with blamed_on(source.path, source.draw.line):
-        tables, planted = namespace["draw"](rng)
+    with among(source.files):
+        run(source.draw.text, namespace, source.path)
+        with blamed_on(source.path, source.draw.line):
+            tables, planted = namespace["draw"](rng)
     return tables, planted
 
 
@@ -38,7 +39,8 @@ def solve(source: Source, namespace: Namespace, reports: Reports = None) -> dict
 
     Given the student's `reports`, mistakes are only worked out where they could be needed.
     """
-    return {key.question.name: key for _, key in walk(source, namespace, reports=reports) if key}
+    with among(source.files):
+        return {k.question.name: k for _, k in walk(source, namespace, reports=reports) if k}
 
 
 def questions(keys: dict[str, Key]) -> dict[str, Question]:

@@ -1,7 +1,8 @@
 """A chapter, case or assignment: one MyST file, read into cells and exercises."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.authoring.blocks import Directive, SourceError, Text, split_blocks
@@ -31,6 +32,8 @@ class Source:
     title: str
     cells: tuple[Prose | Code | Exercise, ...]
     draw: Code | None
+    # What the student has beside the notebook, by relative path. The code sees these and no others.
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
     @property
     def slug(self) -> str:
@@ -69,6 +72,11 @@ def read_source(path: Path) -> Source:
                 path, exercise.line, f"{exercise.name} is also the exercise at line {line}"
             )
     return source
+
+
+def own_files(path: Path) -> Path:
+    """Where a course keeps the other files of the assignment at assignments/NAME.md."""
+    return path.resolve().parent.parent / "source" / path.stem
 
 
 def _tags(block: Directive, path: Path) -> list[str]:

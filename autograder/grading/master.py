@@ -5,7 +5,6 @@ import copy
 import hashlib
 import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import nbformat
@@ -17,8 +16,11 @@ from autograder.course import Course
 from autograder.grading.cell import MasterCell
 from autograder.grading.cells import sync_cells
 from autograder.grading.reliance import Reliance, find_reliance
-from autograder.term.withheld import is_private
+from autograder.personal.assignment import sorted_files
+from autograder.term.scrubbing import make_step, scrub
+from autograder.term.withheld import contents, has_marked_solutions
 from regkit.errors import RegkitError
+from regkit.handin.manifest import MANIFEST_FILE
 
 _BEFORE_SAVING = ("LockCells", "ClearSolutions", "ClearOutput", "CheckCellMetadata")
 _AFTER_SAVING = ("ClearHiddenTests", "ClearMarkScheme")
@@ -59,22 +61,34 @@ def load_master(course: Course, name: str, gradebook: Gradebook, personal: bool)
         known = ", ".join(a.name for a in gradebook.assignments if a.notebooks) or "none yet"
         raise RegkitError(f"{name} has not been released. The assignments that have: {known}.")
     editable = frozenset(course.config.Autograde.get("exclude_overwriting", {}).get(name, ()))
-    files = _files(course, name)
+    files = _files(course, name, personal)
     fixed = files.keys() - editable
     notebooks = [_notebook(course, name, n, gradebook, personal, files, fixed) for n in names]
     return Master(notebooks, files, editable)
 
 
-def _files(course: Course, name: str) -> dict[str, bytes]:
+def _files(course: Course, name: str, personal: bool) -> dict[str, bytes]:
+    """What students got, and what hidden tests need. Students' code can read all of it."""
     source, release = course.folder("source", name), course.folder("release", name)
-    paths = map(Path, utils.find_all_files(str(source), [*course.coursedir.ignore, "*.ipynb"]))
-    return {
-        path.relative_to(source).as_posix(): path.read_bytes()
-        for path in sorted(paths)
-        # Tests may import a .py file that students were given, whatever its comments say.
-        if not is_private(path)
-        or (path.suffix == ".py" and (release / path.relative_to(source)).exists())
-    }
+    sorting = sorted_files(course, name)
+    # Work may rely on a file that did go out, and tests on a module whatever its comments say.
+    went_out = [
+        file
+        for file in sorting.withheld
+        if (release / file).is_file()
+        and not file.endswith(".ipynb")
+        and (file.endswith(".py") or not has_marked_solutions(source / file))
+    ]
+    made = [MANIFEST_FILE] if personal and (source / MANIFEST_FILE).is_file() else []
+    files = contents(source, sorted({*sorting.given, *sorting.for_grader, *went_out, *made}))
+    for file in sorting.given if personal else ():
+        # The keys come from these files, and students have worked with the released ones.
+        if (release / file).is_file() and (release / file).read_bytes() != files[file]:
+            raise RegkitError(
+                f"{source / file} is not the file that students got. Run `autograder release "
+                f"{name}` to give them this one, or put back {release / file}."
+            )
+    return files
 
 
 def _notebook(
@@ -92,7 +106,7 @@ def _notebook(
     def apply(notebook: Any, *steps: str) -> Any:
         notebook = copy.deepcopy(notebook)
         for step in steps:
-            preprocessor = getattr(preprocessors, step)(parent=generator)
+            preprocessor = make_step(getattr(preprocessors, step), generator)
             if not (personal and step == "ClearSolutions"):
                 notebook, _ = preprocessor(notebook, {"nbgrader": {}})
         return notebook
@@ -101,7 +115,7 @@ def _notebook(
         with contextlib.chdir(course.coursedir.root):
             solved = apply(nbformat.read(path, as_version=4), "IncludeHeaderFooter")
         _fill_in_autotests(solved, generator, gradebook, name, assignment)
-        saved = apply(solved, *_BEFORE_SAVING, "ComputeChecksums")
+        saved = scrub(apply(solved, *_BEFORE_SAVING, "ComputeChecksums"))
         released = apply(saved, *_AFTER_SAVING)
     except Exception as error:
         raise RegkitError(f"The master notebook {path} cannot be used: {error}") from error

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from autograder.course import SETTINGS_FILE, Course
+from autograder.database import database_path
 from autograder.execution.limits import Limits
 from regkit.errors import RegkitError
 from regkit.handin.joining import USUAL_EXCHANGE
@@ -47,8 +48,8 @@ def confinement_of(
     folders = {step: root / directory.get(f"{step}_directory", step) for step in steps}
     private = [course.root, root, *folders.values()]
     private.append(course.config.Exchange.get("root") or USUAL_EXCHANGE)
-    if (database := directory.get("db_url", "")).startswith("sqlite:///"):
-        private.append(root / database.removeprefix("sqlite:///"))
+    if database := database_path(directory.get("db_url", "")):
+        private.append(root / database)
 
     text = b"".join(path.read_bytes() for path in (folders["source"] / name).glob("*.ipynb"))
     libraries = [

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from autograder.authoring.source import Source, read_source
 from autograder.course import Course
+from autograder.term.withheld import Sorted, listing, sort_files, with_files
 
 SOURCES = "assignments"
 
@@ -24,10 +25,19 @@ def borrowed(course: Course, name: str) -> dict[str, str]:
 
 
 def source_of(course: Course, name: str) -> Source:
-    path = source_path(course, name)
-    return _parsed(path, path.read_bytes())
+    """The source, with the files that students get beside the notebook."""
+    path, folder = source_path(course, name), course.folder("source", name)
+    ignore = tuple(course.coursedir.ignore)
+    states = [(file, (folder / file).stat()) for file in listing(folder, ignore)]
+    stamps = tuple((file, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in states)
+    return _parsed(path, folder, ignore, (path.read_bytes(), stamps))
+
+
+def sorted_files(course: Course, name: str) -> Sorted:
+    source = source_of(course, name) if is_personal(course, name) else None
+    return sort_files(course.folder("source", name), course.coursedir.ignore, source)
 
 
 @lru_cache(maxsize=16)
-def _parsed(path: Path, edition: bytes) -> Source:
-    return read_source(path)
+def _parsed(path: Path, folder: Path, ignore: tuple[str, ...], edition: object) -> Source:
+    return with_files(read_source(path), folder, ignore)

@@ -17,7 +17,6 @@ from autograder.personal.assignment import source_of
 from regkit.errors import RegkitError
 from regkit.handin.manifest import plain_id
 from regkit.handin.tables import pack
-from regkit.saving import write_whole
 
 FROZEN = "personal"
 # Below this many students, starting other processes costs more than it saves.
@@ -53,20 +52,12 @@ def packed_data(course: Course, name: str, student: str) -> bytes:
     return pack(tables)
 
 
-def freeze(course: Course, name: str, students: Sequence[str]) -> list[str]:
-    """Draw and keep data for those who have none, and say who they were."""
-    new = [student for student in students if not frozen_path(course, name, student).is_file()]
-    job = partial(_freeze_one, course, name)
-    if len(new) < _WORTH_SHARING:
-        list(map(job, new))
-    else:
-        with ProcessPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            list(pool.map(job, new, chunksize=20))
-    return new
-
-
-def _freeze_one(course: Course, name: str, student: str) -> None:
-    write_whole(frozen_path(course, name, student), packed_data(course, name, student))
+def draw_for(course: Course, name: str, students: Sequence[str]) -> dict[str, bytes]:
+    job = partial(packed_data, course, name)
+    if len(students) < _WORTH_SHARING:
+        return dict(zip(students, map(job, students), strict=True))
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        return dict(zip(students, pool.map(job, students, chunksize=20), strict=True))
 
 
 def _derived(course: Course, *parts: str) -> bytes:

@@ -48,11 +48,18 @@ def due_date(course: Course, name: str) -> datetime | None:
     return dates[name]
 
 
+def read_due(course: Course, text: str) -> datetime | None:
+    return None if text.lower() == "none" else read_moment(text, course_zone(course))
+
+
 def set_due(course: Course, name: str, text: str) -> datetime | None:
+    from autograder.term.release import moving_deadline
+
     due_date(course, name)
-    due = None if text.lower() == "none" else read_moment(text, course_zone(course))
-    with course.gradebook() as gradebook:
-        gradebook.update_or_create_assignment(name, duedate=due)
+    due = read_due(course, text)
+    with moving_deadline(course, name, due), course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment(name).duedate = due and due.replace(tzinfo=None)
+        gradebook.db.commit()
     return due
 
 

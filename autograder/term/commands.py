@@ -1,6 +1,7 @@
 """The commands of the assignment cycle. Each imports its work as it runs, so --help is quick."""
 
 import os
+import shlex
 import stat
 import sys
 from pathlib import Path
@@ -11,6 +12,11 @@ import typer
 from autograder.course import Course
 from autograder.records.commands import Name
 from autograder.wording import counted, printable, some
+
+
+def _typed(path: Path) -> str:
+    """A path as it must be typed in a terminal."""
+    return f'"{path}"' if os.name == "nt" else shlex.quote(str(path))
 
 
 def init(
@@ -30,12 +36,13 @@ def init(
     create_course(folder, exchange, timezone, course_id)
     names = ", ".join(path.stem for path in bundled_assignments())
     typer.echo(f"Made the course {folder}, with {names}. Keep it private, and back it up.")
-    typer.echo(f"Next: cd {folder}, then `autograder roster FILE` with your class list.")
+    typer.echo(f"Next: cd {_typed(folder)}, then `autograder roster FILE` with your class list.")
 
 
 def release(name: Name) -> None:
     """Give an assignment out. Run it again after a change: students keep their data."""
     from autograder.personal.assignment import is_personal
+    from autograder.term.generating import inventory
     from autograder.term.release import release as release_assignment
 
     course = Course.find()
@@ -47,9 +54,12 @@ def release(name: Name) -> None:
         typer.echo(f"Released {name}, with data for {size} ({new} new).")
     else:
         typer.echo(f"Released {name}. Nobody has data until you run `autograder roster FILE`.")
+    typer.echo("\n".join(map(printable, inventory(released.files, released.withheld))))
     typer.echo(f"For an LMS, upload {released.handout}")
     if released.exchange and not released.exchange.is_relative_to(course.root):
-        typer.echo(f"On this machine, students run: regkit lab --exchange {released.exchange}")
+        typer.echo(
+            f"On this machine, students run: regkit lab --exchange {_typed(released.exchange)}"
+        )
         if closed := [f for f in released.exchange.parents if not f.stat().st_mode & stat.S_IXOTH]:
             typer.echo(f"Check that they can get there: {closed[-1]} is not open to every account.")
 

@@ -3,20 +3,24 @@
 import json
 import re
 import secrets
-import shutil
 import stat
 from pathlib import Path
 
 import nbformat
 
-from autograder.course import FORMAT, SECRET_FILE, SETTINGS_FILE, Course
+from autograder.authoring.source import own_files
+from autograder.course import FORMAT, LOCK_FILE, SECRET_FILE, SETTINGS_FILE, Course
+from autograder.database import GRADEBOOK_FILE, empty_gradebook
 from autograder.personal.assignment import SOURCES
 from autograder.personal.master import placeholder
 from autograder.records import late
 from autograder.records.moments import named_zone
+from autograder.term.withheld import contents, listing
 from regkit.errors import RegkitError
 from regkit.handin.joining import CONFIG_FILE, USUAL_EXCHANGE
+from regkit.handin.manifest import MANIFEST_FILE
 from regkit.resources import bundled
+from regkit.saving import DRAFTS, Batch
 
 _CONFIG = """\
 # The settings are in course.toml. Any further nbgrader configuration goes below these lines.
@@ -49,6 +53,8 @@ _PRIVATE = """\
 /earlier/
 /exports/
 /.*.lock
+/.unfinished.json
+.*.regkit-draft
 """
 
 
@@ -65,7 +71,7 @@ def create_course(
     if not re.fullmatch(r"\w[\w.-]*", course_id, re.ASCII):
         raise RegkitError("Give the course an --id of letters, digits and hyphens.")
     timezone = named_zone(timezone).key
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+    if folder.is_file() or _holds_files(Course(folder).recovered().root):
         raise RegkitError(f"{folder} is not empty. Name a new folder.")
     shared = exchange.resolve() if exchange else _machines_exchange(folder) or "exchange"
     if exchange and _holds_other_things(exchange.resolve(), folder):
@@ -84,30 +90,37 @@ def create_course(
         CONFIG_FILE: _CONFIG,
         ".gitignore": _PRIVATE,
     }
-    try:
-        (folder / SOURCES).mkdir(parents=True)
-        # On a shared machine, this is what keeps the solutions and the secret from students.
-        folder.chmod(0o700)
-    except OSError as error:
-        raise RegkitError(f"Cannot make {folder}: {error}. Name another folder.") from error
-    for file, text in files.items():
-        (folder / file).write_text(text, encoding="utf-8")
-    course = Course(folder)
-    for source in bundled_assignments() if sources is None else sources:
-        add_assignment(course, source)
-    course.gradebook().close()
-    return course
+    (folder / SOURCES).mkdir(parents=True, exist_ok=True)
+    # On a shared machine, this is what keeps the solutions and the secret from students.
+    folder.chmod(0o700)
+    with Course(folder).changing() as batch:
+        for file, text in files.items():
+            batch.write(folder / file, text.encode())
+        batch.write(folder / GRADEBOOK_FILE, empty_gradebook(course_id))
+        for source in bundled_assignments() if sources is None else sources:
+            add_assignment(folder, source, batch)
+    return Course(folder)
 
 
 def bundled_assignments() -> list[Path]:
     return sorted((bundled("course") / SOURCES).glob("*.md"))
 
 
-def add_assignment(course: Course, source: Path) -> None:
-    shutil.copyfile(source, course.root / SOURCES / source.name)
-    master = course.folder("source", source.stem) / f"{source.stem}.ipynb"
-    master.parent.mkdir(parents=True, exist_ok=True)
-    nbformat.write(placeholder(source.stem), master)
+def add_assignment(root: Path, source: Path, batch: Batch) -> None:
+    """Copy an assignment into a new course, with the files that its own course keeps for it."""
+    name, theirs = source.stem, own_files(source)
+    files = contents(theirs, listing(theirs))
+    files[f"{name}.ipynb"] = (nbformat.writes(placeholder(name)) + "\n").encode()
+    files.pop(MANIFEST_FILE, None)
+    batch.write(root / SOURCES / source.name, source.read_bytes())
+    batch.write_folder(root / "source" / name, files)
+
+
+def _holds_files(folder: Path) -> bool:
+    """Whether there is anything but what an `init` that failed has left."""
+    left = {SOURCES, "source", LOCK_FILE}
+    entries = [entry for entry in folder.glob("*") if not entry.match(DRAFTS)]
+    return any(entry.name not in left or listing(entry) for entry in entries)
 
 
 def _holds_other_things(exchange: Path, course: Path) -> bool:

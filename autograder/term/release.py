@@ -1,12 +1,18 @@
-"""Give an assignment out: through the exchange, and as a zip for an LMS."""
+"""Give an assignment out: through the exchange, and as a zip for an LMS.
 
-import copy
-import logging
+Each function here changes all that it should or nothing: see `Course.changing`.
+"""
+
+import contextlib
+import fnmatch
 import stat
-from dataclasses import dataclass, replace
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
-from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeError
 from nbgrader.exchange.default import ExchangeReleaseAssignment
@@ -14,16 +20,17 @@ from nbgrader.utils import self_owned
 
 from autograder.course import Course
 from autograder.personal.assignment import SOURCES, is_personal
-from autograder.personal.data import freeze, frozen_path, frozen_students
-from autograder.personal.preparing import prepare, renew_terms
+from autograder.personal.data import draw_for, frozen_path, frozen_students
+from autograder.personal.preparing import with_terms
 from autograder.records.deadlines import due_date
 from autograder.records.packed import zipped
 from autograder.term.exchange import exchange_root
-from autograder.term.plugin import GENERATING, WITHHOLDING
+from autograder.term.generating import draft_release, generating
+from autograder.term.withheld import contents, listing
 from regkit.errors import RegkitError
 from regkit.handin.delivery import SILENT
 from regkit.handin.manifest import CLASS_DATA_FILE, MANIFEST_FILE, Manifest, data_label
-from regkit.saving import write_whole
+from regkit.saving import Batch
 
 HANDOUTS = "handouts"
 
@@ -35,125 +42,161 @@ class Released:
     # Who has data, and who got them just now. Both are empty for an ordinary assignment.
     students: list[str]
     new: list[str]
+    files: list[str]
+    # Each with the reason.
+    withheld: dict[str, str] = field(default_factory=dict)
 
 
 def release(course: Course, name: str) -> Released:
     """Release an assignment, or release it again: students keep the data that they have."""
     due_date(course, name)
-    if is_personal(course, name):
-        # nbgrader deletes the release when a step fails, so find a source's faults first.
-        prepare(course, name)
-    _generate(course, name)
-    return publish(course, name)
+    coursedir = CourseDirectory(config=course.config, assignment_id=name)
+    converter = GenerateAssignment(coursedir=coursedir, config=course.config, log=SILENT)
+    with course.changing() as batch, generating(course, name, batch, converter) as made:
+        released = _give_out(course, name, made.files, exchange_root(course), batch)
+    converter.run_post_convert_hook()
+    return replace(released, withheld=made.withheld)
 
 
 def publish(course: Course, name: str) -> Released:
     """Give out what release/NAME holds."""
     if not course.folder("release", name).is_dir():
         raise RegkitError(f"{name} has not been generated. Run `autograder release {name}`.")
-    new, root = _bring_up_to_date(course, name), exchange_root(course)
-    if root:
-        _to_exchange(course, name, root)
-    return Released(_handout(course, name), root, frozen_students(course, name), new)
+    with course.changing() as batch:
+        files = _up_to_date(course, name, due_date(course, name), batch)
+        return _give_out(course, name, files, exchange_root(course), batch)
 
 
 def refresh(course: Course, only: str | None = None) -> list[str]:
     """After the roster or a due date changes, bring up to date whatever is out."""
     names = [path.stem for path in sorted((course.root / SOURCES).glob("*.md"))]
-    names = [name for name in names if only in (None, name)]
-    out = [name for name in names if _handout_path(course, name).is_file()]
-    out = [name for name in out if course.folder("release", name).is_dir()]
-    root = exchange_root(course) if out else None
+    out = [name for name in names if only in (None, name) and _is_out(course, name)]
     for name in out:
-        _bring_up_to_date(course, name)
-        _handout(course, name)
-        if root and (root / course.coursedir.course_id / "outbound" / name).is_dir():
-            _to_exchange(course, name, root)
+        with course.changing() as batch:
+            _renew(course, name, due_date(course, name), batch)
     return out
 
 
-def _generate(course: Course, name: str) -> None:
-    config = copy.deepcopy(course.config)
-    steps = config.GenerateAssignment.setdefault("preprocessors", GENERATING)
-    if isinstance(steps, list) and WITHHOLDING not in steps:
-        config.GenerateAssignment.preprocessors = [WITHHOLDING, *steps]
-    # `release` has just renewed it.
-    config.RenewMaster.enabled = False
-    coursedir = CourseDirectory(config=config, assignment_id=name)
-    log = _LastError("generate")
-    try:
-        GenerateAssignment(coursedir=coursedir, config=config, force=True, log=log).start()
-    except NbGraderException as error:
-        raise RegkitError(f"{name} could not be generated: {log.cause or error}") from error
+@contextlib.contextmanager
+def moving_deadline(course: Course, name: str, due: datetime | None) -> Iterator[None]:
+    """Store the deadline in this block. If that succeeds, students have it too."""
+    with course.changing() as batch:
+        if _is_out(course, name):
+            _renew(course, name, due, batch)
+        batch.seal()
+        yield
 
 
-class _LastError(logging.Logger):
-    """nbgrader logs the traceback of a failed step, and raises only "see above"."""
-
-    cause = ""
-
-    def handle(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()).startswith("Traceback"):
-            self.cause = message.strip().splitlines()[-1]
-
-
-def _bring_up_to_date(course: Course, name: str) -> list[str]:
-    """State the present deadline, and draw data for anyone new on the roster."""
+def _is_out(course: Course, name: str) -> bool:
     if not is_personal(course, name):
-        return []
-    renew_terms(course, name)
-    with course.gradebook() as gradebook:
-        roster = [student.id for student in gradebook.students]
-    return freeze(course, name, roster)
+        return False
+    has_data = course.folder("release", name).is_dir() and bool(frozen_students(course, name))
+    return has_data or _handout_path(course, name).is_file()
 
 
-def _class_data(course: Course, name: str, manifest: Manifest) -> dict[str, Path]:
-    students = frozen_students(course, name)
-    labelled = {data_label(manifest.salt, s): frozen_path(course, name, s) for s in students}
-    # In the order of the labels, which says nothing of the roster's.
-    return dict(sorted(labelled.items()))
+def _renew(course: Course, name: str, due: datetime | None, batch: Batch) -> None:
+    root = exchange_root(course)
+    # What was withdrawn from the exchange stays withdrawn.
+    listed = root and (root / course.coursedir.course_id / "outbound" / name).is_dir()
+    _give_out(course, name, _up_to_date(course, name, due, batch), root, batch, bool(listed))
 
 
-def _to_exchange(course: Course, name: str, root: Path) -> None:
-    coursedir = CourseDirectory(config=course.config, assignment_id=name)
+def _up_to_date(course: Course, name: str, due: datetime | None, batch: Batch) -> dict[str, bytes]:
+    """The release, stating the present deadline. Nothing else in it changes."""
+    source, folder = course.folder("source", name), course.folder("release", name)
+    files = contents(folder, listing(folder))
+    if not is_personal(course, name):
+        return files
+    notebook = f"{name}.ipynb"
     try:
-        ExchangeReleaseAssignment(
-            coursedir=coursedir, config=course.config, root=str(root), force=True, log=SILENT
-        ).start()
-        if self_owned(str(root)):
-            # Everyone may write here, and could otherwise rename the course's folder.
-            root.chmod(root.stat().st_mode | stat.S_ISVTX)
-        if is_personal(course, name):
-            _stock_shelf(course, name)
-    except (ExchangeError, OSError, RuntimeError) as error:
+        files = files or _handed_out(course, name)
+        manifest = Manifest.read(source)
+        prepared = with_terms(course, (source / notebook).read_bytes(), manifest, due)
+        files |= with_terms(course, files[notebook], manifest, due)
+    except (ValueError, KeyError, FileNotFoundError, zipfile.BadZipFile) as error:
+        raise RegkitError(
+            f"The release of {name} is damaged. Run `autograder release {name}`, then this again."
+        ) from error
+    for file, content in prepared.items():
+        batch.renew(source / file, content)
+    draft_release(course, name, files, batch)
+    return files
+
+
+def _handed_out(course: Course, name: str) -> dict[str, bytes]:
+    """What release/NAME held before it was deleted."""
+    with zipfile.ZipFile(_handout_path(course, name)) as archive:
+        files = {inner.partition("/")[2]: archive.read(inner) for inner in archive.namelist()}
+    return {file: content for file, content in files.items() if file != CLASS_DATA_FILE}
+
+
+def _give_out(
+    course: Course,
+    name: str,
+    files: dict[str, bytes],
+    root: Path | None,
+    batch: Batch,
+    listed: bool = True,
+) -> Released:
+    handout, data, new = dict(files), {}, {}
+    if root and listed:
+        _to_exchange(course, name, files, root, batch)
+    if is_personal(course, name):
+        data = {s: frozen_path(course, name, s).read_bytes() for s in frozen_students(course, name)}
+        with course.gradebook() as gradebook:
+            roster = [student.id for student in gradebook.students]
+        new = draw_for(course, name, [student for student in roster if student not in data])
+        for student, packed in new.items():
+            batch.write(frozen_path(course, name, student), packed)
+        data |= new
+        manifest = Manifest.loads(files[MANIFEST_FILE])
+        # In the order of the labels, which says nothing of the roster's.
+        labelled = dict(sorted((data_label(manifest.salt, s), data[s]) for s in data))
+        if root and (listed or manifest.shelf.is_dir()):
+            _stock_shelf(manifest, labelled, batch)
+        handout[MANIFEST_FILE] = replace(manifest, exchange="").dumps()
+        handout[CLASS_DATA_FILE] = zipped(labelled)
+    target = _handout_path(course, name)
+    batch.write(target, zipped({f"{name}/{file}": handout[file] for file in sorted(handout)}))
+    return Released(target, root, sorted(data), list(new), sorted(files))
+
+
+def _to_exchange(
+    course: Course, name: str, files: dict[str, bytes], root: Path, batch: Batch
+) -> None:
+    coursedir = CourseDirectory(config=course.config, assignment_id=name)
+    shared, most = coursedir.groupshared, 1000 * coursedir.max_dir_size
+    if sum(map(len, files.values())) > most:
+        raise RegkitError(
+            f"{name} is larger than the {most / 1e6:g} MB that students can fetch. Remove files "
+            "from it, or raise CourseDirectory.max_dir_size in nbgrader_config.py."
+        )
+    step = ExchangeReleaseAssignment(
+        coursedir=coursedir, config=course.config, root=str(root), log=SILENT
+    )
+    try:
+        if not shared:
+            step.ensure_root()
+        step.init_dest()
+    except ExchangeError as error:
         raise RegkitError(f"Cannot release to the exchange {root}: {error}") from error
+    if self_owned(str(root)):
+        # Everyone may write here, and could otherwise rename the course's folder.
+        root.chmod(root.stat().st_mode | stat.S_ISVTX)
+    wanted = [f for f in files if any(fnmatch.fnmatch(Path(f).name, p) for p in coursedir.include)]
+    modes = (0o664, 0o2775) if shared else (0o644, 0o755)
+    batch.write_folder(Path(step.dest_path), {file: files[file] for file in wanted}, *modes)
 
 
-def _stock_shelf(course: Course, name: str) -> None:
-    manifest = Manifest.read(course.folder("release", name))
+def _stock_shelf(manifest: Manifest, labelled: dict[str, bytes], batch: Batch) -> None:
     shelf = manifest.shelf
     shelf.mkdir(parents=True, exist_ok=True)
     for folder in shelf.parent, shelf:
         # A student can open a file by its label, and cannot list them.
         folder.chmod(0o711)
-    files = {
-        label: path.read_bytes() for label, path in _class_data(course, name, manifest).items()
-    }
-    for label, content in (files | {MANIFEST_FILE: manifest.dumps()}).items():
-        write_whole(shelf / label, content, 0o644)
+    for label, content in (labelled | {MANIFEST_FILE: manifest.dumps()}).items():
+        batch.renew(shelf / label, content, 0o644)
 
 
 def _handout_path(course: Course, name: str) -> Path:
     return course.root / HANDOUTS / f"{name}.zip"
-
-
-def _handout(course: Course, name: str) -> Path:
-    folder, target = course.folder("release", name), _handout_path(course, name)
-    paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
-    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-    if is_personal(course, name):
-        manifest = replace(Manifest.read(folder), exchange="")
-        data = {label: p.read_bytes() for label, p in _class_data(course, name, manifest).items()}
-        files |= {MANIFEST_FILE: manifest.dumps(), CLASS_DATA_FILE: zipped(data)}
-    write_whole(target, zipped({f"{name}/{inner}": content for inner, content in files.items()}))
-    return target

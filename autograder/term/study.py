@@ -14,11 +14,13 @@ from autograder.records.submitted import Collected, receiving
 from autograder.term.creating import add_assignment, bundled_assignments, create_course
 from autograder.term.feedback_page import Pages
 from autograder.term.release import release
+from autograder.term.withheld import contents
 from autograder.wording import figure
 from regkit.errors import RegkitError
 from regkit.handin.delivery import copy_other_files
 from regkit.handin.manifest import MANIFEST_FILE, OWN_DATA_FILE, Manifest
 from regkit.handin.rehearsal import notebook_at
+from regkit.saving import together, write_whole
 
 HIDDEN = ".self-study"
 STUDENT = "me"
@@ -28,7 +30,7 @@ def study(assignment: str, here: Path) -> str:
     name = Path(assignment).stem
     if here.name == name and (here.parent / HIDDEN).is_dir():
         here = here.parent
-    course, folder = Course(here / HIDDEN), here / name
+    course, folder = Course(here / HIDDEN).recovered(), here / name
     if folder.exists():
         if not is_personal(course, name):
             raise RegkitError(f"{folder} was not set by this command. Run it in another folder.")
@@ -38,16 +40,17 @@ def study(assignment: str, here: Path) -> str:
     source = Path(assignment) if Path(assignment).suffix == ".md" else ours.get(name)
     if not (source and source.is_file()):
         raise RegkitError(f"There is no assignment {assignment}. Choose from {', '.join(ours)}.")
-    if not course.root.exists():
+    if not course.settings:
         course = create_course(course.root, course.root / "exchange", sources=[])
-        with course.gradebook() as gradebook:
-            gradebook.add_student(STUDENT)
-    add_assignment(course, source)
-    release(course, name)
-    shutil.copytree(course.folder("release", name), folder)
-    manifest = replace(Manifest.read(folder), exchange="")
-    (folder / MANIFEST_FILE).write_bytes(manifest.dumps())
-    (folder / OWN_DATA_FILE).write_bytes(packed_data(course, name, STUDENT))
+    with course.gradebook() as gradebook:
+        gradebook.update_or_create_student(STUDENT)
+    with course.changing() as batch:
+        add_assignment(course.root, source, batch)
+    files = contents(course.folder("release", name), release(course, name).files)
+    files[MANIFEST_FILE] = replace(Manifest.loads(files[MANIFEST_FILE]), exchange="").dumps()
+    files[OWN_DATA_FILE] = packed_data(course, name, STUDENT)
+    with together() as batch:
+        batch.write_folder(folder, files)
     return (
         f"Your assignment is {folder / name}.ipynb. Leave its student_id empty.\n"
         f"When you have saved your work, run `autograder study {name}` again to grade it."
@@ -67,7 +70,7 @@ def _grade(course: Course, name: str, folder: Path) -> str:
     if not standing.marks:
         raise RegkitError(f"{notebook.name} is {standing.state}. {standing.note}")
     page = folder / "feedback.html"
-    page.write_text(pages.page(STUDENT, self_marked=True), encoding="utf-8", errors="replace")
+    write_whole(page, pages.page(STUDENT, self_marked=True).encode(errors="replace"))
     written = sum(question.points for question in pages.table.questions if question.manual)
     lines = [
         f"You have {figure(standing.points)} of {figure(pages.table.out_of - written)} points."

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from regkit.errors import RegkitError
 from regkit.handin.manifest import Manifest
+from regkit.saving import write_whole
+from regkit.terminal import explain
 
 # nbgrader logs what it then raises, and we report that ourselves.
 SILENT = logging.Logger("nbgrader", logging.CRITICAL + 1)
@@ -31,8 +33,11 @@ def hand_in(notebook: Path, student: str = "") -> str:
         lines.append(f"Due:  {manifest.deadline()}.{passed}")
     lines.append(f"SHA-256 of the notebook: {hashlib.sha256(notebook.read_bytes()).hexdigest()}")
     receipt = notebook.parent / "receipts" / f"{now:%Y-%m-%d-%H%M%S}-UTC.txt"
-    receipt.parent.mkdir(exist_ok=True)
-    receipt.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    try:
+        write_whole(receipt, ("\n".join(lines) + "\n").encode())
+    except OSError as error:
+        # The work is delivered, so this must not read as a failure.
+        return "\n".join([*lines, f"Copy this receipt: it could not be saved ({error.strerror})."])
     return "\n".join([*lines, f"This receipt is saved as {receipt}"])
 
 
@@ -53,8 +58,7 @@ def copy_other_files(folder: Path, copy: Path) -> None:
 def _for_upload(notebook: Path, manifest: Manifest, student: str) -> Path:
     stem = "-".join(filter(None, [manifest.name, re.sub(r"[^\w.@-]", "_", student)]))
     upload = notebook.parent / "upload" / f"{stem}.ipynb"
-    upload.parent.mkdir(exist_ok=True)
-    shutil.copyfile(notebook, upload)
+    write_whole(upload, notebook.read_bytes())
     return upload
 
 
@@ -62,8 +66,9 @@ def _to_exchange(notebook: Path, manifest: Manifest) -> str:
     from nbgrader.auth import Authenticator
     from nbgrader.coursedir import CourseDirectory
     from nbgrader.exchange import ExchangeError
-    from nbgrader.exchange.default import ExchangeSubmit
     from nbgrader.utils import get_username
+
+    from regkit.handin.submitting import Submit
 
     with tempfile.TemporaryDirectory() as scratch:
         # The folder and the notebook may have been renamed, or have copies beside them.
@@ -71,7 +76,7 @@ def _to_exchange(notebook: Path, manifest: Manifest) -> str:
         try:
             copy_other_files(notebook.parent, copy)
             shutil.copyfile(notebook, copy / f"{manifest.name}.ipynb")
-            ExchangeSubmit(
+            Submit(
                 coursedir=CourseDirectory(course_id=manifest.course, assignment_id=manifest.name),
                 authenticator=Authenticator(),
                 root=manifest.exchange,
@@ -79,5 +84,5 @@ def _to_exchange(notebook: Path, manifest: Manifest) -> str:
                 log=SILENT,
             ).start()
         except (ExchangeError, OSError, RuntimeError) as error:
-            raise RegkitError(f"Nothing was handed in. {error}") from error
+            raise RegkitError(f"Nothing was handed in. {explain(error) or error}") from error
     return get_username()

@@ -44,13 +44,17 @@ class Manifest:
         return json.dumps({"format": FORMAT, **asdict(self)}).encode()
 
     @classmethod
+    def loads(cls, content: bytes) -> "Manifest":
+        stored = json.loads(content)
+        if stored.pop("format") > FORMAT:
+            raise RegkitError("This assignment needs a newer regkit. Upgrade regkit.")
+        return cls(**stored)
+
+    @classmethod
     def read(cls, folder: Path) -> "Manifest":
         path = folder / MANIFEST_FILE
         try:
-            stored = json.loads(path.read_bytes())
-            if stored.pop("format") > FORMAT:
-                raise RegkitError("This assignment needs a newer regkit. Upgrade regkit.")
-            return cls(**stored)
+            return cls.loads(path.read_bytes())
         except FileNotFoundError:
             raise RegkitError(
                 f"There is no {MANIFEST_FILE} in {folder.resolve()}. Keep the notebook in the "

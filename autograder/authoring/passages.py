@@ -1,0 +1,104 @@
+"""An assignment's text, split by who may see it, and the files that a text names."""
+
+import fnmatch
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from autograder.authoring.source import Code, Prose, Source
+
+
+class Role(Enum):
+    # What students see.
+    CODE = auto()
+    PROSE = auto()
+    # What they do not: the solutions' code, hidden tests, and model answers and mark schemes.
+    SOLUTION = auto()
+    TEST = auto()
+    NOTE = auto()
+
+
+class Passage(NamedTuple):
+    role: Role
+    text: str
+
+
+_MARKER = re.compile(r"^.*(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME).*$", re.MULTILINE)
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_STRING = re.compile(r"""["'`]([^"'`\s]+)["'`]""")
+
+
+def of_source(source: Source) -> Iterator[Passage]:
+    if source.draw:
+        yield Passage(Role.SOLUTION, source.draw.text)
+    for cell in source.cells:
+        if isinstance(cell, Prose):
+            yield Passage(Role.PROSE, cell.text)
+        elif isinstance(cell, Code):
+            yield from [Passage(Role.SOLUTION, cell.text)] if cell.hidden else of_code(cell.text)
+        else:
+            yield Passage(Role.PROSE, cell.prompt)
+            yield from of_code("\n".join([cell.starter, *cell.probes]))
+            yield Passage(Role.NOTE if cell.kind == "written" else Role.SOLUTION, cell.solution)
+            yield from (Passage(Role.SOLUTION, route.code) for route in cell.mistakes)
+            notes = [cell.explanation, cell.rubric, cell.success, *cell.hints]
+            yield Passage(Role.NOTE, "\n".join([*notes, *(r.message for r in cell.mistakes)]))
+
+
+def of_notebook(cells: list[Any]) -> Iterator[Passage]:
+    """From the cells of a master that is marked up for nbgrader."""
+    for cell in cells:
+        text, is_code = "".join(cell["source"]), cell["cell_type"] == "code"
+        is_answer = cell["metadata"].get("nbgrader", {}).get("solution")
+        # Without markers, the whole of an answer is the solution.
+        opening = "BEGIN" if is_answer and "BEGIN SOLUTION" not in text else "END"
+        parts = [opening, "SOLUTION", *_MARKER.split(text)]
+        for edge, region, part in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+            if edge == "END":
+                yield from of_code(part) if is_code else [Passage(Role.PROSE, part)]
+            elif not is_code or region == "MARK SCHEME":
+                yield Passage(Role.NOTE, part)
+            else:
+                yield Passage(Role.SOLUTION if region == "SOLUTION" else Role.TEST, part)
+
+
+def of_code(code: str) -> list[Passage]:
+    """Code that students see. Its comments are prose."""
+    comments = "\n".join(_COMMENT.findall(code))
+    return [Passage(Role.CODE, _COMMENT.sub("", code)), Passage(Role.PROSE, comments)]
+
+
+def names(text: str, file: str) -> bool:
+    """Whether a text gives a file's name, or imports it."""
+    path, text = PurePosixPath(file), unquote(text)
+    if path.name in text:
+        for found in re.finditer(rf"([\w./-]*/)?(?<![\w.-]){re.escape(path.name)}(?!\.?\w)", text):
+            # data/a.csv is not solutions/a.csv.
+            if PurePosixPath(found[1] or "").name in ("", "..", path.parent.name):
+                return True
+    module = path.parent.name if path.stem == "__init__" else path.stem
+    imported = rf"^\s*(from|import|%run)\s.*\b{re.escape(module)}\b"
+    return path.suffix == ".py" and bool(re.search(imported, text, re.MULTILINE))
+
+
+def links(text: str, file: str) -> bool:
+    """Whether prose shows a file, or links to it."""
+    targets = re.findall(r"""\]\(([^)\n]+)|(?:src|href)=["']?([^>\n]+)|^\[.+\]:(.+)""", text, re.M)
+    return names("\n".join(map(" ".join, targets)), file)
+
+
+def patterns(code: str) -> set[str]:
+    """The strings in code, as patterns for the files that it could reach without naming them."""
+    found = {re.sub(r"\{.*?\}|%\d*[ds]", "*", s).strip("./") for s in _STRING.findall(code)}
+    return {pattern for pattern in found if re.search(r"\w", pattern)}
+
+
+def fits(file: str, strings: set[str]) -> bool:
+    """Whether a string is the file's folder, its name without the suffix, or a pattern for it."""
+    path = PurePosixPath(file)
+    forms = {file, path.name, path.stem, *path.parts[:-1], *map(str, path.parents)}
+    wild = [pattern for pattern in strings if "*" in pattern]
+    return bool(forms & strings) or any(fnmatch.filter([file, path.name], p) for p in wild)

@@ -42,7 +42,7 @@ def rows_for(data, options):
 
 
 def nlme_options(options):
-    result = {"reml": options["method"] == "'REML'"}
+    result = {"reml": options["method"] == "'REML'", "inference": "nlme"}
     if "weights" in options:
         result["variance"] = re.search(r"\| (\w+)", options["weights"])[1]
     if match := re.match(r"corAR1\(form = ~(\w+)", options.get("correlation", "")):

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy import linalg
+from scipy.special import chdtrc, fdtrc
 
 from regkit.errors import RegkitError
 from regkit.stats.fits import least_squares_design
 from regkit.stats.mixed.correlation import Independent
 from regkit.stats.mixed.grouping import group_rows
 from regkit.stats.mixed.likelihood import Likelihood
+from regkit.stats.mixed.satterthwaite import Satterthwaite
 from regkit.stats.mixed.specification import Specification
 
 if TYPE_CHECKING:
@@ -52,8 +54,40 @@ def likelihood_ratio(fit: "MixedResults", other: Any) -> pd.DataFrame:
     table["bic"] = np.log(small.likelihood.df) * table.parameters - 2 * table.loglik
     table["df"] = table.parameters.diff()
     table["statistic"] = (2 * table.loglik.diff()).clip(lower=0)
-    table["p"] = chdtrc(table.df, table.statistic)
-    return table
+    plain = chdtrc(table.df, table.statistic)
+    if "nlme" in (small.spec.inference, large.spec.inference):
+        return table.assign(p=plain)
+    if _adds_random_effect(small, large):
+        # A variance cannot be negative, so half the time one parameter has nothing to add.
+        fewer = chdtrc(table.df - 1, table.statistic).where(table.df != 1, 0)
+        mixture = ((plain + fewer) / 2).mask(table.statistic < 1e-6, 1)
+        return table.assign(p_chi2=plain, p=mixture)
+    if small.likelihood.size == large.likelihood.size:
+        F, df = _fixed_effects_test(small, large)
+        test = {"F": F, "df_resid": df, "p": fdtrc(table.df.iloc[-1], df, F)}
+        return table.assign(p_chi2=plain).join(pd.DataFrame(test, ["larger"]))
+    return table.assign(p=plain)
+
+
+def _adds_random_effect(small: _Candidate, large: _Candidate) -> bool:
+    # A random intercept that only takes over from compound symmetry is not new.
+    replaced = small.spec.correlation == "compound" != large.spec.correlation
+    return large.likelihood.q > small.likelihood.q + replaced
+
+
+def _fixed_effects_test(small: _Candidate, large: _Candidate) -> tuple[float, float]:
+    """The F test, by REML, of the extra terms. With few groups chi-squared rejects too often."""
+    ml = large.likelihood
+    reml = Likelihood(ml.X, ml.y, ml.Z, ml.strata, ml.correlation, reml=True)
+    estimates = reml.maximize()
+    errors, cov = Satterthwaite(reml, estimates.theta), estimates.cov
+    if large.spec.has_many_weights:
+        drift = errors.drift(np.eye(ml.p))
+        cov = cov + drift.T @ drift
+    basis, factor = np.linalg.qr(large.columns("X"))
+    inner = linalg.solve_triangular(factor, basis.T @ small.columns("X"))
+    extra = np.linalg.qr(inner, "complete")[0][:, small.likelihood.p :]
+    return errors.f_test(extra.T, estimates.coef, cov)
 
 
 def _candidate(fit: Any, reml: bool) -> _Candidate:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import RegkitError
+from regkit.stats.variables import ABSENT, pick_columns
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,20 @@ class Grouping:
         running = np.cumsum(values, axis=-1) - values
         return running - np.repeat(running[..., self.starts], self.sizes, axis=-1)
 
+    def project(self, W: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Split the rows of W, within each group, along its first `count` rows (Gram-Schmidt).
+
+        Returns the coordinates, indexed by basis vector, row and group, and what is left of the
+        later rows.
+        """
+        coordinates = np.zeros((count, len(W), len(self.sizes)))
+        for k in range(count):
+            products = self.sums(W[0] * W)
+            length = np.sqrt(np.where(products[0] > 0, products[0], 1))
+            coordinates[k, k:] = products / length
+            W = W[1:] - W[0] * np.repeat(products[1:] / length**2, self.sizes, axis=-1)
+        return coordinates, W
+
     def unsort(self, values: np.ndarray) -> np.ndarray:
         restored = np.empty_like(values)
         restored[..., self.order] = values
@@ -54,6 +69,22 @@ def group_rows(groups: pd.Series | None, times: np.ndarray) -> Grouping:
         labels = pd.Index(np.asarray(labels), name=groups.name)
     order = np.lexsort((times, codes))
     return Grouping(order, codes[order], labels, times[order])
+
+
+def label_column(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column, or else a level of the index, with blank labels made missing."""
+    if name not in table.columns and name in table.index.names:
+        column = table.index.get_level_values(name).to_series(table.index)
+    else:
+        column = pick_columns(table, [name])[name]
+    if column.dtype.kind != "O":
+        return column
+    codes, labels = pd.factorize(column)
+    text = pd.Series(np.asarray(labels, object)).astype(str).str.strip()
+    absent = text.str.casefold().isin(ABSENT)
+    # As in a formula, "NA" is missing among numbers, but a label among labels.
+    blank = absent if pd.to_numeric(text[~absent], errors="coerce").notna().all() else text == ""
+    return column.mask(np.append(blank, False)[codes]) if blank.any() else column
 
 
 def time_values(column: pd.Series) -> tuple[np.ndarray, str]:

@@ -14,6 +14,11 @@ from regkit.errors import RegkitError
 from regkit.stats.mixed.correlation import Independent, Unstructured
 
 SMALL = 5000  # rows
+NO_MAXIMUM = (
+    "The likelihood has no maximum that could be found: the covariance model is too rich for these "
+    "data, or fits some rows exactly. Use fewer random effects, fewer variance groups or a simpler "
+    "correlation."
+)
 
 
 @dataclass(frozen=True)
@@ -70,19 +75,16 @@ class Likelihood:
                     nudged = best.x.copy()
                     nudged[: self._random] += 0.1 * np.eye(self.q)[self._lower]
                     best = min(best, self._search(nudged), key=lambda search: search.fun)
-            if not np.abs(best.jac).max() < 1e-3 or self._is_exact(best.x):
-                raise RegkitError(
-                    "The likelihood has no maximum that could be found: the covariance model is "
-                    "too rich for these data, or fits some rows exactly. Use fewer random "
-                    "effects, fewer variance groups or a simpler correlation."
-                )
+            slope = self.directions(best.x) @ best.jac if np.isfinite(best.fun) else np.inf
+            if not np.abs(slope).max() < 1e-3 or self._is_exact(best.x):
+                raise RegkitError(NO_MAXIMUM)
             theta = best.x
         return self._estimates(theta)
 
     def deviance(self, theta: np.ndarray) -> float:
         """Minus twice the profiled log-likelihood, less a constant."""
         try:
-            factor, logdet, _ = self._factorize(theta)
+            factor, logdet = self._factorize(theta)
         except np.linalg.LinAlgError:
             return np.inf
         logs = 2 * np.log(factor.diagonal())
@@ -101,15 +103,34 @@ class Likelihood:
         expected = sum(gain[k] * self.grouping.earlier_sums(z[k] * white) for k in range(self.q))
         return (white - expected) / np.sqrt(1 + (gain * z).sum(axis=0))
 
-    def effect_uncertainty(
-        self, estimates: Estimates, Z: np.ndarray, codes: np.ndarray
+    def prediction(
+        self, theta: np.ndarray, X: np.ndarray, Z: np.ndarray | None, codes: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The variance of each row's z'b given the coefficients, and minus its slope in them."""
-        rows = np.moveaxis(self._factorize(estimates.theta)[2], -1, 0)[codes]
-        loaded = Z @ np.linalg.solve(self._z_factor, self._loading(estimates.theta))
-        root = np.linalg.solve(rows[..., : self.q].mT, loaded[..., None])
-        slope = (root * rows[..., self.q : -1]).sum(axis=1) @ self._x_factor
-        return estimates.sigma**2 * (root**2).sum(axis=(1, 2)), slope
+        """Each row's x'beta (+ z'b), less its least-squares value, and the variance of its error."""
+        factor, p, q = self._factorize(theta)[0], self.p, self.q
+        x = linalg.solve_triangular(self._x_factor, X.T, trans="T", check_finite=False)
+        mean, variance = np.zeros((2, len(X)))
+        if Z is not None:
+            rows = np.moveaxis(self._effect_equations(theta), -1, 0)[codes]
+            loaded = Z @ np.linalg.solve(self._z_factor, self._loading(theta))
+            root = np.linalg.solve(np.triu(rows[..., :q]).mT, loaded[..., None])
+            learnt = (root * rows[..., q:]).sum(axis=1).T
+            x, mean, variance = x - learnt[:-1], learnt[-1], (root**2).sum(axis=(1, 2))
+        x = linalg.solve_triangular(factor[:p, :p], x, lower=True, check_finite=False)
+        scale = (self._scale * factor[p, p]) ** 2 / (self.n - p)
+        return self._scale * (mean + factor[p, :p] @ x), scale * (variance + (x**2).sum(axis=0))
+
+    def directions(self, theta: np.ndarray) -> np.ndarray:
+        """A row for each parameter: a change that alters the variances by about their own size."""
+        directions, loading = np.eye(self.size), self._loading(theta)
+        if self.q:
+            precision = self._stratum_sizes @ np.exp(-2 * self._log_ratios(theta))
+            noise = np.sqrt(len(self.grouping.sizes) / precision)  # of a group's mean
+            root = np.linalg.qr(np.vstack([loading.T, noise * np.eye(self.q)]), "r").T
+            row, column = self._lower
+            changes = root[row, row[:, None]] * (column == column[:, None])
+            directions[: self._random, : self._random] = changes
+        return directions
 
     def on_boundary(self, theta: np.ndarray) -> bool:
         """Whether the random effects' covariance matrix is singular."""
@@ -123,7 +144,10 @@ class Likelihood:
     def _starts(self) -> list[np.ndarray]:
         residual = self._data[-1]
         spread = np.log(np.bincount(self.strata, residual**2) / self._stratum_sizes + 1e-30) / 2
-        scales = (1.0, 0.2, 4.0, 20.0) if self.q else (1.0,)
+        scales = [1.0]
+        if self.q:
+            within = np.linalg.norm(self.grouping.project(self._data, self.q)[1][-1])
+            scales += [0.2, 4.0, max(20.0, 1 / within)]
         starts = []
         for scale in scales:
             fixed = np.concatenate([scale * np.eye(self.q)[self._lower], spread[1:] - spread[0]])
@@ -141,7 +165,7 @@ class Likelihood:
         if isinstance(structure := self.correlation, Unstructured) and not self.q:
             # Up to 120 parameters: too many for finite differences.
             def slope(theta: np.ndarray) -> np.ndarray:
-                return self._gradient(theta, structure) / self.n
+                return self.gradient(theta, structure) / self.n
 
             return optimize.minimize(objective, start, method="BFGS", jac=slope, tol=1e-8)
         rough = optimize.minimize(objective, start, method="BFGS", options={"gtol": 1e-5})
@@ -152,7 +176,7 @@ class Likelihood:
             options["hess_inv0"] = curvature
         return optimize.minimize(objective, rough.x, method="BFGS", jac="3-point", options=options)
 
-    def _gradient(self, theta: np.ndarray, structure: Unstructured) -> np.ndarray:
+    def gradient(self, theta: np.ndarray, structure: Unstructured) -> np.ndarray:
         """The deviance's gradient when there are no random effects."""
         try:
             inverse = np.linalg.inv(self._factorize(theta)[0])
@@ -180,32 +204,38 @@ class Likelihood:
         return W, logdet + 2 * self._stratum_sizes @ log_ratios
 
     def _products(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        """Cross products of the data with independent errors: overall, and with Z by group."""
+        """With independent errors: cross products of what Z leaves, and coordinates along Z."""
         key = theta[self._random :].tobytes()  # a change in L alone needs no pass over the rows
         if self._kept is None or self._kept[0] != key:
             white, logdet = self._whiten_errors(theta, self._data)
-            by_group = np.array([self.grouping.sums(z * white) for z in white[: self.q]])
-            fixed = white[self.q :]
-            self._kept = key, (fixed @ fixed.T, by_group, logdet)
+            coordinates, within = self.grouping.project(white, self.q)
+            self._kept = key, (within @ within.T, coordinates, logdet)
         return self._kept[1]
 
-    def _factorize(self, theta: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-        """The Cholesky factor of [X y]' V^-1 [X y], log det V, and each group's eliminated rows."""
-        gram, rows, logdet = self._products(theta)
+    def _factorize(self, theta: np.ndarray) -> tuple[np.ndarray, float]:
+        """The Cholesky factor of [X y]' V^-1 [X y], and log det V.
+
+        The parts within and between groups are added. Subtracting from the total would lose the
+        errors to rounding when the groups are far apart.
+        """
+        gram, coordinates, logdet = self._products(theta)
         if q := self.q:
-            loading = self._loading(theta)
-            rows = (loading.T @ rows.reshape(q, -1)).reshape(rows.shape)
-            rows[:, :q] = loading.T @ rows[:, :q] + np.eye(q)[..., None]
-            # Cholesky steps for all groups at once: far quicker than LAPACK on each small matrix.
-            for k in range(q):
-                logdet += np.log(rows[k, k]).sum()
-                rows[k] /= np.sqrt(rows[k, k])
-                rows[k + 1 :] -= rows[k, k + 1 : q, None] * rows[k]
-                gram = gram - rows[k, q:] @ rows[k, q:].T
-        return np.linalg.cholesky(gram), logdet, rows
+            loaded = self._loading(theta).T @ coordinates[:, :q]
+            rows = coordinates.copy()
+            rows[:, :q] = np.einsum("ikg,jkg->ijg", loaded, loaded)
+            for k, row in enumerate(_eliminate(rows)):
+                logdet += 2 * np.log(row[k]).sum()
+                gram = gram + row[q:] @ row[q:].T
+        return np.linalg.cholesky(gram), logdet
+
+    def _effect_equations(self, theta: np.ndarray) -> np.ndarray:
+        """Each group's equations for its random effects, made triangular."""
+        rows = self._products(theta)[1].copy()
+        rows[:, : self.q] = self._loading(theta).T @ rows[:, : self.q]
+        return _eliminate(np.einsum("kig,kjg->ijg", rows[:, : self.q], rows))
 
     def _estimates(self, theta: np.ndarray) -> Estimates:
-        factor, _, rows = self._factorize(theta)
+        factor, rows = self._factorize(theta)[0], self._effect_equations(theta)
         p, q = self.p, self.q
         step = linalg.solve_triangular(factor[:p, :p].T, factor[p, :p])
         coef = linalg.solve_triangular(self._x_factor, self._ols + self._scale * step)
@@ -230,10 +260,8 @@ class Likelihood:
             correlation=theta[self._random + self._ratios :],
         )
 
-    def degrees_of_freedom(self) -> np.ndarray:
-        """nlme's rule: a column constant within groups is tested against the groups."""
-        if not self.q:
-            return np.full(self.p, self.n - self.p)
+    def counted_df(self) -> np.ndarray:
+        """nlme's rule for lme: a column constant within groups is tested against the groups."""
         X, grouping = self.X, self.grouping
         tolerance = 1e-12 * np.abs(X).max(axis=0)
         constant = np.ptp(X, axis=0) <= tolerance
@@ -242,3 +270,16 @@ class Likelihood:
         df_between = groups - (~within).sum()
         df_within = self.n - groups - within.sum() + (not constant.any())
         return np.select([constant, within], [max(df_between, df_within), df_within], df_between)
+
+
+def _eliminate(rows: np.ndarray) -> np.ndarray:
+    """Turn each group's [A B] into [U, U'^-1 B], where U'U = I + A, in place.
+
+    Taking each Cholesky step for all groups at once is far quicker than LAPACK on each.
+    """
+    count = len(rows)
+    for k in range(count):
+        rows[k, k] += 1
+        rows[k] /= np.sqrt(rows[k, k])
+        rows[k + 1 :] -= rows[k, k + 1 : count, None] * rows[k]
+    return rows

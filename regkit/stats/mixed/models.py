@@ -17,6 +17,7 @@ def gls(
     group: str | None = None,
     time: str | None = None,
     variance: str | None = None,
+    inference: str = "satterthwaite",
 ) -> MixedResults:
     """Fit a linear model with correlated errors by generalized least squares, as ``nlme::gls``.
 
@@ -35,6 +36,9 @@ def gls(
         of the rows is the time.
     variance
         A column; each of its levels gets its own error variance.
+    inference
+        By default, tests and intervals allow for the variances and correlations being estimates.
+        "nlme" gives the standard errors, degrees of freedom and p-values that nlme prints.
 
     Returns
     -------
@@ -50,7 +54,7 @@ def gls(
     """
     if isinstance(formula, str) and "|" in formula and _has_random_term(formula):
         raise RegkitError(f"{formula!r} has a random term. Fit it with rk.lmm.")
-    spec = Specification(formula, reml, correlation, group, time, variance)
+    spec = Specification(formula, reml, correlation, group, time, variance, inference)
     return MixedResults(build_model(spec, formula, None, data))
 
 
@@ -62,6 +66,7 @@ def lmm(
     correlation: str | None = None,
     time: str | None = None,
     variance: str | None = None,
+    inference: str = "satterthwaite",
 ) -> MixedResults:
     """Fit a linear mixed model, as ``nlme::lme``.
 
@@ -76,6 +81,9 @@ def lmm(
         False gives maximum likelihood, which tests of the fixed effects need.
     correlation, time, variance
         The errors within a group, as in `gls`.
+    inference
+        By default the degrees of freedom are Satterthwaite's, as in R's lmerTest. "nlme" gives
+        the standard errors, degrees of freedom and p-values that nlme prints.
 
     Returns
     -------
@@ -93,7 +101,7 @@ def lmm(
     if not isinstance(formula, str):
         raise RegkitError(f"The formula comes first, as text; got {type(formula).__name__}.")
     fixed, random, group = split_formula(formula)
-    spec = Specification(formula, reml, correlation, group, time, variance)
+    spec = Specification(formula, reml, correlation, group, time, variance, inference)
     return MixedResults(build_model(spec, fixed, random, data))
 
 

@@ -1,10 +1,12 @@
 """What rk.gls and rk.lmm return."""
 
 import warnings
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
 from regkit.errors import RegkitError, RegkitWarning
@@ -13,6 +15,8 @@ from regkit.stats.design import as_table
 from regkit.stats.messages import listing
 from regkit.stats.mixed.comparison import likelihood_ratio
 from regkit.stats.mixed.correlation import Autoregressive, Unstructured
+from regkit.stats.mixed.grouping import label_column
+from regkit.stats.mixed.satterthwaite import Satterthwaite
 from regkit.stats.mixed.specification import Model
 from regkit.stats.summaries import Summarized
 
@@ -49,10 +53,8 @@ class MixedResults(Summarized):
         self.nobs, self.dropped = len(model.index), model.dropped
         names = list(model.design.columns)
         self.params = pd.Series(estimates.coef, names)
-        self.bse = pd.Series(np.sqrt(estimates.cov.diagonal()), names)
-        self.df = pd.Series(self.likelihood.degrees_of_freedom(), names)
-        self.tvalues = self.params / self.bse
-        self.pvalues = 2 * stdtr(self.df, -self.tvalues.abs())
+        self._satterthwaite = Satterthwaite(self.likelihood, estimates.theta)
+        self._as_nlme = self.specification.inference == "nlme"
         self.llf, self.sigma = estimates.loglik, estimates.sigma
         self.parameter_count = self.likelihood.p + self.likelihood.size + 1
         self.aic = 2 * self.parameter_count - 2 * self.llf
@@ -77,8 +79,38 @@ class MixedResults(Summarized):
         self.fittedvalues = pd.Series(fitted, model.index, name="fitted")
         self.resid = pd.Series(model.design.y - fitted, model.index, name="conditional")
 
+    @cached_property
+    def bse(self) -> pd.Series:
+        return pd.Series(np.sqrt(np.diagonal(self.cov_params())), self.params.index)
+
+    @cached_property
+    def df(self) -> pd.Series:
+        fit = self.likelihood
+        if self._as_nlme:
+            return pd.Series(fit.counted_df() if fit.q else fit.n - fit.p, self.params.index)
+        return pd.Series(self.contrast_df(np.eye(fit.p)), self.params.index)
+
+    @property
+    def tvalues(self) -> pd.Series:
+        return self.params / self.bse
+
+    @property
+    def pvalues(self) -> pd.Series:
+        return 2 * stdtr(self.df, -self.tvalues.abs())
+
+    def contrast_df(self, contrasts: ArrayLike) -> np.ndarray:
+        """The degrees of freedom of each row of `contrasts` times the coefficients."""
+        rows = np.atleast_2d(np.asarray(contrasts, float))
+        if self._as_nlme:
+            return np.full(len(rows), self.df.min())
+        return self._satterthwaite.df(rows)
+
     def cov_params(self) -> pd.DataFrame:
-        return pd.DataFrame(self._estimates.cov, self.params.index, self.params.index)
+        cov = self._estimates.cov
+        if self.specification.has_many_weights:
+            drift = self._satterthwaite.drift(np.eye(len(cov)))
+            cov = cov + drift.T @ drift
+        return pd.DataFrame(cov, self.params.index, self.params.index)
 
     @property
     def correlation_matrix(self) -> pd.DataFrame:
@@ -145,29 +177,31 @@ class MixedResults(Summarized):
     def predict(self, new: Any = None, level: float | None = None) -> pd.Series | pd.DataFrame:
         """The mean at new rows: the group's if `new` has the group column, else the population's.
 
-        With `level`, a table of fit, lower and upper, which treats the variances as known. It makes
-        no use of serial correlation, so it is not a forecast of the next error.
+        With `level`, a table of fit, lower and upper. It makes no use of serial correlation, so it
+        is not a forecast of the next error.
         """
         new = self.design.data.set_axis(self._model.index) if new is None else as_table(new)
         X, estimates = self.design.matrix(new), self._estimates
-        mean, variance = X @ estimates.coef, np.zeros(len(X))
+        mean, Z, codes = X @ estimates.coef, None, None
         random, group = self._model.random_design, self.specification.group
-        if random is not None and group in new:
-            codes = self.random_effects.index.get_indexer(np.asarray(new[group]))
-            if (codes < 0).any():
+        if random is not None and group is not None and group in (*new, *new.index.names):
+            Z, labels = random.matrix(new), label_column(new, group)
+            codes = self.random_effects.index.get_indexer(np.asarray(labels))
+            mean += (Z * estimates.random_effects[codes]).sum(axis=1)
+            mean[labels.isna().to_numpy()] = np.nan
+            if (unseen := (codes < 0) & ~np.isnan(mean)).any():
                 raise RegkitError(
-                    f"The fit has not seen {group} {listing(new[group][codes < 0].unique())}. "
+                    f"The fit has not seen {group} {listing(labels[unseen].unique())}. "
                     f"For a new group, leave out the column {group!r} to get the population mean."
                 )
-            Z = random.matrix(new)
-            mean += (Z * estimates.random_effects[codes]).sum(axis=1)
-            variance, learnt = self.likelihood.effect_uncertainty(estimates, Z, codes)
-            X = X - learnt
         if level is None:
             return pd.Series(mean, new.index, name="fit")
         check_level(level)
-        se = np.sqrt(variance + (X @ estimates.cov * X).sum(axis=1))
-        margin = stdtrit(self.df.min(), (1 + level) / 2) * se
+        variance = self.likelihood.prediction(estimates.theta, X, Z, codes)[1]
+        df = self.df.min() if self._as_nlme else self._satterthwaite.df(X, Z, codes)
+        if self.specification.has_many_weights or not (Z is None or self._as_nlme):
+            variance += (self._satterthwaite.drift(X, Z, codes) ** 2).sum(axis=0)
+        margin = stdtrit(df, (1 + level) / 2) * np.sqrt(variance)
         return pd.DataFrame(
             {"fit": mean, "lower": mean - margin, "upper": mean + margin}, new.index
         )
@@ -192,7 +226,7 @@ class MixedResults(Summarized):
         if self.dropped:
             rows += f" ({self.dropped} dropped for missing values)"
         table = self.coefficient_table()[["estimate", "se", "statistic", "p"]]
-        table.insert(2, "df", self.df)
+        table.insert(2, "df", self.df.round(1))
         return [
             f"{kind} by {'REML' if self.reml else 'ML'}: {self.formula}",
             f"{rows}. Log-likelihood {self.llf:.2f}, AIC {self.aic:.1f}, BIC {self.bic:.1f}.",

@@ -11,12 +11,12 @@ from regkit.stats.arguments import check_choice
 from regkit.stats.design import Design, as_table, build_design
 from regkit.stats.messages import listing, rows_named
 from regkit.stats.mixed.correlation import STRUCTURES
-from regkit.stats.mixed.grouping import Grouping, group_rows, time_values
-from regkit.stats.mixed.likelihood import Likelihood
-from regkit.stats.variables import pick_columns
+from regkit.stats.mixed.grouping import Grouping, group_rows, label_column, time_values
+from regkit.stats.mixed.likelihood import NO_MAXIMUM, Likelihood
 
 MOST_STRATA = 50
 MOST_RANDOM_EFFECTS = 10
+ROUNDING = 1e-11  # what is left of a column, beside its size, when it is fitted exactly
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,13 @@ class Specification:
     group: str | None = None
     time: str | None = None
     variance: str | None = None
+    inference: str = "satterthwaite"
+
+    @property
+    def has_many_weights(self) -> bool:
+        """Whether standard errors must allow for the rows' weights being estimates."""
+        flexible = self.correlation == "unstructured" or self.variance is not None
+        return flexible and self.inference != "nlme"
 
 
 @dataclass(frozen=True)
@@ -44,10 +51,13 @@ class Model:
 
 def build_model(spec: Specification, fixed: str, random: str | None, data: pd.DataFrame) -> Model:
     data = as_table(data)
-    _check_options(spec, data)
+    _check_options(spec)
     rows = data if data.index.is_unique else data.reset_index(drop=True)
-    extras = list({name for name in (spec.group, spec.time, spec.variance) if name is not None})
-    complete = rows.dropna(subset=extras) if extras else rows
+    names = (spec.group, spec.time, spec.variance)
+    extras = {name: label_column(data, name).array for name in names if name is not None}
+    labels = pd.DataFrame(extras, data.index)
+    present = labels.notna().all(axis=1).to_numpy()
+    complete = rows if present.all() else rows[present]
     if len(rows) and not len(complete):
         raise RegkitError(f"No row has a value of {' or '.join(extras)}.")
     design, random_design = build_design(fixed, complete), None
@@ -57,7 +67,7 @@ def build_model(spec: Specification, fixed: str, random: str | None, data: pd.Da
         if len(random_design.y) < len(design.y):
             design = build_design(fixed, complete.loc[random_design.index])
     kept = rows.index.get_indexer(design.index)
-    used = data[extras].iloc[kept]
+    used = labels.iloc[kept]
 
     unit = ""
     if spec.time is not None and spec.correlation != "ar1":
@@ -67,7 +77,8 @@ def build_model(spec: Specification, fixed: str, random: str | None, data: pd.Da
         times, unit = time_values(used[spec.time])
     elif spec.group is not None:
         # Counted before rows are dropped, so that a missing value leaves a gap.
-        times = rows.groupby(spec.group, observed=True).cumcount().to_numpy(float)[kept]
+        codes = pd.factorize(labels[spec.group])[0]
+        times = pd.Series(codes).groupby(codes).cumcount().to_numpy(float)[kept]
     else:
         times = kept.astype(float)
     grouping = group_rows(None if spec.group is None else used[spec.group], times)
@@ -84,17 +95,19 @@ def build_model(spec: Specification, fixed: str, random: str | None, data: pd.Da
         design.X[order], design.y[order], Z[order], strata[order], structure, spec.reml
     )
     _check_identified(spec, design, likelihood)
+    _check_errors_remain(spec, likelihood)
     dropped = len(data) - len(kept)
     occasions = None
     if spec.correlation == "unstructured":
-        labels = pd.Index(times.astype(int) + 1 if spec.time is None else used[spec.time])
-        occasions = labels[np.unique(times, return_index=True)[1]]
+        named = pd.Index(times.astype(int) + 1 if spec.time is None else used[spec.time])
+        occasions = named[np.unique(times, return_index=True)[1]]
     return Model(
         spec, design, random_design, likelihood, used.index, dropped, levels, occasions, unit
     )
 
 
-def _check_options(spec: Specification, data: pd.DataFrame) -> None:
+def _check_options(spec: Specification) -> None:
+    check_choice("inference", spec.inference, ("satterthwaite", "nlme"))
     check_choice("correlation", spec.correlation, STRUCTURES)
     if not isinstance(spec.reml, bool | np.bool_):
         raise RegkitError(f"reml must be True or False; got {spec.reml!r}.")
@@ -102,7 +115,6 @@ def _check_options(spec: Specification, data: pd.DataFrame) -> None:
         name = getattr(spec, option)
         if name is not None and not isinstance(name, str):
             raise RegkitError(f"{option} must be a column's name; got {type(name).__name__}.")
-        pick_columns(data, [] if name is None else [name])
     if spec.correlation in ("compound", "unstructured") and spec.group is None:
         raise RegkitError(
             f"The {spec.correlation} correlation cannot be estimated from one series. "
@@ -161,7 +173,7 @@ def _check_columns(design: Design) -> None:
         )
     columns = np.column_stack([design.X, design.y])
     new = np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))
-    spent = new <= 1e-11 * np.linalg.norm(columns, axis=0)
+    spent = new <= ROUNDING * np.linalg.norm(columns, axis=0)
     if spent[:-1].any():
         raise RegkitError(
             f"{design.columns[spent.argmax()]} is aliased: it is a combination of the columns "
@@ -196,9 +208,34 @@ def _check_identified(spec: Specification, design: Design, likelihood: Likelihoo
             f"{likelihood.n} rows are too few for {likelihood.p} coefficients and "
             f"{likelihood.size + 1} covariance parameters. Use a simpler model."
         )
-    if likelihood.q and (df := likelihood.degrees_of_freedom()).min() <= 0:
+    shared = likelihood.q or spec.correlation in ("compound", "unstructured")
+    if shared and (df := likelihood.counted_df()).min() <= 0:
         names = [name for name, left in zip(design.columns, df, strict=True) if left <= 0]
         raise RegkitError(
-            f"The fixed effects {listing(names)} leave no degrees of freedom beside the random "
-            f"effects of {spec.group!r}. The grouping cannot also be a fixed factor."
+            f"The fixed effects {listing(names)} leave no degrees of freedom for the variation of "
+            f"{spec.group!r}. The grouping cannot also be a fixed factor."
         )
+
+
+def _check_errors_remain(spec: Specification, likelihood: Likelihood) -> None:
+    """Refuse data that the model fits exactly, in all rows or at one level of `variance`.
+
+    The likelihood then rises for ever, and where a search gave up would be a matter of rounding.
+    """
+    Z, grouping = likelihood.Z, likelihood.grouping
+    if not likelihood.q and spec.correlation and spec.group is not None:
+        Z = np.ones((likelihood.n, 1))  # A correlation of 1 gives each group its own level.
+    if not Z.size and spec.variance is None:
+        return
+    for level in range(likelihood.strata.max() + 1):
+        rows = likelihood.strata == level
+        part = group_rows(pd.Series(grouping.codes[rows]), grouping.times[rows])
+        columns = np.vstack([Z[rows].T, likelihood.X[rows].T, likelihood.y[rows]])
+        sizes = np.linalg.norm(columns, axis=1, keepdims=True)
+        within = part.project(columns / np.where(sizes > 0, sizes, 1), Z.shape[1])[1]
+        basis, singular, _ = np.linalg.svd(within[:-1].T, full_matrices=False)
+        basis = basis[:, singular > ROUNDING]
+        spare = np.maximum(part.sizes - Z.shape[1], 0).sum() - basis.shape[1]
+        left = np.linalg.norm(within[-1] - basis @ (within[-1] @ basis))
+        if spare > 0 and left <= ROUNDING:
+            raise RegkitError(NO_MAXIMUM)

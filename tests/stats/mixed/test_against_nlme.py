@@ -32,9 +32,9 @@ def test_fit_equals_nlme(case):
         data = data[np.arange(1, len(data) + 1) % case["without"] != 0]
     if case["random"]:
         formula = f"{case['fixed']} + ({case['random']} | {case['group']})"
-        fit = rk.lmm(formula, data, **case["options"])
+        fit = rk.lmm(formula, data, inference="nlme", **case["options"])
     else:
-        fit = rk.gls(case["fixed"], data, group=case["group"], **case["options"])
+        fit = rk.gls(case["fixed"], data, group=case["group"], inference="nlme", **case["options"])
 
     assert [fit.llf, fit.aic, fit.bic] == pytest.approx(
         [case["loglik"], case["aic"], case["bic"]], abs=1e-5

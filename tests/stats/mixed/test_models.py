@@ -64,7 +64,7 @@ def test_group_intervals_follow_hendersons_equations(growth, slopes):
     C = np.hstack([slopes.design.X, Z])
     prior = linalg.block_diag(np.zeros((4, 4)), *[np.linalg.inv(slopes.random_cov)] * 27)
     cov = np.linalg.inv(C.T @ C / slopes.sigma**2 + prior)
-    table = rk.predict(slopes, growth)
+    table = rk.predict(rk.lmm(SLOPES, growth, inference="nlme"), growth)
     assert_allclose(table.fit, C @ cov @ C.T @ growth.distance / slopes.sigma**2)
     assert_allclose(table.upper - table.fit, stats.t.ppf(0.975, 25) * np.diag(C @ cov @ C.T) ** 0.5)
     assert_allclose(slopes.predict(growth[["age", "Sex"]]), slopes.design.X @ slopes.params)
@@ -88,7 +88,7 @@ def test_likelihood_ratio(growth, slopes):
     intercepts = rk.lmm("distance ~ age * Sex + (1 | Subject)", growth)
     test = rk.anova(intercepts, slopes).iloc[-1]
     # nlme's log-likelihoods are -216.8786 and -216.2908.
-    assert test[["df", "statistic", "p"]].tolist() == pytest.approx([2, 1.1756, 0.5556], abs=2e-4)
+    assert test[["df", "statistic"]].tolist() == pytest.approx([2, 1.1756], abs=2e-4)
     plain = rk.lm("distance ~ age * Sex", growth)
     assert intercepts.likelihood_ratio(plain).loglik.iloc[0] == pytest.approx(-241.7796, abs=1e-4)
 
@@ -118,6 +118,8 @@ def test_invalid_comparisons_are_refused(growth, slopes, other, message):
         (rk.lmm, "distance ~ age + (1 | Sex/Subject)", {}, "Nested"),
         (rk.lmm, "distance ~ Subject + (1 | Subject)", {}, "no degrees of freedom"),
         (rk.lmm, "distance ~ age + (C(age) | Subject)", {}, "4 effects"),
+        (rk.gls, "distance ~ Subject", {"correlation": "compound", "group": "Subject"}, "no degr"),
+        (rk.gls, "distance ~ age", {"inference": "exact"}, "must be one of"),
         (rk.gls, "distance ~ age + (1 | Subject)", {}, "rk.lmm"),
         (rk.gls, "distance ~ age", {"time": "age"}, "'age' is the same in rows 0, 4"),
         (rk.gls, "distance ~ age", {"correlation": "compound"}, "group="),
@@ -133,10 +135,70 @@ def test_bad_input_is_named(growth, function, formula, options, message):
         function(formula, growth, **options)
 
 
-def test_a_likelihood_without_a_maximum_is_refused(growth):
-    exact = growth.assign(distance=growth.groupby("Subject", observed=True).ngroup() + growth.age)
+@pytest.mark.parametrize(("unit", "origin"), [(1, 0), (1e-9, 0), (0.1, 1e6)])
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda d: rk.lmm("level ~ age + (1 | Subject)", d),
+        lambda d: rk.lmm("level ~ age + (1 | Subject)", d[3:], reml=False, correlation="ar1"),
+        lambda d: rk.lmm("line ~ age + (age | Subject)", d[3:]),
+        lambda d: rk.gls("level ~ age", d, "compound", group="Subject"),
+        lambda d: rk.gls("level ~ age", d, "unstructured", group="Subject"),
+        lambda d: rk.lmm("girls ~ age + (1 | Subject)", d, variance="Sex"),
+        lambda d: rk.gls("distance ~ age", d[:12], "unstructured", group="Subject", variance="age"),
+    ],
+)
+def test_a_likelihood_without_a_maximum_is_refused(growth, fit, unit, origin):
+    child = growth.groupby("Subject", observed=True).ngroup()
+    exact = {"level": child + growth.age, "line": child + np.sin(child) * growth.age}
+    exact["girls"] = exact["level"].where(growth.Sex == "Female", growth.distance)
     with pytest.raises(rk.RegkitError, match="no maximum"):
-        rk.lmm("distance ~ age + (1 | Subject)", exact)
+        fit(growth.assign(**{name: origin + unit * y for name, y in exact.items()}))
+
+
+@pytest.mark.parametrize("noise", [1e-2, 1e-4])
+def test_tiny_errors_are_not_taken_for_none(growth, noise):
+    child = growth.groupby("Subject", observed=True).ngroup()
+    data = growth.assign(y=child + growth.age + noise * growth.distance)[3:]
+    # As the groups move apart, the fit tends to the one with a coefficient for each.
+    fit, fixed = rk.lmm("y ~ age + (1 | Subject)", data), rk.lm("y ~ age + Subject", data)
+    assert_allclose([fit.bse["age"], fit.df["age"]], [fixed.bse["age"], fixed.df_resid], rtol=2e-3)
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+@pytest.mark.parametrize("column", ["Subject", "when", "kind"])
+def test_blank_labels_are_missing(growth, column, dtype):
+    data = growth.assign(when=growth.age.astype(str), kind=growth.Sex).astype({column: object})
+    data.loc[[1, 6, 70, 75], column] = ["", " ", "", None]
+    data = data.astype({column: dtype})
+    options = {"correlation": "ar1", "time": "when", "variance": "kind"}
+    fit = rk.lmm("distance ~ age + (1 | Subject)", data, **options)
+    clean = rk.lmm("distance ~ age + (1 | Subject)", data.drop([1, 6, 70, 75]), **options)
+    assert (fit.dropped, len(fit.random_effects)) == (4, 27)
+    assert fit.llf == pytest.approx(clean.llf)
+    assert rk.gls("distance ~ age", data, group="Subject", **options).dropped == 4
+    assert rk.predict(fit, data).upper.isna().sum() == (4 if column == "Subject" else 0)
+
+
+@pytest.mark.parametrize("drop", [False, True])
+@pytest.mark.parametrize("levels", [["Subject"], ["Subject", "age"]])
+def test_a_group_may_be_an_index_level(growth, slopes, levels, drop):
+    data = growth.set_index(levels, drop=False).drop(columns=["Subject"] * drop)
+    fit = rk.lmm(SLOPES, data)
+    assert fit.llf == pytest.approx(slopes.llf)
+    assert_allclose(fit.predict(data), slopes.fittedvalues)
+    assert_allclose(rk.predict(fit).fit, slopes.fittedvalues)
+    series = [rk.gls("distance ~ age", each, group="Subject") for each in (data, growth)]
+    assert series[0].rho == pytest.approx(series[1].rho)
+
+
+@pytest.mark.parametrize("correlation", [None, "ar1", "unstructured"])
+def test_fits_survive_pickle(growth, correlation):
+    formula = "log(distance) ~ poly(age, 2) + C(Sex) + (0 + center(age) | Subject)"
+    fit = rk.lmm(formula, growth, correlation=correlation, variance="Sex")
+    copy = pickle.loads(pickle.dumps(fit))
+    assert_allclose(rk.predict(copy, growth), rk.predict(fit, growth))
+    assert repr(pickle.loads(pickle.dumps(fit))) == repr(fit)
 
 
 def test_a_random_intercept_beside_compound_symmetry_warns(growth):

@@ -167,12 +167,47 @@ def test_a_window_filled_by_one_value_is_widened(degree):
     assert fit.predict([1]).item() == pytest.approx(expected)  # R warns, and gives 0
 
 
-def test_gaps_in_x_get_the_rule_of_thumb_bandwidth():
-    # Under 40 cases make one block, so the rule needs only one quartic. R's dpill gives NaN.
-    x = np.append(np.linspace(0, 1, 28), [4, 9])
-    y = np.sin(x) + np.random.default_rng(0).normal(0, 0.3, 30)
-    quartic = np.polyfit(x, y, 4)
-    variance = np.sum((y - np.polyval(quartic, x)) ** 2) / 25
-    curvature = np.sum(np.polyval(np.polyder(quartic, 2), x) ** 2)
-    expected = (variance * 9 / (2 * np.sqrt(np.pi) * curvature)) ** 0.2
-    assert rk.local_polynomial("y ~ x", {"x": x, "y": y}).bandwidth == pytest.approx(expected)
+def local_lines(x, bandwidth):
+    """The smoother matrix, from a weighted least-squares line at each case."""
+    roots = np.exp(-(((x - x[:, None]) / bandwidth) ** 2) / 4)
+    lines = np.stack([roots, roots * (x - x[:, None])], axis=-1)
+    return np.linalg.pinv(lines)[:, 0] * roots
+
+
+def test_gaps_in_x_get_the_bandwidth_of_least_corrected_aic():
+    x = np.append(np.linspace(0, 3, 58), [12, 27])  # R's dpill gives NaN.
+    y = np.sin(2 * x) + np.random.default_rng(0).normal(0, 0.3, 60)
+
+    def aicc(bandwidth):
+        S = local_lines(x, bandwidth)
+        return np.log(np.mean((y - S @ y) ** 2)) + 2 * (S.trace() + 1) / (58 - S.trace())
+
+    best = min(np.geomspace(0.05, 5, 100), key=aicc)
+    for unit in 1, 1e-9, 1e9:
+        fit = rk.local_polynomial("y ~ x", {"x": x * unit, "y": y * unit})
+        assert fit.bandwidth / unit == pytest.approx(best, rel=0.12)
+
+
+def test_a_long_tail_costs_little_beside_the_best_bandwidth():
+    rng, ratios = np.random.default_rng(0), []
+    for _ in range(8):
+        x = rng.lognormal(0, 1.2, 200)
+        mean = 2 * np.log1p(x)
+        y = mean + rng.normal(0, 0.4, 200)
+        tried = [None, *np.geomspace(0.1, 5, 10)]
+        errors = [np.mean((KernelCurve(x, y, h).fitted - mean) ** 2) for h in tried]
+        ratios.append(errors[0] / min(errors))
+    assert np.mean(ratios) < 1.25
+
+
+@pytest.mark.parametrize("degree", [0, 1, 2, 3])
+@pytest.mark.parametrize("rows", [60, 3000])
+def test_the_curve_crosses_a_wide_gap(degree, rows):
+    x = np.append(np.linspace(0, 3, rows), [12, 27, 60])
+    at, slope = np.linspace(0, 60, 200), 2 * (degree > 0)
+    assert_allclose(KernelCurve(x, 1000 + slope * x, 0.2, degree)(at), 1000 + slope * at, atol=0.5)
+
+
+def test_a_line_without_noise_is_its_own_smooth():
+    x = np.linspace(0, 3, 50)
+    close(rk.local_polynomial("y ~ x", {"x": x, "y": 1 + 0.1 * x}).fitted, 1 + 0.1 * x)

@@ -9,14 +9,14 @@ from regkit.stats.arguments import check_count, check_positive
 from regkit.stats.smoothing.local import (
     LocalFit,
     checked_pairs,
-    distance_to_nearest,
     gaussian,
     local_coefficients,
 )
-from regkit.stats.smoothing.plug_in import linear_bins, plug_in_bandwidth
+from regkit.stats.smoothing.plug_in import plug_in_bandwidth
 
 EXACT_ROWS = 1000
 BINS_PER_BANDWIDTH = 20
+FAINTEST = 6  # bandwidths, at which a weight is 1e-8: the least that a fit may rest on
 REACH = 9  # bandwidths, beyond which a weight is lost in rounding
 
 
@@ -41,12 +41,16 @@ class KernelCurve:
         if len(self.x) > EXACT_ROWS and size < 20 * len(self.x):
             self._grid = np.linspace(self._low, self._high, size)
             position = (self.x - self._low) / (self._high - self._low) * (size - 1)
-            counts, sums = linear_bins(position, self.y, size)
+            # Each bin stands at its cases' own mean, so that a lone case stays a single point.
+            cell = position.astype(int)
+            counts, x_sums, y_sums = (np.bincount(cell, each) for each in (None, position, self.y))
             used = counts > 0
-            self._cases = self._grid[used], sums[used] / counts[used], counts[used]
+            centers = np.interp(x_sums[used] / counts[used], [0, size - 1], self._grid[[0, -1]])
+            self._cases = centers, y_sums[used] / counts[used], counts[used].astype(float)
         else:
             order = np.argsort(self.x)
             self._cases = self.x[order], self.y[order], np.ones(len(order))
+        self._values = np.unique(self._cases[0])
 
     @cached_property
     def fitted(self) -> np.ndarray:
@@ -67,10 +71,21 @@ class KernelCurve:
         return values
 
     def local(self, center: float) -> LocalFit:
-        weights = gaussian((self.x - center) / self.bandwidth)
-        return LocalFit(center, self.bandwidth, weights, self._fit_at(np.array([center], float))[0])
+        at = np.array([center], float)
+        radius = float(self._windows(at)[0][0])
+        return LocalFit(center, radius, gaussian((self.x - center) / radius), self._fit_at(at)[0])
 
     def _fit_at(self, at: np.ndarray) -> np.ndarray:
-        radius = np.full(len(at), float(self.bandwidth))
-        reach = distance_to_nearest(self._cases[0], at) + REACH * radius
-        return local_coefficients(*self._cases, at, radius, reach, gaussian, self.degree)
+        return local_coefficients(*self._cases, at, *self._windows(at), gaussian, self.degree)
+
+    def _windows(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The kernel's width and reach at each point.
+
+        In a gap the kernel widens until enough values of x have a weight that survives rounding.
+        """
+        needed = min(self.degree + 1, len(self._values))
+        padded = np.pad(self._values, needed, constant_values=np.inf)
+        near = padded[np.searchsorted(self._values, at)[:, None] + np.arange(2 * needed)]
+        farthest = np.sort(np.abs(near - at[:, None]))[:, needed - 1]
+        radius = np.maximum(self.bandwidth, farthest / FAINTEST)
+        return radius, farthest + REACH * radius

@@ -3,17 +3,17 @@
 The trimming, grid and constants are those of KernSmooth's dpill, so that the answers agree.
 """
 
-from contextlib import suppress
-
 import numpy as np
 from numpy.polynomial import polynomial
 from numpy.typing import ArrayLike
 
 from regkit.errors import RegkitError
+from regkit.stats.smoothing.criterion import aicc_bandwidth
 from regkit.stats.smoothing.local import checked_pairs, gaussian, moment_matrices
 
 GRID = 401
 EDGE = 20  # grid points left out at each end, where a second derivative is unreliable
+SINGULAR = 1e10  # the condition number beyond which a pilot fit is mostly rounding error
 ROOT_PI = np.sqrt(np.pi)
 
 
@@ -33,28 +33,34 @@ def plug_in_bandwidth(x: ArrayLike, y: ArrayLike) -> float:
     order = np.argsort(x)
     if not np.diff(x[order]).all():
         order = np.argsort(x, kind="stable")  # slower, but ties must fall in the same blocks as R's
-    trim = int(0.01 * len(x))
-    order = order[trim : len(x) - trim]
     x, y = x[order], y[order] - y.mean()
-    width = x[-1] - x[0]
+    if np.count_nonzero(np.diff(x)) < 5 or not np.ptp(y):
+        raise RegkitError(
+            "No bandwidth can be chosen: x has fewer than 6 values, or y is constant. "
+            "Give bandwidth= yourself, in the units of x, or use rk.loess."
+        )
+    y /= np.abs(y).max()
+    trim = int(0.01 * len(x))
+    kept = slice(trim, len(x) - trim)
+    width = np.ptp(x[kept])
     try:
         with np.errstate(divide="raise", invalid="raise", over="raise", under="ignore"):
-            return float(width * _bandwidth((x - x[0]) / width, y))
-    except (ArithmeticError, np.linalg.LinAlgError) as error:
-        raise RegkitError(
-            "The plug-in rule found no bandwidth: x has too few values, or y has no noise. "
-            "Give bandwidth= yourself, in the units of x, or use rk.loess."
-        ) from error
+            return float(width * _bandwidth((x[kept] - x[trim]) / width, y[kept]))
+    except (ArithmeticError, np.linalg.LinAlgError):
+        # Gaps in x, or too few values, defeat the pilot fits. There dpill has no answer.
+        return float(np.ptp(x) * aicc_bandwidth((x - x[0]) / np.ptp(x), y))
 
 
 def _bandwidth(x: np.ndarray, y: np.ndarray) -> float:
     """For sorted x from 0 to 1."""
-    variance, curvature, roughness = _blocked_quartics(x, y)
-    # Where gaps in x defeat the local pilot fits, dpill has no answer. The quartics' own estimates
-    # then stand, which is the same paper's rule of thumb.
-    with suppress(ArithmeticError, np.linalg.LinAlgError):
-        variance, curvature = _local_pilots(x, y, variance, roughness)
+    variance, curvature = _local_pilots(x, y, *_blocked_quartics(x, y))
     return (variance / (2 * ROOT_PI * curvature * len(x))) ** (1 / 5)
+
+
+def _inverses(grams: np.ndarray) -> np.ndarray:
+    if not (np.linalg.cond(grams) < SINGULAR).all():
+        raise ArithmeticError("a pilot window holds too few values of x")
+    return np.linalg.inv(grams)
 
 
 def _local_pilots(
@@ -68,13 +74,13 @@ def _local_pilots(
     inner = slice(EDGE, -EDGE)
     gram, products = moment_matrices(_sums(counts, pilot, 6)), _sums(sums, pilot, 3)
     used = counts[inner] > 0
-    cubic = np.linalg.solve(gram[inner][used], products[inner][used][..., None])
+    cubic = _inverses(gram[inner][used]) @ products[inner][used][..., None]
     curvature = (2 * cubic[:, 2, 0] / pilot**2) ** 2 @ counts[inner][used] / n
 
     constant = 4 * (0.5 + 2 * np.sqrt(2) - 4 / 3 * np.sqrt(3)) / np.sqrt(2 * np.pi)
     pilot = (constant * (variance / (curvature * n)) ** 2) ** (1 / 9)
     used = counts > 0
-    row = np.linalg.inv(moment_matrices(_sums(counts, pilot, 2))[used])[:, 0]
+    row = _inverses(moment_matrices(_sums(counts, pilot, 2))[used])[:, 0]
     fitted = (row * _sums(sums, pilot, 1)[used]).sum(axis=1)
     squared = moment_matrices(_sums(counts, pilot, 2, kernel_power=2))[used]
     df = n + (np.einsum("gi,gij,gj->g", row, squared, row) - 2 * row[:, 0]) @ counts[used]
@@ -94,13 +100,13 @@ def _sums(binned: np.ndarray, bandwidth: float, top: int, kernel_power: int = 1)
     return windows @ (polynomial.polyvander(u, top) * gaussian(u)[:, None] ** kernel_power)
 
 
-def _blocked_quartics(x: np.ndarray, y: np.ndarray) -> tuple[float, float, float]:
-    """The error variance and the means of m''^2 and m'' m'''', from the quartics that Cp picks."""
+def _blocked_quartics(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+    """The error variance and the mean of m'' m'''', from the quartics that Cp picks."""
     n = len(x)
     most = max(min(n // 20, 5), 1)
     if np.count_nonzero(np.diff(x)) < 5:
         raise ArithmeticError("a quartic leaves no residuals")
-    rss, curvature, roughness = np.zeros((3, most))
+    rss, roughness = np.zeros((2, most))
     for index in range(most):
         cuts = n // (index + 1) * np.arange(1, index + 1)
         for xs, ys in zip(np.split(x, cuts), np.split(y, cuts), strict=True):
@@ -111,7 +117,8 @@ def _blocked_quartics(x: np.ndarray, y: np.ndarray) -> tuple[float, float, float
             residual = ys - coef @ powers
             rss[index] += residual @ residual
             second = polynomial.polyder(coef, 2)
-            curvature[index] += second @ gram[:3, :3] @ second / half**4 / n
             roughness[index] += second @ gram[0, :3] * 24 * coef[4] / half**6 / n
+    if rss[-1] < 1e-20 * (y @ y):
+        raise ArithmeticError("the quartics leave only rounding error")
     best = np.argmin((n - 5 * most) * rss / rss[-1] + 10 * np.arange(most))
-    return rss[best] / (n - 5 * (best + 1)), curvature[best], roughness[best]
+    return rss[best] / (n - 5 * (best + 1)), roughness[best]

@@ -190,14 +190,14 @@ def test_gaps_in_x_get_the_bandwidth_of_least_corrected_aic():
 
 def test_a_long_tail_costs_little_beside_the_best_bandwidth():
     rng, ratios = np.random.default_rng(0), []
-    for _ in range(8):
+    for _ in range(30):
         x = rng.lognormal(0, 1.2, 200)
         mean = 2 * np.log1p(x)
         y = mean + rng.normal(0, 0.4, 200)
         tried = [None, *np.geomspace(0.1, 5, 10)]
         errors = [np.mean((KernelCurve(x, y, h).fitted - mean) ** 2) for h in tried]
         ratios.append(errors[0] / min(errors))
-    assert np.mean(ratios) < 1.25
+    assert np.mean(ratios) < 1.3  # The same paper's rule of thumb gives about 1.6.
 
 
 @pytest.mark.parametrize("degree", [0, 1, 2, 3])

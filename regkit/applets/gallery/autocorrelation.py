@@ -61,7 +61,8 @@ class SerialCorrelation(Simulation):
         lags.boxes(0, -bound, LAGS + 1, bound, "faint", opacity=0.25, label="Range of pure noise")
         lags.boxes(steps - 0.2, 0, steps + 0.2, acf(residual, LAGS)[1:], opacity=0.85)
 
-        across, margins = Axis(SLOPE - 0.1, SLOPE + 0.1, "Slope"), stdtrit(fits.df, 0.975) * se
+        across = Axis(SLOPE - 0.1, SLOPE + 0.1, "Slope")
+        margins = (stdtrit(fits.df, 0.975) * fits.se)[:, 1]
         covered = interval_stack(picture, across, slopes, margins, SLOPE, width=340)
         tone = "red" if covered < 88 else "ink"
         picture.number(
@@ -74,8 +75,8 @@ class SerialCorrelation(Simulation):
         )
         if not ordinary:
             picture.say(
-                "GLS estimates ρ from each sample, and sizes the interval to suit. Most of the "
-                "coverage returns, though it falls short of 95% when ρ is close to 1."
+                "GLS estimates ρ from each sample, and allows for the error in that estimate. "
+                "About 95 in 100 intervals cover again, but with a large ρ they are long."
             )
         elif abs(self.rho) < 0.1:
             picture.say("With independent errors, or nearly, about 95 in 100 intervals cover.")

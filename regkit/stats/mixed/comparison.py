@@ -9,6 +9,7 @@ from scipy import linalg
 from scipy.special import chdtrc, fdtrc
 
 from regkit.errors import RegkitError
+from regkit.stats.comparability import spans
 from regkit.stats.fits import least_squares_design
 from regkit.stats.mixed.correlation import Independent
 from regkit.stats.mixed.grouping import group_rows
@@ -153,6 +154,4 @@ def _covariance_nested(small: _Candidate, large: _Candidate) -> bool:
 
 
 def _spans(large: np.ndarray, small: np.ndarray) -> bool:
-    large = large / np.linalg.norm(large, axis=0)
-    left = small - large @ np.linalg.lstsq(large, small)[0] if small.size else small
-    return bool((np.linalg.norm(left, axis=0) <= 1e-8 * np.linalg.norm(small, axis=0)).all())
+    return not small.size or (bool(large.size) and spans(large, small))

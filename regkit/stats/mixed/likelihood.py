@@ -75,6 +75,8 @@ class Likelihood:
                     nudged = best.x.copy()
                     nudged[: self._random] += 0.1 * np.eye(self.q)[self._lower]
                     best = min(best, self._search(nudged), key=lambda search: search.fun)
+                if np.abs(self._loading(best.x)).max(initial=0) > 30:
+                    best = self._polish(self._polish(best))
             slope = self.directions(best.x) @ best.jac if np.isfinite(best.fun) else np.inf
             if not np.abs(slope).max() < 1e-3 or self._is_exact(best.x):
                 raise RegkitError(NO_MAXIMUM)
@@ -106,7 +108,7 @@ class Likelihood:
     def prediction(
         self, theta: np.ndarray, X: np.ndarray, Z: np.ndarray | None, codes: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's x'beta (+ z'b), less its least-squares value, and the variance of its error."""
+        """Each row's x'beta (+ z'b), less its least-squares value, and its error's variance."""
         factor, p, q = self._factorize(theta)[0], self.p, self.q
         x = linalg.solve_triangular(self._x_factor, X.T, trans="T", check_finite=False)
         mean, variance = np.zeros((2, len(X)))
@@ -175,6 +177,20 @@ class Likelihood:
         if np.isfinite(curvature).all() and np.linalg.eigvalsh(curvature)[0] > 1e-8:
             options["hess_inv0"] = curvature
         return optimize.minimize(objective, rough.x, method="BFGS", jac="3-point", options=options)
+
+    def _polish(self, found: optimize.OptimizeResult) -> optimize.OptimizeResult:
+        """Search again in relative changes: a large L has a small slope, even off the peak."""
+        directions = self.directions(found.x)
+        result = optimize.minimize(
+            lambda change: self.deviance(found.x + change @ directions) / self.n,
+            np.zeros(self.size),
+            method="BFGS",
+            jac="3-point",
+            options={"gtol": 1e-7},
+        )
+        result.x = found.x + result.x @ directions
+        result.jac = np.linalg.solve(directions, result.jac)
+        return result
 
     def gradient(self, theta: np.ndarray, structure: Unstructured) -> np.ndarray:
         """The deviance's gradient when there are no random effects."""

@@ -1,9 +1,9 @@
 """What it costs to have estimated the covariance parameters.
 
 A squared standard error v is treated as a multiple of a chi-squared variable, whose degrees of
-freedom are 2 / Var(log v) (Satterthwaite). The delta method gives that variance. With sigma profiled
-out, it is 2 / (residual df) plus g' A g: g is the slope of log v in the other parameters, and A,
-their covariance, is twice the inverse of the deviance's Hessian.
+freedom are 2 / Var(log v) (Satterthwaite). The delta method gives that variance. With sigma
+profiled out, it is 2 / (residual df) plus g' A g: g is the slope of log v in the other parameters,
+and A, their covariance, is twice the inverse of the deviance's Hessian.
 """
 
 from collections.abc import Callable

@@ -16,7 +16,7 @@ class SeriesFits:
     se: np.ndarray
     sigma: np.ndarray
     rho: np.ndarray
-    df: int
+    df: int | np.ndarray  # shaped as `se` when rho is estimated
 
 
 def ar1_errors(noise: np.ndarray, rho: float) -> np.ndarray:
@@ -30,8 +30,8 @@ def ar1_errors(noise: np.ndarray, rho: float) -> np.ndarray:
 def ar1_gls(X: np.ndarray, Y: np.ndarray, rho: float | None = None) -> SeriesFits:
     """Fit each row of Y, an evenly spaced series, on the same X with AR(1) errors.
 
-    `rho=0` is ordinary least squares. With None, each series gets its own REML estimate, to
-    about two decimals, from a grid.
+    `rho=0` is ordinary least squares. With None, each series gets its own REML estimate,
+    with Satterthwaite's degrees of freedom.
     """
     if rho is not None and not -1 < rho < 1:
         raise RegkitError(f"rho must lie strictly between -1 and 1; got {rho!r}.")
@@ -53,17 +53,30 @@ def ar1_gls(X: np.ndarray, Y: np.ndarray, rho: float | None = None) -> SeriesFit
         gram, cross = np.tensordot(powers(grid), XX, 1), np.tensordot(powers(grid), XE, 1)
         rss = powers(grid) @ EE - np.einsum("gsi,gsi->gs", cross @ np.linalg.inv(gram), cross)
         logdet = (n - 1) * np.log1p(-(grid**2)) + np.linalg.slogdet(gram)[1]
-        deviance = (n - p) * np.log(rss) + logdet[:, None]
-        best = np.clip(deviance.argmin(axis=0), 1, len(grid) - 2)
-        left, middle, right = (deviance[best + side, np.arange(len(Y))] for side in (-1, 0, 1))
-        shift = (left - right) / (2 * np.maximum(left + right - 2 * middle, 1e-12))
-        grid = np.tanh(np.arctanh(grid[best]) + np.clip(shift, -1, 1) * 6 / (len(grid) - 1))
-    inverse = np.linalg.inv(np.tensordot(powers(grid), XX, 1))
-    cross = (powers(grid).T[..., None] * XE).sum(axis=0)
-    step = (inverse @ cross[..., None])[..., 0]
-    sigma = np.sqrt(((powers(grid).T * EE).sum(axis=0) - (step * cross).sum(axis=1)) / (n - p))
-    se = sigma[:, None] * np.sqrt(np.diagonal(inverse, axis1=1, axis2=2))
-    return SeriesFits(ols + step, se, sigma, np.broadcast_to(grid, len(Y)), n - p)
+        grid = grid[((n - p) * np.log(rss) + logdet[:, None]).argmin(axis=0)]
+
+    def solve(r: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The coefficients, their variances, the error variance and REML's log det."""
+        inverse = np.linalg.inv(np.tensordot(powers(r), XX, 1))
+        cross = (powers(r).T[..., None] * XE).sum(axis=0)
+        step = (inverse @ cross[..., None])[..., 0]
+        scale = ((powers(r).T * EE).sum(axis=0) - (step * cross).sum(axis=1)) / (n - p)
+        logdet = (n - 1) * np.log1p(-r * r) - np.linalg.slogdet(inverse)[1]
+        return ols + step, scale[:, None] * np.diagonal(inverse, axis1=1, axis2=2), scale, logdet
+
+    df: int | np.ndarray = n - p
+    if rho is None:
+        # Newton's steps in Fisher's z finish the search, and leave the curvature that the df need.
+        z, h = np.arctanh(grid), 0.01
+        for _ in range(2):
+            sides = [solve(np.tanh(z + side)) for side in (-h, 0, h)]
+            left, middle, right = ((n - p) * np.log(side[2]) + side[3] for side in sides)
+            rise = np.where(left + right > 2 * middle, left + right - 2 * middle, np.inf)
+            z = z + np.clip(h * (left - right) / (2 * rise), -0.1, 0.1)
+        change = np.log(sides[2][1] / sides[0][1]) / 2
+        grid, df = np.tanh(z), np.maximum(1 / (1 / (n - p) + change**2 / rise[:, None]), 1)
+    coef, variance, scale, _ = solve(grid)
+    return SeriesFits(coef, np.sqrt(variance), np.sqrt(scale), np.broadcast_to(grid, len(Y)), df)
 
 
 @dataclass(frozen=True)

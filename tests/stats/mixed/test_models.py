@@ -245,6 +245,7 @@ def test_fits_of_many_series_equal_gls():
         known = ar1_gls(X, Y, fit.rho)
         assert_allclose([known.coef[row], known.se[row]], [fit.params, fit.bse])
         assert estimated.rho[row] == pytest.approx(fit.rho, abs=0.01)
+        assert_allclose(estimated.df[row], fit.df, rtol=0.05)
 
 
 def test_shrinkage_equals_lmm():

@@ -83,7 +83,7 @@ def _fixed_effects_test(small: _Candidate, large: _Candidate) -> tuple[float, fl
     estimates = reml.maximize()
     errors, cov = Satterthwaite(reml, estimates.theta), estimates.cov
     if large.spec.has_many_weights:
-        drift = errors.drift(np.eye(ml.p))
+        drift = errors.coefficients.drift
         cov = cov + drift.T @ drift
     basis, factor = np.linalg.qr(large.columns("X"))
     inner = linalg.solve_triangular(factor, basis.T @ small.columns("X"))

@@ -110,15 +110,17 @@ class Likelihood:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each row's x'beta (+ z'b), less its least-squares value, and its error's variance."""
         factor, p, q = self._factorize(theta)[0], self.p, self.q
-        x = linalg.solve_triangular(self._x_factor, X.T, trans="T", check_finite=False)
+        x = linalg.solve_triangular(self._x_factor, np.eye(p)).T @ X.T
         mean, variance = np.zeros((2, len(X)))
-        if Z is not None:
-            rows = np.moveaxis(self._effect_equations(theta), -1, 0)[codes]
-            loaded = Z @ np.linalg.solve(self._z_factor, self._loading(theta))
-            root = np.linalg.solve(np.triu(rows[..., :q]).mT, loaded[..., None])
-            learnt = (root * rows[..., q:]).sum(axis=1).T
-            x, mean, variance = x - learnt[:-1], learnt[-1], (root**2).sum(axis=(1, 2))
-        x = linalg.solve_triangular(factor[:p, :p], x, lower=True, check_finite=False)
+        if Z is not None and codes is not None:
+            rows = self._effect_equations(theta).take(codes, axis=-1)
+            root = np.linalg.solve(self._z_factor, self._loading(theta)).T @ Z.T
+            for k in range(q):
+                root[k] /= rows[k, k]
+                root[k + 1 :] -= rows[k, k + 1 : q] * root[k]
+            learnt = np.einsum("kn,kjn->jn", root, rows[:, q:])
+            x, mean, variance = x - learnt[:-1], learnt[-1], (root**2).sum(axis=0)
+        x = linalg.solve_triangular(factor[:p, :p], np.eye(p), lower=True) @ x
         scale = (self._scale * factor[p, p]) ** 2 / (self.n - p)
         return self._scale * (mean + factor[p, :p] @ x), scale * (variance + (x**2).sum(axis=0))
 
@@ -128,7 +130,7 @@ class Likelihood:
         if self.q:
             precision = self._stratum_sizes @ np.exp(-2 * self._log_ratios(theta))
             noise = np.sqrt(len(self.grouping.sizes) / precision)  # of a group's mean
-            root = np.linalg.qr(np.vstack([loading.T, noise * np.eye(self.q)]), "r").T
+            root = np.linalg.qr(np.vstack([loading.T, noise * np.eye(self.q)])).R.T
             row, column = self._lower
             changes = root[row, row[:, None]] * (column == column[:, None])
             directions[: self._random, : self._random] = changes

@@ -32,7 +32,8 @@ class MixedResults(Summarized):
     Attributes
     ----------
     params, bse, tvalues, pvalues, df
-        Series by coefficient; `df` is each t test's degrees of freedom.
+        Series by coefficient; `df` is each t test's degrees of freedom, by default
+        Satterthwaite's.
     llf, aic, bic
         For a REML fit, from the restricted likelihood.
     sigma, error_sd
@@ -88,7 +89,7 @@ class MixedResults(Summarized):
         fit = self.likelihood
         if self._as_nlme:
             return pd.Series(fit.counted_df() if fit.q else fit.n - fit.p, self.params.index)
-        return pd.Series(self.contrast_df(np.eye(fit.p)), self.params.index)
+        return pd.Series(self._satterthwaite.coefficients.df, self.params.index)
 
     @property
     def tvalues(self) -> pd.Series:
@@ -103,12 +104,12 @@ class MixedResults(Summarized):
         rows = np.atleast_2d(np.asarray(contrasts, float))
         if self._as_nlme:
             return np.full(len(rows), self.df.min())
-        return self._satterthwaite.df(rows)
+        return self._satterthwaite.uncertainty(rows).df
 
     def cov_params(self) -> pd.DataFrame:
         cov = self._estimates.cov
         if self.specification.has_many_weights:
-            drift = self._satterthwaite.drift(np.eye(len(cov)))
+            drift = self._satterthwaite.coefficients.drift
             cov = cov + drift.T @ drift
         return pd.DataFrame(cov, self.params.index, self.params.index)
 
@@ -197,10 +198,15 @@ class MixedResults(Summarized):
         if level is None:
             return pd.Series(mean, new.index, name="fit")
         check_level(level)
-        variance = self.likelihood.prediction(estimates.theta, X, Z, codes)[1]
-        df = self.df.min() if self._as_nlme else self._satterthwaite.df(X, Z, codes)
-        if self.specification.has_many_weights or not (Z is None or self._as_nlme):
-            variance += (self._satterthwaite.drift(X, Z, codes) ** 2).sum(axis=0)
+        if self._as_nlme:
+            variance = self.likelihood.prediction(estimates.theta, X, Z, codes)[1]
+            df = self.df.min()
+        else:
+            found = self._satterthwaite.uncertainty(X, Z, codes)
+            variance, df = found.variance, found.df
+            # How far a group is shrunk depends much on the estimated variances.
+            if Z is not None or self.specification.has_many_weights:
+                variance = variance + (found.drift**2).sum(axis=0)
         margin = stdtrit(df, (1 + level) / 2) * np.sqrt(variance)
         return pd.DataFrame(
             {"fit": mean, "lower": mean - margin, "upper": mean + margin}, new.index

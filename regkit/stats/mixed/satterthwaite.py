@@ -6,7 +6,7 @@ profiled out, it is 2 / (residual df) plus g' A g: g is the slope of log v in th
 and A, their covariance, is twice the inverse of the deviance's Hessian.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -18,50 +18,53 @@ STEP = 2e-3  # in the units of Likelihood.directions
 FLAT = 1e-4  # a curvature that leaves a standard error of over 100 such units
 
 
+@dataclass(frozen=True)
+class Uncertainty:
+    """A column for each estimate.
+
+    D'D, for D = `drift`, is the covariance that errors in the parameters add. It counts them twice:
+    the estimates vary more than the usual formula says (Kackar and Harville), and that formula, at
+    the estimated parameters, is too small by as much again.
+    """
+
+    variance: np.ndarray  # by the usual formula
+    df: np.ndarray
+    drift: np.ndarray
+
+
 class Satterthwaite:
     """For the maximum `theta` of a likelihood. Nothing is computed until it is asked for."""
 
     def __init__(self, likelihood: Likelihood, theta: np.ndarray) -> None:
         self.likelihood, self.theta = likelihood, theta
 
-    def df(
+    def uncertainty(
         self, X: np.ndarray, Z: np.ndarray | None = None, codes: np.ndarray | None = None
-    ) -> np.ndarray:
+    ) -> Uncertainty:
         """For each row's x'beta, or x'beta + z'b with the effects b of the group in `codes`."""
-        fit = self.likelihood
-        slopes = self._slopes(lambda theta: fit.prediction(theta, X, Z, codes)[1])
+        fit, (steps, errors) = self.likelihood, self._axes
         variance = fit.prediction(self.theta, X, Z, codes)[1]
-        spread = ((slopes / np.where(variance == 0, 1, variance)) ** 2).sum(axis=0)
+        slopes = np.zeros((2, len(steps), len(X)))  # of the estimates and of their variances
+        for axis, step in enumerate(steps):
+            up, down = (fit.prediction(self.theta + side, X, Z, codes) for side in (step, -step))
+            slopes[:, axis] = np.subtract(up, down) * errors[axis] / (2 * STEP)
+        spread = ((slopes[1] / np.where(variance == 0, 1, variance)) ** 2).sum(axis=0)
         df = 1 / (1 / (fit.df if fit.q else fit.n - fit.p) + spread / 2)
         # As a correlation runs to 1 the delta method fails, and would give no df at all.
-        return np.maximum(df, 1) if fit.correlation.size else df
+        df = np.maximum(df, 1) if fit.correlation.size else df
+        return Uncertainty(variance, df, np.sqrt(2) * slopes[0])
 
-    def drift(
-        self, X: np.ndarray, Z: np.ndarray | None = None, codes: np.ndarray | None = None
-    ) -> np.ndarray:
-        """D, where D'D is the covariance that errors in the parameters add to these estimates.
-
-        It counts twice: the estimates vary more than the usual formula says (Kackar and Harville),
-        and that formula, at the estimated parameters, is too small by as much again.
-        """
-        fit = self.likelihood
-        return np.sqrt(2) * self._slopes(lambda theta: fit.prediction(theta, X, Z, codes)[0])
+    @cached_property
+    def coefficients(self) -> Uncertainty:
+        return self.uncertainty(np.eye(self.likelihood.p))
 
     def f_test(self, L: np.ndarray, coef: np.ndarray, cov: np.ndarray) -> tuple[float, float]:
         """F for L beta = 0 and its denominator's df, which match F's mean as lmerTest's do."""
         _, roots, turn = np.linalg.svd(np.linalg.cholesky(L @ cov @ L.T).T)
         rows = turn @ L
-        df = self.df(rows)
+        df = self.uncertainty(rows).df
         pooled = 2 + 1 / np.mean(1 / (df - 2)) if df.min() > 2 else df.min()
         return float(np.mean((rows @ coef / roots) ** 2)), float(pooled)
-
-    def _slopes(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """A row for each independent error in the parameters: the change per standard error."""
-        steps, errors = self._axes
-        changes = [function(self.theta + step) - function(self.theta - step) for step in steps]
-        if not changes:
-            return np.zeros((0, len(function(self.theta))))
-        return np.array(changes) * errors[:, None] / (2 * STEP)
 
     @cached_property
     def _axes(self) -> tuple[np.ndarray, np.ndarray]:

@@ -63,7 +63,7 @@ class Cases:
             return design.response
         if self.binary:
             return f"P({design.response} = {1 if design.event is None else design.event})"
-        return "Proportion of successes" if "cbind(" in design.response else design.response
+        return "Proportion of successes" if design.outcome.function == "cbind" else design.response
 
     @property
     def fitted_name(self) -> str:

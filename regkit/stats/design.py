@@ -9,7 +9,7 @@ import pandas as pd
 
 from regkit.errors import RegkitError
 from regkit.stats.encoding import Encoder
-from regkit.stats.formula import parse_formula
+from regkit.stats.formula import Variable, parse_formula
 from regkit.stats.messages import listing, rows_named
 from regkit.stats.variables import Factor, callers_names, evaluate, pick_columns, read_column
 
@@ -29,16 +29,27 @@ class Design:
     data: pd.DataFrame  # The rows used, with all the table's columns.
     dropped: pd.Index  # The labels of the other rows.
     encode: Callable[[pd.DataFrame], np.ndarray]
+    outcome: Variable  # The response, as read from the formula.
+    parts: dict[str, tuple[Variable, ...]]  # The variables that each term multiplies.
     variables: list[str] = field(default_factory=list)  # The data's columns behind the terms.
     levels: dict[str, list] = field(default_factory=dict)  # Of each factor among the predictors.
     event: Any = None  # The label that y = 1 stands for, when the response holds labels.
+    index: pd.Index = field(init=False)  # The labels of the rows used.
 
-    @property
-    def index(self) -> pd.Index:
-        return self.data.index
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "index", self.data.index)
+        # pandas will not group or sort by a name that is both a column and an index level.
+        names = [None if name in self.data.columns else name for name in self.index.names]
+        if names != self.index.names:
+            object.__setattr__(self, "data", self.data.rename_axis(names))
+
+    def variables_in(self, term: str) -> list[str]:
+        """The columns that a term, or the response, is computed from."""
+        parts = self.parts.get(term, (self.outcome,) if term == self.response else ())
+        return list(dict.fromkeys(name for part in parts for name in part.columns.values()))
 
     def matrix(self, new: Any) -> np.ndarray:
-        """The model matrix of new rows, coded as the fitted ones were."""
+        """The model matrix of new rows, coded as the fitted ones were; NaN if one is incomplete."""
         return self.encode(self.new_table(new))
 
     def new_table(self, new: Any) -> pd.DataFrame:
@@ -100,6 +111,8 @@ def build_design(formula: str, data: Any, weights: Any = None, *, binomial: bool
         data=table.copy() if used.all() else table[used],
         dropped=table.index[~used],
         encode=encoder,
+        outcome=parsed.response,
+        parts=dict(zip(terms, parsed.terms, strict=True)),
         variables=parsed.predictor_columns,
         levels=encoder.levels,
         event=event,
@@ -107,7 +120,10 @@ def build_design(formula: str, data: Any, weights: Any = None, *, binomial: bool
 
 
 def as_table(data: Any) -> pd.DataFrame:
-    """A DataFrame from a DataFrame, one of its rows, or a dict of columns or single values."""
+    """A DataFrame from any library's table, one row, or a dict of columns or single values."""
+    kind = type(data).__name__
+    if (library := type(data).__module__.partition(".")[0]) != "builtins":
+        kind = f"{library} {kind}"
     if isinstance(data, pd.Series):
         data = data.to_frame().T.infer_objects()
     elif isinstance(data, Mapping):
@@ -116,9 +132,17 @@ def as_table(data: Any) -> pd.DataFrame:
             data = pd.DataFrame(dict(data), index=[0] if single else None)
         except ValueError as error:
             raise RegkitError(f"The columns do not make a table: {error}.") from error
+    elif hasattr(type(data), "to_pandas"):
+        try:
+            data = data.to_pandas()
+        except ImportError as error:
+            raise RegkitError(
+                f"A {kind} must be converted to pandas, and that needs pyarrow. "
+                "Run %pip install pyarrow, restart the kernel, and try again."
+            ) from error
     if not isinstance(data, pd.DataFrame):
         raise RegkitError(
-            f"The data must be a DataFrame or a dict of columns, not a {type(data).__name__}."
+            f"The data must be a pandas DataFrame or a dict of columns, not a {kind}."
         )
     return data if data.columns.inferred_type == "string" else data.rename(columns=str)
 

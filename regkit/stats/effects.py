@@ -1,6 +1,5 @@
 """Coefficients on log scales, read as percentage changes."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,7 @@ import pandas as pd
 from regkit.errors import RegkitError
 from regkit.stats.design import Design
 from regkit.stats.fits import design_of, family_of, is_glm, is_mixed
-from regkit.stats.plot_axes import variables_in
 from regkit.stats.tables import coefficients
-
-LOGARITHM = re.compile(
-    r"(?:np\.|numpy\.)?log(2|10|)\(((?:[^(),`]|`[^`]*`|\([^()]*\))+)"
-    r"(?:, *(?:base *= *)?([\d.]+))?\)"
-)
 
 
 def log_effects(fit: Any, level: float = 0.95, *, percent: float = 1.0) -> pd.DataFrame:
@@ -50,12 +43,12 @@ def log_effects(fit: Any, level: float = 0.95, *, percent: float = 1.0) -> pd.Da
     design = fit.design if is_mixed(fit) else design_of(fit)
     if not percent > -100:
         raise RegkitError(f"percent must be above -100, such as 10, not {percent!r}.")
-    logged = LOGARITHM.fullmatch(design.response)
+    logged = design.outcome.logarithm
     if not is_mixed(fit) and is_glm(fit):
         scale, unit = 1.0, "% of odds" if family_of(fit) == "binomial" else "% of mean"
     elif logged:
-        scale, unit = _log_of_base(logged), f"% of median {logged[2]}"
-    elif any(LOGARITHM.fullmatch(term) for term in design.terms):
+        scale, unit = np.log(logged[1]), f"% of median {logged[0]}"
+    elif any(part.logarithm for parts in design.parts.values() for part in parts):
         scale, unit = np.nan, f"units of mean {design.response}"
     else:
         raise RegkitError(
@@ -77,21 +70,16 @@ def log_effects(fit: Any, level: float = 0.95, *, percent: float = 1.0) -> pd.Da
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
 
-def _log_of_base(logarithm: re.Match) -> float:
-    return float(np.log(float(logarithm[1] or logarithm[3] or np.e)))
-
-
 def _change(design: Design, term: str, column: str, percent: float) -> tuple[str, float]:
     """The change in words, and how far it moves the column."""
     is_level = column.startswith(f"{term}[T.")
-    own = set(variables_in(term, design.data))
-    shared = any(
-        own & set(variables_in(other, design.data)) for other in design.terms if other != term
-    )
-    if shared or not (is_level or column == term):
+    own = set(design.variables_in(term))
+    shared = any(own & set(design.variables_in(other)) for other in design.terms if other != term)
+    variable, *others = design.parts[term]
+    if shared or others or not (is_level or column == term):
         return "no single effect", np.nan
     if is_level:
         return "from the baseline", 1.0
-    if logged := LOGARITHM.fullmatch(term):
-        return f"{percent:+g}% in {logged[2]}", np.log1p(percent / 100) / _log_of_base(logged)
+    if logged := variable.logarithm:
+        return f"{percent:+g}% in {logged[0]}", np.log1p(percent / 100) / np.log(logged[1])
     return "+1", 1.0

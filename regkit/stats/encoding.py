@@ -1,8 +1,12 @@
 """Turn a formula's terms into the columns of a model matrix, by R's rules."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib import import_module
 from itertools import product
 from math import prod
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -11,7 +15,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from regkit.errors import RegkitError
 from regkit.stats.formula import ParsedFormula, Variable
-from regkit.stats.messages import listing, rows_named
+from regkit.stats.messages import listing
 from regkit.stats.variables import Factor, evaluate, pick_columns, read_column
 
 MOST_COLUMNS = 5_000
@@ -29,6 +33,16 @@ class Encoder:
     uses_other_rows: list[str] | None = None
     training: dict[str, pd.Series] = field(default_factory=dict)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A module that the formula borrows cannot be pickled or copied, but its name can."""
+        modules = {k: v.__name__ for k, v in self.names.items() if isinstance(v, ModuleType)}
+        return vars(self) | {"names": self.names | modules, "modules": list(modules)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name in state.pop("modules", []):
+            state["names"][name] = import_module(state["names"][name])
+        vars(self).update(state)
+
     def fit(self, columns: dict[str, pd.Series]) -> tuple[np.ndarray, list[str], dict]:
         """The model matrix, its column names, and each term's column positions."""
         self.training = columns
@@ -36,24 +50,25 @@ class Encoder:
         return self._encode(columns, len(next(iter(columns.values()))))
 
     def __call__(self, new: pd.DataFrame) -> np.ndarray:
+        """The model matrix of new rows. A row with a missing value is NaN."""
         self._refuse_summaries_of_columns()
         columns = pick_columns(new, self.formula.predictor_columns)
+        complete = np.ones(len(new), dtype=bool)
         for name, column in columns.items():
-            if column.isna().any():
-                raise RegkitError(
-                    f"The new data has no value of {name!r} in "
-                    f"{rows_named(new.index[column.isna()])}. Fill in or leave out those rows."
-                )
             if name in self.numeric_columns:
-                columns[name] = read_column(
-                    column.astype(object) if column.dtype == "category" else column
-                )
-                if not is_numeric_dtype(columns[name]):
-                    raise RegkitError(f"{name!r} must hold numbers, as it did in the data fitted.")
-                columns[name] = columns[name].astype(float)
+                columns[name] = _as_numbers(column)
+                complete &= columns[name].notna().to_numpy()
             else:
-                columns[name] = _as_labels(column, self.training[name])
-        return self._encode(columns, len(new))[0]
+                blank = [label for label in column.unique() if not str(label).strip()]
+                complete &= ~(column.isna() | column.isin(blank)).to_numpy()
+        if not complete.any():  # A fitted row tells how many columns there are.
+            first = {name: column.iloc[:1] for name, column in self.training.items()}
+            return with_gaps(self._encode(first, 1)[0][:0], complete)
+        for name, column in columns.items():
+            column = column if complete.all() else column[complete]
+            is_number = name in self.numeric_columns
+            columns[name] = column if is_number else _as_labels(column, self.training[name])
+        return with_gaps(self._encode(columns, int(complete.sum()))[0], complete)
 
     def _encode(self, columns: dict[str, pd.Series], n: int) -> tuple[np.ndarray, list[str], dict]:
         values = {
@@ -126,32 +141,71 @@ class Encoder:
     def _refuse_summaries_of_columns(self) -> None:
         """I(x - x.mean()) would take the mean of the new rows, and predict wrongly."""
         if self.uses_other_rows is None:
-            self.uses_other_rows = [
-                variable.name
-                for variable in self.formula.predictors
-                if not (variable.is_column or self._same_alone(variable))
-            ]
-        if self.uses_other_rows:
-            raise RegkitError(
-                f"{listing(self.uses_other_rows)} depends on the other rows, so it would mean "
-                "something else for new data. Use center(x) or scale(x), or a fixed number."
-            )
+            with warnings.catch_warnings(action="ignore"):  # They were given when fitting.
+                self.uses_other_rows = [
+                    variable.name
+                    for variable in self.formula.predictors
+                    if not (variable.is_column or self._same_alone(variable))
+                ]
+        refuse_summaries(self.uses_other_rows)
 
     def _same_alone(self, variable: Variable) -> bool:
-        whole = evaluate(variable, self.training, self.names, self.state)
-        first = self.training[next(iter(variable.columns.values()))].to_numpy()
-        for row in (first.argmin(), first.argmax()) if first.dtype == float else (0, -1):
-            alone = {name: self.training[name].iloc[[row]] for name in variable.columns.values()}
-            try:
-                value = evaluate(variable, alone, self.names, self.state)
-            except RegkitError:
-                return False
-            if isinstance(value, Factor) and isinstance(whole, Factor):
-                if value.labels.iloc[0] != whole.labels.iloc[row]:
-                    return False
-            elif not np.allclose(np.asarray(value)[0], np.asarray(whole)[row]):
-                return False
-        return True
+        def values(columns: dict[str, pd.Series]) -> np.ndarray:
+            value = evaluate(variable, columns, self.names, self.state)
+            if isinstance(value, Factor):
+                return pd.Index(self.levels[variable.name]).get_indexer(value.labels.tolist())
+            return value
+
+        own = {name: self.training[name] for name in variable.columns.values()}
+        return same_alone(values(own), own, values)
+
+
+def same_alone(
+    whole: np.ndarray,
+    columns: dict[str, pd.Series],
+    compute: Callable[[dict[str, pd.Series]], np.ndarray],
+) -> bool:
+    """Whether rows computed alone get the values that they had in the ``whole`` table.
+
+    A mean, a rank or a lag shows most in the extreme rows, so those are tried.
+    """
+    whole = whole.reshape(len(whole), -1)
+    numbers = [column.to_numpy() for column in columns.values() if column.dtype.kind in "fiu"]
+    rows = {0, len(whole) - 1}
+    rows.update(int(pick(v)) for v in (whole[:, 0], *numbers) for pick in (np.argmin, np.argmax))
+    rounding = 1e-10 * np.ptp(whole, axis=0) + 1e-14 * np.abs(whole).max(axis=0)
+    for row in rows:
+        try:
+            alone = compute({name: column.iloc[[row]] for name, column in columns.items()})
+        except RegkitError:
+            return False
+        if not (np.abs(alone.ravel() - whole[row]) <= rounding).all():
+            return False
+    return True
+
+
+def refuse_summaries(names: list[str]) -> None:
+    if names:
+        raise RegkitError(
+            f"{listing(names)} depends on the other rows, so it would mean something else for "
+            "new data. Use center(x) or scale(x), or a fixed number."
+        )
+
+
+def with_gaps(X: np.ndarray, complete: np.ndarray) -> np.ndarray:
+    """The rows of ``X`` in the places that are ``complete``, and NaN in the others."""
+    if complete.all():
+        return X
+    full = np.full((len(complete), X.shape[1]), np.nan)
+    full[complete] = X
+    return full
+
+
+def _as_numbers(new: pd.Series) -> pd.Series:
+    numbers = read_column(new.astype(object) if new.dtype == "category" else new)
+    if not is_numeric_dtype(numbers):
+        raise RegkitError(f"{new.name!r} must hold numbers, as it did in the data fitted.")
+    return numbers.astype(float)
 
 
 def _as_labels(new: pd.Series, fitted: pd.Series) -> pd.Series:
@@ -160,7 +214,8 @@ def _as_labels(new: pd.Series, fitted: pd.Series) -> pd.Series:
         return new
     known = {str(level).removesuffix(".0"): level for level in fitted.unique().tolist()}
     labels = [known.get(str(value).removesuffix(".0"), value) for value in new.tolist()]
-    return pd.Series(labels, new.index, dtype=bool if is_bool_dtype(new) else object)
+    is_boolean = is_bool_dtype(new) or (is_bool_dtype(fitted) and set(labels) <= {0, 1})
+    return pd.Series(labels, new.index, dtype=bool if is_boolean else object)
 
 
 def _refuse_too_wide(term: str, width: int) -> None:

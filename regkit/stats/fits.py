@@ -1,31 +1,24 @@
 """The arrays and the solution behind a fit, whether regkit or statsmodels made it."""
 
-import re
-import warnings
-from functools import partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from formulaic.errors import DataMismatchWarning
 from statsmodels.discrete import discrete_model
 from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import WLS
 
 from regkit.errors import RegkitError
+from regkit.stats.adoption import adopt
 from regkit.stats.design import Design, build_design
-from regkit.stats.formula import mask_calls
 from regkit.stats.least_squares import least_squares
 from regkit.stats.logistic import solve_glm
-from regkit.stats.messages import rows_named
 
 
 def design_of(fit: Any) -> Design:
     """The design of a fit from `rk.lm`, `rk.glm` or ``statsmodels.formula.api``."""
     _require_plain(fit)
     if not hasattr(fit.model, "design"):
-        fit.model.design = _adopt(fit)
+        fit.model.design = adopt(fit, family_of(fit))
     return fit.model.design
 
 
@@ -97,7 +90,7 @@ def family_of(fit: Any) -> str:
 def _require_plain(fit: Any) -> None:
     """regkit solves the model afresh, and would silently lose these options of statsmodels."""
     family, results = family_of(fit), getattr(fit, "_results", fit)
-    if re.match("Regularized|L1", type(results).__name__) or hasattr(results, "constraints"):
+    if type(results).__name__.startswith(("Regularized", "L1")) or hasattr(results, "constraints"):
         raise RegkitError("Penalised and constrained fits are not supported. Use .fit().")
     if family != "gaussian" and results.scale != 1:
         raise RegkitError(
@@ -123,70 +116,3 @@ def _described(fit: Any) -> str:
         family, link = type(model.family).__name__, type(model.family.link).__name__
         return f"a {family} model with the {link} link"
     return f"a {type(model).__name__}"
-
-
-def _adopt(fit: Any) -> Design:
-    """Describe a statsmodels fit, keeping its own columns and their names."""
-    model = fit.model
-    spec = getattr(model.data, "model_spec", None)
-    if spec is None:
-        raise RegkitError("This fit has no formula. Make it with rk.lm, rk.glm or smf.ols.")
-    if any(getattr(model, name, None) is not None for name in ("offset", "exposure")):
-        raise RegkitError("Fits with an offset or an exposure are not supported.")
-    if isinstance(model, WLS):
-        weights = np.asarray(model.weights, dtype=float)
-    elif isinstance(model, GLM):
-        if (model.freq_weights != 1).any() and family_of(fit) == "gaussian":
-            raise RegkitError("Frequency weights are not supported. Repeat the rows instead.")
-        weights = np.asarray(model.iweights * model.n_trials, dtype=float)
-    else:
-        weights = np.ones(len(model.endog))
-    frame, positive = model.data.frame, weights > 0
-    frame = frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame)
-    used = np.delete(np.arange(len(frame)), getattr(model.data, "missing_row_idx", []))[positive]
-    slices = getattr(spec, "term_name_slices", None) or spec.term_slices
-    terms = {str(term): list(range(part.start, part.stop)) for term, part in slices.items()}
-    has_intercept = bool(terms.pop("Intercept", None) or terms.pop("1", None))
-    left, _, right = str(model.formula).partition("~")
-    written = _words(right)
-    return Design(
-        formula=str(model.formula),
-        response=left.strip(),
-        y=np.asarray(model.endog, dtype=float)[positive],
-        X=np.asarray(model.exog, dtype=float)[positive],
-        columns=list(model.exog_names),
-        terms=dict(sorted(terms.items(), key=lambda item: _formula_order(item[0], right))),
-        has_intercept=has_intercept,
-        weights=None if (weights == 1).all() else weights[positive],
-        data=frame.iloc[used],
-        dropped=frame.index.delete(used),
-        encode=partial(_encode_with_statsmodels, fit),
-        variables=[name for name in dict.fromkeys(written) if name in frame.columns],
-    )
-
-
-def _words(text: str) -> list[str]:
-    return [quoted or word for quoted, word in re.findall(r"""Q\(['"](.+?)['"]\)|(\w+)""", text)]
-
-
-def _formula_order(term: str, right: str) -> tuple[int, float]:
-    """statsmodels moves factors first; this key puts the terms back as they were written."""
-    name, text = term.replace(" ", ""), right.replace(" ", "")
-    found = re.search(
-        rf"(?<![^-+*/:(]){re.escape(name)}(?![^-+*/:)])", text if "(" in name else mask_calls(text)
-    )
-    return term.count(":"), found.start() if found else np.inf
-
-
-def _encode_with_statsmodels(fit: Any, new: pd.DataFrame) -> np.ndarray:
-    try:
-        with warnings.catch_warnings():
-            # formulaic would predict the baseline for a level that it has not seen.
-            warnings.simplefilter("error", DataMismatchWarning)
-            X = np.asarray(fit._transform_predict_exog(new.reset_index(drop=True))[0], dtype=float)
-    except Exception as error:  # Each formula engine has errors of its own.
-        cause = str(error.__cause__ or error).splitlines()[0]
-        raise RegkitError(f"The new data does not suit the formula: {cause}") from error
-    if (bad := ~np.isfinite(X).all(axis=1)).any():
-        raise RegkitError(f"The new data has missing values in {rows_named(new.index[bad])}.")
-    return X

@@ -13,23 +13,33 @@ from regkit.stats.deletion import CaseDeletion
 # A column is aliased when the earlier ones leave less than this share of its length. R's 1e-7
 # would discard real terms, such as the cube of a calendar year.
 ALIASED = 1e-11
+# What rounding can leave of a sum that should be zero, as a share of the sizes of its parts.
 PERFECT = 1e-14
 # The same for columns that are centred or scaled first, which loses a few digits.
 UNEXPLAINED = 1e-9
 
 
 class LeastSquares(CaseDeletion):
-    """A solved problem. An aliased column has NaN for its coefficient; ``kept`` lists the rest."""
+    """A solved problem. An aliased column has NaN for its coefficient; ``kept`` lists the rest.
 
-    def __init__(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> None:
+    Give ``kept`` when it is already known which columns are not aliased.
+    """
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray | None = None,
+        kept: np.ndarray | None = None,
+    ) -> None:
         self.X, self.y, self.weights = X, y, weights
         self.n, width = X.shape
         self._root_weights = None if weights is None else np.sqrt(weights)
-        self.kept = np.arange(width)
-        triangle = self._decompose(X)
+        self.kept = np.arange(width) if kept is None else kept
+        triangle = self._decompose(X if len(self.kept) == width else X[:, self.kept])
         if not np.isfinite(triangle).all():
             raise RegkitError("The data holds missing, infinite or overflowing values.")
-        if _first_aliased(triangle) is not None:
+        if kept is None and _first_aliased(triangle) is not None:
             while (column := _first_aliased(triangle)) is not None:
                 self.kept = np.delete(self.kept, column)
                 triangle = qr(np.delete(triangle, column, axis=1), mode="r")[0]
@@ -38,11 +48,19 @@ class LeastSquares(CaseDeletion):
         self.df = self.n - rank
         self.r = triangle[:rank, :rank]
         self.effects = triangle[:rank, rank]  # Squared, the sequential sums of squares.
-        self.rss = float(triangle[rank, rank] ** 2) if self.df else 0.0
-        self.sigma = (self.rss / self.df) ** 0.5 if self.df else np.nan
+        coef = lapack.dtrtrs(self.r, self.effects)[0] if rank else self.effects
+        left = np.abs(triangle[rank, rank]) if self.df else np.float64(0)
+        rounding = PERFECT * (np.abs(self.r).max(axis=0, initial=0) @ np.abs(coef))
+        self.is_perfect = bool(left <= rounding)  # The residuals are no more than rounding error.
+        if self.is_perfect and self.df:
+            # Each processor leaves other noise, and tests would divide one noise by another.
+            left = np.float64(0)
+            self.effects = np.where(np.abs(self.effects) > rounding, self.effects, 0)
+            coef[np.abs(coef) <= rounding * np.linalg.norm(self.r_inverse, axis=1)] = 0
+        self.rss = left**2
+        self.sigma = left / np.sqrt(self.df) if self.df else np.float64(np.nan)
         self.coef = np.full(width, np.nan)
-        if rank:
-            self.coef[self.kept] = lapack.dtrtrs(self.r, self.effects)[0]
+        self.coef[self.kept] = coef
 
     def _decompose(self, X: np.ndarray) -> np.ndarray:
         """The triangular factor of [X y], which holds all that the coefficients depend on."""
@@ -66,11 +84,6 @@ class LeastSquares(CaseDeletion):
     @cached_property
     def weighted_residual(self) -> np.ndarray:
         return self.residual if self._root_weights is None else self.residual * self._root_weights
-
-    @property
-    def is_perfect(self) -> bool:
-        """Whether the residuals are no more than rounding error."""
-        return bool(self.rss <= PERFECT**2 * (self.effects @ self.effects))
 
     @property
     def loglik(self) -> float:
@@ -151,8 +164,9 @@ class LeastSquares(CaseDeletion):
             return np.ones(len(X), dtype=bool)
         columns = self.X[:, aliased]
         relation = self.r_inverse @ self.coordinates(columns)
-        size = np.abs(X[:, self.kept]) @ np.abs(relation) + np.abs(columns).max(axis=0)
-        return (np.abs(X[:, aliased] - X[:, self.kept] @ relation) <= 1e-7 * size).all(axis=1)
+        own = np.abs(X[:, aliased]) + np.abs(columns).max(axis=0)
+        slack = 1e-7 * own + ALIASED * np.abs(X[:, self.kept]) @ np.abs(relation)
+        return (np.abs(X[:, aliased] - X[:, self.kept] @ relation) <= slack).all(axis=1)
 
     def t_quantile(self, level: float = 0.95) -> float:
         """The multiple of a standard error in a two-sided interval."""
@@ -182,7 +196,12 @@ def _first_aliased(triangle: np.ndarray) -> int | None:
     lengths = np.abs(triangle[:, :size]).max(axis=0, initial=0)
     small = np.abs(triangle.diagonal()[:size]) <= ALIASED * lengths
     if small.any():
-        return int(small.argmax())
+        size = int(small.argmax())
+    if size > 2:
+        # A small difference of large columns, such as end - start, inherits their rounding.
+        inverse = lapack.dtrtri(triangle[:size, :size] / lengths[:size])[0]
+        if (lost := np.abs(inverse).sum(axis=0) * PERFECT >= 1).any():
+            return int(lost.argmax())
     return size if size < width else None
 
 

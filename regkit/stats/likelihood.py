@@ -9,9 +9,10 @@ from scipy.special import expit, gammaln, logit, ndtri, xlogy
 
 from regkit.stats.deletion import CaseDeletion
 from regkit.stats.least_squares import LeastSquares
+from regkit.stats.profile_limits import profile_limits
 
 MOST_STEPS = 100
-CONVERGED = 1e-10  # The fall in deviance that one more step promises.
+CONVERGED = 1e-10  # The fall in deviance that one more step promises, were each weight 1.
 
 
 class Binomial:
@@ -119,7 +120,7 @@ class GlmSolution(CaseDeletion):
     @cached_property
     def working(self) -> LeastSquares:
         """The weighted least squares problem that the estimates solve."""
-        return _working_problem(self.X, self.y, self.weights, self.family, self.eta, 0.0)
+        return _working_problem(self.X, self.y, self.weights, self.family, self.eta, self.kept)
 
     @property
     def _linear(self) -> LeastSquares:
@@ -168,30 +169,9 @@ class GlmSolution(CaseDeletion):
 
     def coef_intervals(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """Lower and upper profile likelihood limits of the coefficients."""
-        z = ndtri((1 + level) / 2)
         limits = np.full((2, len(self.coef)), np.nan)
-        for column in self.kept.tolist():
-            limits[:, column] = self._profile_limit(column, -z), self._profile_limit(column, z)
+        limits[:, self.kept] = profile_limits(self, ndtri((1 + level) / 2))
         return limits[0], limits[1]
-
-    def _profile_limit(self, column: int, z: float) -> float:
-        """Newton's method on the signed root of the deviance, which is nearly a straight line."""
-        others = self.kept[self.kept != column]
-        x, rest = self.X[:, column], self.X[:, others]
-        drift = self.covariance[others, column] / self.covariance[column, column]
-        shift, reached, start = z * self.se[column], 0.0, self.coef[others]
-        for _ in range(MOST_STEPS):
-            offset = (self.coef[column] + shift) * x
-            start = start + drift * (shift - reached)
-            held = fit_glm(rest, self.y, self.weights, self.family, offset=offset, start=start)
-            root = np.sign(z) * np.sqrt(max(held.deviance - self.deviance, 0))
-            score = (self.weights * x) @ (self.y - held.fitted)
-            step = (root - z) * root / score
-            reached, start = shift, np.nan_to_num(held.coef)
-            shift *= np.clip(1 + step / shift, 0.3, 3)
-            if abs(root - z) < 1e-4:  # The step just taken squares this error.
-                break
-        return float(self.coef[column] + shift)
 
 
 def _working_problem(
@@ -200,11 +180,11 @@ def _working_problem(
     weights: np.ndarray,
     family: Family,
     eta: np.ndarray,
-    offset: np.ndarray | float,
+    kept: np.ndarray | None,
 ) -> LeastSquares:
     gap, variance = family.gap_and_variance(y, eta)
     variance = np.maximum(variance, 1e-16)
-    return LeastSquares(X, eta - offset + gap / variance, weights * variance)
+    return LeastSquares(X, eta + gap / variance, weights * variance, kept)
 
 
 def fit_glm(
@@ -212,34 +192,34 @@ def fit_glm(
     y: np.ndarray,
     weights: np.ndarray | None = None,
     family: Family = FAMILIES["binomial"],
-    *,
-    offset: np.ndarray | float = 0.0,
-    start: np.ndarray | None = None,
 ) -> GlmSolution:
     """Maximise the likelihood; by default, of a logistic model for 0/1 data or proportions."""
     X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, dtype=float)
-    coef = np.zeros(X.shape[1]) if start is None else start
-    eta = family.start(y, weights) if start is None else X @ start + offset
-    height = -np.inf if start is None else weights @ family.kernel(y, eta)
+    coef, eta, height = np.zeros(X.shape[1]), family.start(y, weights), -np.inf
+    kept, stalled = None, 0
     for steps in range(1, MOST_STEPS + 1):
-        problem = _working_problem(X, y, weights, family, eta, offset)
-        aliased = np.isnan(problem.coef)
-        step, move = np.where(aliased, 0, problem.coef) - coef, problem.fitted + offset - eta
-        promise = problem.weights @ move**2
-        floor = height - 1e-9 * (1 + abs(height))
+        problem = _working_problem(X, y, weights, family, eta, kept)
+        # Aliasing is settled at the first step. Later, weights near 0 leave it to rounding.
+        kept, aliased = problem.kept, np.isnan(problem.coef)
+        step, move = np.where(aliased, 0, problem.coef) - coef, problem.fitted - eta
+        promise = (problem.weights / weights) @ move**2
+        # At a maximum, the steps vanish with the gain. Under separation the gain vanishes while
+        # each step still moves some case's linear predictor by about 1.
+        moving = np.abs(move).max() > 0.1
+        floor = height - 1e-9 * (weights.mean() + abs(height))
         for _ in range(60):
             height = weights @ family.kernel(y, eta + move)
             if height >= floor:
                 break
             step, move = step / 2, move / 2
         coef, eta = coef + step, eta + move
-        if promise < CONVERGED and (steps > 1 or start is not None):
+        stalled = stalled + 1 if promise < CONVERGED and steps > 1 else 0
+        # A case far from the others may still move at a maximum, but not for three steps.
+        if stalled >= (3 if moving else 1):
             break
-    # At a maximum, the steps vanish with the gain. Under separation the gain vanishes while
-    # each step still moves some case's linear predictor by about 1.
     diverging = np.zeros(len(coef), dtype=bool)
-    if np.abs(move).max() > 0.1:
+    if moving:
         reach = np.abs(step) * np.abs(X).max(axis=0)
         diverging = reach > 1e-4 * reach.max()
     coef = np.where(aliased, np.nan, coef)

@@ -63,7 +63,7 @@ def prediction_weights(design: Design, weights: Any, table: pd.DataFrame) -> np.
             "scale of those fitted. Pass them as weights=."
         )
     values = read_weights(1.0 if weights is None else weights, table)
-    if values is None or not (values > 0).all():
+    if values is None or (values <= 0).any():
         raise RegkitError("The new cases' weights must all be positive.")
     return values
 
@@ -71,8 +71,59 @@ def prediction_weights(design: Design, weights: Any, table: pd.DataFrame) -> np.
 class LinearResults(FormulaResults):
     """Counts sigma in AIC and BIC, and predicts without forming the inverse of X'X."""
 
+    scale: float
+    use_t: bool
+
     def info_criteria(self, crit: str, dk_params: int = 0) -> float:
         return super().info_criteria(crit, dk_params + 1)  # type: ignore[misc]
+
+    @property
+    def rsquared(self) -> float:
+        return np.nan if self._is_constant else super().rsquared  # type: ignore[misc]
+
+    @property
+    def fvalue(self) -> float:
+        return np.nan if self._is_constant else super().fvalue  # type: ignore[misc]
+
+    @property
+    def _is_constant(self) -> bool:
+        """Whether there is no variation to explain, only rounding error."""
+        return self.model.design.has_intercept and np.ptp(self.model.design.y) == 0
+
+    # statsmodels finds leverage from the inverse of X'X, which can lose every digit.
+    @property
+    def cov_HC2(self) -> np.ndarray:
+        return self._sandwich("HC2")
+
+    @property
+    def cov_HC3(self) -> np.ndarray:
+        return self._sandwich("HC3")
+
+    def compare_f_test(self, restricted: Any) -> Any:
+        self._require_nested(restricted)
+        return super().compare_f_test(restricted)  # type: ignore[misc]
+
+    def compare_lr_test(self, restricted: Any, large_sample: bool = False) -> Any:
+        self._require_nested(restricted)
+        return super().compare_lr_test(restricted, large_sample)  # type: ignore[misc]
+
+    def _is_nested(self, restricted: Any) -> bool:
+        """statsmodels' own answer depends on the data's units."""
+        from regkit.stats.comparability import spans  # It imports this module.
+
+        ours, theirs = self.model, restricted.model
+        return bool(
+            np.array_equal(ours.wendog, theirs.wendog)
+            and theirs.df_resid > ours.df_resid
+            and spans(ours.wexog, theirs.wexog)
+        )
+
+    def _require_nested(self, restricted: Any) -> None:
+        if not self._is_nested(restricted):
+            raise RegkitError(
+                "The model in brackets must be a special case of this one, with the same "
+                "response, rows and weights. rk.anova(smaller, larger) says what differs."
+            )
 
     def get_prediction(
         self, exog: Any = None, transform: bool = True, weights: Any = None, row_labels: Any = None
@@ -82,18 +133,36 @@ class LinearResults(FormulaResults):
         X, index = self._transform_predict_exog(exog, transform)
         labels = index if row_labels is None else row_labels
         prediction = super().get_prediction(X, False, row_labels=labels)  # type: ignore[misc]
-        if X is not None and (weights is not None or design.weights is not None):
-            table = design.new_table(exog) if transform else pd.DataFrame(X)
+        if weights is not None or (X is not None and design.weights is not None):
+            if X is None:
+                table = design.data
+            else:
+                table = design.new_table(exog) if transform else pd.DataFrame(X)
             known = np.nan if weights is None else prediction_weights(design, weights, table)
-            prediction.var_resid = solution.sigma**2 / known
-        if getattr(self, "cov_type", None) == "nonrobust":
-            scores = (self.model.exog if X is None else X) @ solution.r_inverse
-            prediction.var_pred = solution.sigma**2 * (scores**2).sum(1)
+            prediction.var_resid = self.scale / known
+        prediction.var_pred = self._variance(X)
+        if self.use_t:  # With clusters, the coefficients have fewer degrees of freedom.
+            prediction.df = getattr(self, "df_resid_inference", solution.df)
+            prediction.dist_args = (prediction.df,)
         return prediction
 
 
 class OLSResults(LinearResults, linear_model.OLSResults):
-    pass
+    def get_influence(self) -> Any:
+        """statsmodels' influence measures, with the numbers of `rk.influence`."""
+        from statsmodels.stats.outliers_influence import OLSInfluence  # Slow to import.
+
+        influence, solution = OLSInfluence(self), self.model.solution
+        # Left to itself, it refits once a case, and gives rounding noise at leverage 1.
+        influence._cache = {
+            "hat_matrix_diag": solution.leverage,
+            "resid_studentized_internal": solution.standardized,
+            "resid_studentized_external": solution.studentized,
+            "sigma2_not_obsi": solution.deleted_sigma**2,
+            "dfbetas": solution.dfbetas[:, solution.kept],
+            "cov_ratio": solution.covratio,
+        }
+        return influence
 
 
 class WLSResults(LinearResults, linear_model.RegressionResults):

@@ -8,9 +8,11 @@ from statsmodels.genmod import families
 from statsmodels.genmod import generalized_linear_model as statsmodels_glm
 
 from regkit.errors import RegkitError
-from regkit.stats.arguments import check_choice
+from regkit.stats.arguments import check_choice, check_share
 from regkit.stats.design import Design, build_design
+from regkit.stats.formula import RandomEffectsError
 from regkit.stats.likelihood import FAMILIES, GlmSolution, fit_glm
+from regkit.stats.margins import margins
 from regkit.stats.messages import listing, rows_named
 from regkit.stats.results import FormulaResults, attach, labelled_arrays
 
@@ -53,7 +55,13 @@ def glm(
     {'Intercept': -1.386, 'dose': 2.773}
     """
     check_choice("family", family, FAMILIES)
-    design = build_design(formula, data, weights, binomial=family == "binomial")
+    try:
+        design = build_design(formula, data, weights, binomial=family == "binomial")
+    except RandomEffectsError:
+        raise RegkitError(
+            "Random effects such as (1 | group) are not supported in logistic or Poisson models. "
+            "Add the group as a factor, as in 'y ~ x + factor(group)', or use statsmodels' GEE."
+        ) from None
     _check_response(design, family)
     return fit_generalized(design, family)
 
@@ -62,20 +70,14 @@ def fit_generalized(design: Design, family: str = "binomial") -> statsmodels_glm
     """The statsmodels results for a design."""
     solution = solve_glm(design, family)
     y, X = labelled_arrays(design, solution)
-    model = statsmodels_glm.GLM(
+    model = GLM(
         y,
         X,
         family=families.Binomial() if family == "binomial" else families.Poisson(),
         var_weights=design.weights,
     )
     attach(model, design, solution)
-    model.mu, model.weights, model.scale = solution.fitted, solution.working.weights, 1.0
-    covariance = solution.covariance[np.ix_(solution.kept, solution.kept)]
-    results = GLMResults(model, solution.coef[solution.kept], covariance, 1.0)
-    results.method, results.converged = "IRLS", True
-    results.mle_settings = {"optimizer": "IRLS"}
-    results.fit_history = {"iteration": solution.steps}
-    return GLMResultsWrapper(results)
+    return model.fit()
 
 
 def solve_glm(design: Design, family: str) -> GlmSolution:
@@ -125,6 +127,34 @@ def _check_response(design: Design, family: str) -> None:
         )
 
 
+class GLM(statsmodels_glm.GLM):
+    """Gives statsmodels our solution, also when it is fitted again with another ``cov_type``."""
+
+    solution: GlmSolution
+
+    def fit(
+        self,
+        *args: Any,
+        cov_type: str = "nonrobust",
+        cov_kwds: dict | None = None,
+        use_t: bool | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        errors = {"cov_type": cov_type, "cov_kwds": cov_kwds, "use_t": use_t}
+        if args or kwargs or not hasattr(self, "solution"):  # Another model, or other data.
+            return super().fit(*args, **errors, **kwargs)
+        solution, kept = self.solution, self.solution.kept
+        self.mu, self.weights, self.scale = solution.fitted, solution.working.weights, 1.0
+        covariance = solution.covariance[np.ix_(kept, kept)]
+        results = GLMResults(self, solution.coef[kept], covariance, 1.0, **errors)
+        if cov_type.upper().startswith("HC"):  # statsmodels gives HC0 for all four.
+            results.cov_params_default = results._sandwich(cov_type.upper())
+        results.method, results.converged = "IRLS", True
+        results.mle_settings = {"optimizer": "IRLS"}
+        results.fit_history = {"iteration": solution.steps}
+        return GLMResultsWrapper(results)
+
+
 class GLMResults(FormulaResults, statsmodels_glm.GLMResults):
     """Has the full binomial likelihood, and profile intervals."""
 
@@ -145,28 +175,57 @@ class GLMResults(FormulaResults, statsmodels_glm.GLMResults):
     def null_deviance(self) -> float:
         return null_solution(self.model.design, self.model.solution).deviance
 
-    @property
-    def aic(self) -> float:
-        return -2 * self.llf + 2 * self.model.solution.rank
+    def llf_scaled(self, scale: float | None = None) -> float:
+        return self.llf / (scale or 1)
+
+    def info_criteria(self, crit: str, scale: float | None = None, dk_params: int = 0) -> float:
+        """statsmodels would count an intercept that the formula may not have."""
+        crit = crit.lower()
+        check_choice("crit", crit, ["aic", "bic", "qaic"])
+        penalty = np.log(self.nobs) if crit == "bic" else 2
+        loglik = self.llf_scaled(scale if crit == "qaic" else 1)
+        return -2 * loglik + penalty * (self.model.solution.rank + dk_params)
 
     @property
-    def bic_llf(self) -> float:
-        return -2 * self.llf + np.log(self.nobs) * self.model.solution.rank
-
-    bic = bic_llf
+    def bic_deviance(self) -> float:
+        return self.deviance - self.df_resid * np.log(self.nobs)
 
     def conf_int(self, alpha: float = 0.05) -> np.ndarray:
-        """Profile likelihood intervals."""
+        """Profile likelihood intervals; with a robust covariance, Wald's."""
+        check_share("alpha", alpha, 0.05)
+        if self.cov_type != "nonrobust":
+            return super().conf_int(alpha)
         solution = self.model.solution
         return np.column_stack(solution.coef_intervals(1 - alpha))[solution.kept]
+
+    def get_hat_matrix_diag(self, observed: bool = True) -> np.ndarray:
+        return self.model.solution.leverage
+
+    def get_margeff(
+        self,
+        at: str = "overall",
+        method: str = "dydx",
+        atexog: Any = None,
+        dummy: bool = False,
+        count: bool = False,
+    ) -> Any:
+        """Each variable's average effect on the fitted mean, through all the terms that hold it."""
+        return margins(self, at, method, atexog, dummy, count)
 
     def get_prediction(self, exog: Any = None, *args: Any, **kwargs: Any) -> Any:
         X, index = self._transform_predict_exog(exog, kwargs.pop("transform", True))
         kwargs.setdefault("row_labels", index)
-        return super().get_prediction(X, *args, transform=False, **kwargs)
+        prediction = super().get_prediction(X, *args, transform=False, **kwargs)
+        if link := getattr(prediction, "linpred", None):
+            link.var_pred = self._variance(X)
+            slope = self.family.link.inverse_deriv(link.predicted_mean)
+            prediction.var_pred = slope**2 * link.var_pred
+        return prediction
 
     def _notes(self) -> list[str]:
-        notes = ["The intervals are profile likelihood intervals.", *super()._notes()]
+        notes = super()._notes()
+        if self.cov_type == "nonrobust":
+            notes.insert(0, "The intervals are profile likelihood intervals.")
         if self.event is not None:
             response = self.model.design.response
             notes.insert(0, f"The model is for the probability that {response} is {self.event!r}.")

@@ -65,7 +65,7 @@ def new_rows(design: Design, solution: Solution, new: Any) -> tuple[np.ndarray, 
     """The model matrix and labels of rows to predict, which must be estimable."""
     table = design.new_table(new)
     X = design.matrix(table)
-    if solution.rank < X.shape[1] and not (estimable := solution.estimable(X)).all():
+    if not (estimable := solution.estimable(X) | np.isnan(X).any(axis=1)).all():
         raise RegkitError(
             f"The data fitted says nothing about {rows_named(table.index[~estimable])} of the "
             f"new data. {aliasing_note(design, solution)} Fit a model without them."
@@ -77,12 +77,32 @@ class FormulaResults:
     """Makes a statsmodels result read new data through its `Design`."""
 
     model: Any
+    cov_type: str
 
     def _transform_predict_exog(self, exog: Any, transform: bool = True) -> tuple[Any, Any]:
         if exog is None or not transform:
             return super()._transform_predict_exog(exog, False)  # type: ignore[misc]
         X, index = new_rows(self.model.design, self.model.solution, exog)
         return X[:, self.model.solution.kept], index
+
+    def _variance(self, X: np.ndarray | None) -> np.ndarray:
+        """Of the linear predictor. Going through the covariance matrix would lose digits."""
+        from regkit.stats.sandwich import sandwich_of  # It imports this module.
+
+        design, solution = self.model.design, self.model.solution
+        rows = np.zeros((len(design.y if X is None else X), len(design.columns)))
+        rows[:, solution.kept] = self.model.exog if X is None else X
+        if sandwich := sandwich_of(self):
+            return sandwich.variance(rows)
+        linear = solution.working if isinstance(solution, GlmSolution) else solution
+        return solution.sigma**2 * linear.unscaled_variance(rows)
+
+    def _sandwich(self, kind: str) -> np.ndarray:
+        """The covariance behind ``rk.coefficients(fit, errors=kind)``."""
+        from regkit.stats.sandwich import sandwich_of  # It imports this module.
+
+        sandwich: Any = sandwich_of(self, kind)
+        return sandwich.linear.r_inverse @ sandwich.matrix @ sandwich.linear.r_inverse.T
 
     def _notes(self) -> list[str]:
         design = self.model.design

@@ -1,18 +1,20 @@
 """Evaluate a formula's variables on a table, as numbers or as factors."""
 
+import ast
 import inspect
-import re
+import warnings
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from formulaic.transforms import TRANSFORMS
-from formulaic.utils.stateful_transforms import stateful_eval
+from formulaic.utils.stateful_transforms import stateful_eval, stateful_transform
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from regkit.errors import RegkitError
-from regkit.stats.formula import Variable
+from regkit.errors import RegkitError, RegkitWarning
+from regkit.stats.formula import Variable, function_of
 from regkit.stats.messages import listing, no_such_column, rows_named
 
 # Text is taken for numbers with typing errors when at least this share of it reads as numbers,
@@ -58,8 +60,33 @@ def _log(values: Any, base: float | None = None) -> Any:
     return np.log(values) if base is None else np.log(values) / np.log(base)
 
 
+@stateful_transform
+def _spline(values: Any, *args: Any, _state: Any = None, **options: Any) -> Any:
+    """As R's bs: beyond the boundary knots, the outer polynomials go on."""
+    spline = TRANSFORMS["bs"]
+    if "extrapolation" in options:
+        return spline(values, *args, _state=_state, **options)
+    basis = spline(values, *args, _state=_state, extrapolation="clip", **options)
+    lower, upper = _state["lower_bound"], _state["upper_bound"]
+    if lower <= np.min(values) and np.max(values) <= upper:
+        return basis
+    warnings.warn(
+        f"The spline was made for values from {lower:g} to {upper:g}. Beyond them it goes on "
+        "as a polynomial, which can be far from the truth.",
+        RegkitWarning,
+        stacklevel=2,
+    )
+    return spline(values, *args, _state=_state, extrapolation="extend", **options)
+
+
+def _as_number(value: Any) -> Any:
+    return value.astype(float) if hasattr(value, "dtype") and value.dtype.kind == "b" else value
+
+
 FUNCTIONS = {
     **TRANSFORMS,
+    "_as_number": _as_number,
+    "bs": _spline,
     "C": _factor,
     "factor": _factor,
     "relevel": _relevel,
@@ -89,7 +116,7 @@ def read_column(column: pd.Series) -> pd.Series:
         return column
     codes, values = pd.factorize(column.to_numpy(dtype=object))
     if all(isinstance(value, bool | np.bool_) for value in values):
-        return column
+        return column.astype("boolean")
     blank = np.array([not str(value).strip() for value in values])
     numbers = pd.to_numeric(values, errors="coerce").astype(float)
     absent = np.array([str(value).strip().casefold() in ABSENT for value in values])
@@ -109,8 +136,8 @@ def read_column(column: pd.Series) -> pd.Series:
 
 def callers_names(variables: list[Variable]) -> dict[str, Any]:
     """The constants and functions that a formula borrows from the code that called regkit."""
-    code = " ".join(variable.code for variable in variables if not variable.is_column)
-    wanted = set(re.findall(r"(?<![\w.])[^\W\d]\w*", code)) - FUNCTIONS.keys()
+    borrowed = (variable.borrowed for variable in variables if not variable.is_column)
+    wanted = set().union(*borrowed) - FUNCTIONS.keys()
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").startswith("regkit."):
         frame = frame.f_back
@@ -171,7 +198,9 @@ def _run(
     scope = FUNCTIONS | names | {alias: columns[name] for alias, name in variable.columns.items()}
     try:
         with np.errstate(all="ignore"):
-            value = stateful_eval(variable.code, scope, {}, state, None)
+            value = stateful_eval(_with_arithmetic(variable.code), scope, {}, state, None)
+    except RegkitWarning:  # The caller has made warnings into errors.
+        raise
     except NameError as error:
         raise RegkitError(
             f"{variable.name} uses {error.name!r}, which is neither a column of the data nor a "
@@ -184,7 +213,34 @@ def _run(
     value = getattr(value, "__wrapped__", value)
     if isinstance(value, dict):  # A spline basis.
         return np.column_stack([v for k, v in value.items() if not str(k).startswith("__")])
+    if isinstance(value, pd.Series) or (isinstance(value, np.ndarray) and value.ndim == 1):
+        # Numbers held as objects would be taken for labels.
+        return pd.Series(value).infer_objects() if value.dtype == object else value
     return value
+
+
+@lru_cache(maxsize=512)
+def _with_arithmetic(code: str) -> str:
+    """Make True and False count as 1 and 0 in arithmetic, as in R. To numpy, + would mean "or"."""
+
+    def number(node: ast.expr) -> ast.expr:
+        return ast.Call(ast.Name("_as_number"), [node], [])
+
+    tree = ast.parse(code, mode="eval")
+    for node in list(ast.walk(tree)):
+        if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.BitAnd | ast.BitOr):
+            node.left, node.right = number(node.left), number(node.right)
+        elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.UAdd | ast.USub):
+            node.operand = number(node.operand)
+        elif isinstance(node, ast.Call) and _is_arithmetic(function_of(node) or ""):
+            node.args = [a if isinstance(a, ast.Starred) else number(a) for a in node.args]
+    return ast.unparse(tree)
+
+
+def _is_arithmetic(name: str) -> bool:
+    """Whether numpy would compute this function of booleans as logic, or to only 3 digits."""
+    function = getattr(np, name, None) or FUNCTIONS.get(name)
+    return isinstance(function, np.ufunc) and not name.startswith(("bitwise", "invert"))
 
 
 def pick_columns(table: pd.DataFrame, names: list[str]) -> dict[str, pd.Series]:

@@ -92,7 +92,10 @@ def test_bad_formulas(formula, message):
         (lambda: rk.influence(sm.OLS(DATA.y, DATA.x).fit()), "no formula"),
         (lambda: rk.influence(smf.rlm("y ~ x", DATA).fit()), "not a RLM"),
         (lambda: rk.predict(line(), {"z": 1}), "no column 'x'"),
-        (lambda: rk.predict(line(), {"x": [1, None]}), "no value of 'x' in row 1"),
+        (lambda: rk.glm("won ~ x + (1 | group)", DATA), "not supported in logistic"),
+        (lambda: rk.glm("x ~ (z || group)", DATA, "poisson"), "not supported in logistic"),
+        (lambda: line("y ~ I((x > 3) | (z > 3)) +"), "cannot be read"),
+        (lambda: line("y ~ x", None).predict(np.ones((2, 2))), "not a numpy ndarray"),
         (lambda: rk.predict(line(), {"x": "ten"}), "must hold numbers"),
         (lambda: rk.predict(line("y ~ I(x - x.mean())"), {"x": 3}), r"Use center\(x\)"),
         (lambda: rk.predict(line("y ~ I(x > x.median())"), {"x": 9}), "depends on the other"),
@@ -136,8 +139,22 @@ def test_more_columns_than_rows():
     assert rk.model_table(fit)[["sigma", "F", "adj_r2"]].isna().all(axis=None)
 
 
-def test_a_constant_response_has_no_r2():
-    assert np.isnan(rk.model_table(rk.lm("y ~ x", DATA.assign(y=0.3)))["r2"].item())
+@pytest.mark.parametrize("value", [0, 0.3, 1, 1e-20, 7e15])
+@pytest.mark.parametrize("weights", [None, "z"])
+def test_a_constant_response_has_no_r2(value, weights):
+    fit = rk.lm("y ~ x", DATA.assign(y=value), weights)
+    row = rk.model_table(fit).iloc[0]
+    assert np.isnan([row["r2"], row["adj_r2"], row["F"], fit.rsquared, fit.fvalue]).all()
+    assert row["sigma"] == 0
+    assert np.isnan(rk.coefficients(fit).loc["x", "p"])
+
+
+@pytest.mark.parametrize("origin", [0, 1e6])
+def test_a_perfect_fit_tests_no_rounding_error(origin):
+    data = DATA.assign(y=0.1 * DATA.x, x=DATA.x + origin)
+    table = rk.coefficients(rk.lm("y ~ z + x", data))
+    assert table.loc["z", ["estimate", "se"]].tolist() == [0, 0]
+    assert table.loc["x", ["estimate", "se"]].tolist() == pytest.approx([0.1, 0])
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@
 
 from math import expm1
 
+import numpy as np
 import pytest
+import statsmodels.formula.api as smf
 from pytest import approx
 
 import regkit as rk
@@ -56,3 +58,22 @@ def test_a_fit_with_correlated_errors():
     fit = rk.gls("log(level) ~ year", rk.load("LakeHuron"))
     earlier, later = fit.predict({"year": [1900, 1901]})
     assert rk.log_effects(fit).loc["year", "effect"] == approx(100 * expm1(later - earlier))
+
+
+@pytest.mark.parametrize("term", ['relevel(g, "b")', 'C(g, Treatment("b"))', "I(g == 'b')"])
+def test_a_label_is_not_taken_for_a_column(term):
+    data = {"b": [0, 1, 0, 1], "g": list("aabb"), "y": [1, 2, 3, 6]}
+    table = rk.log_effects(rk.lm(f"log(y) ~ b + {term}", data))
+    assert table["ratio"].tolist() == approx([2, 3 if term.startswith("I") else 1 / 3])
+
+
+@pytest.mark.parametrize("fitter", [rk.lm, lambda *given: smf.ols(*given).fit()])
+def test_logs_are_found_however_they_are_written(fitter):
+    data = {"log": [0, 1, 0, 1], "x": np.repeat([1, 4], 2), "y": [1, 2, 3, 6]}
+    fit = fitter("I(np.log2(y)) ~ log + np.log(np.maximum(np.abs(x), 1))", data)
+    assert rk.log_effects(fit, percent=300)["ratio"].tolist() == approx([2, 3])
+
+
+def test_a_product_has_no_single_effect():
+    fit = rk.lm("log(mpg) ~ wt:hp + qsec", rk.load("mtcars"))
+    assert rk.log_effects(fit)["effect"].isna().tolist() == [False, True]

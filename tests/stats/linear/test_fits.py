@@ -10,6 +10,8 @@ import statsmodels.formula.api as smf
 from pytest import approx
 
 import regkit as rk
+from regkit.errors import RegkitWarning
+from regkit.stats.fits import design_of
 
 TABLES = [
     rk.coefficients,
@@ -131,3 +133,87 @@ def test_a_series_is_a_row_or_the_only_predictor(data):
 def test_na_written_among_numbers_is_missing():
     fit = rk.lm("y ~ x", {"x": ["1", " 2 ", "NA", "3", ""], "y": [2, 4, 0, 6, 0]})
     assert (fit.nobs, fit.params["x"]) == (3, approx(2))
+
+
+EDITS = {
+    "rows dropped": lambda d: d.drop(d.index[:5], inplace=True),
+    "missing dropped": lambda d: d.dropna(inplace=True),
+    "sorted": lambda d: d.sort_values("women", inplace=True),
+    "renumbered": lambda d: d.sort_values("women", inplace=True, ignore_index=True),
+    "column dropped": lambda d: d.pop("income"),
+    "rescaled": lambda d: d.update(d[["education"]] * 2),
+    "response changed": lambda d: d.update(d[["prestige"]] + 1),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_statsmodels_fit_outlives_edits_to_its_frame(data, engine, edit):
+    theirs, ours = smf.ols(LINEAR, data).fit(), rk.lm(LINEAR, data)
+    EDITS[edit](data)
+    for table in TABLES:
+        pd.testing.assert_frame_equal(table(theirs), table(ours))
+    kept = design_of(theirs).data
+    for column in kept.columns.intersection(["education", "income", "prestige"]):
+        assert kept[column].tolist() == design_of(ours).data[column].tolist()
+
+
+def test_a_statsmodels_fit_predicts_by_our_rules(data, engine):
+    theirs = smf.ols(LINEAR, data).fit()
+    pd.testing.assert_frame_equal(rk.predict(theirs, data), rk.predict(rk.lm(LINEAR, data), data))
+    assert rk.predict(theirs, data)["fit"].isna().tolist() == data["type"].isna().tolist()
+    copied = pickle.loads(pickle.dumps(theirs))
+    pd.testing.assert_frame_equal(rk.predict(copied, data), rk.predict(theirs, data))
+    with pytest.raises(rk.RegkitError, match="depends on the other rows"):
+        rk.predict(smf.ols("prestige ~ I(women - women.mean())", data).fit(), {"women": 3})
+
+
+def test_a_statsmodels_fit_has_its_terms_as_written(data, engine):
+    data = data.rename(columns={"education": "years taught"})
+    formula = "prestige ~ Q('years taught') + I(women**2) + C(type, Treatment('wc')) * income"
+    design = design_of(smf.ols(formula, data).fit())
+    uses = [["years taught"], ["women"], ["type"], ["income"], ["type", "income"]]
+    assert [design.variables_in(term) for term in design.terms] == uses
+
+
+@pytest.mark.parametrize("test", ["compare_f_test", "compare_lr_test"])
+def test_statsmodels_comparisons_need_nested_fits(data, test):
+    large = rk.lm("prestige ~ income + type", data)
+    for small in ("prestige ~ income", "log(prestige) ~ type", "prestige ~ women + type"):
+        with pytest.raises(rk.RegkitError, match="special case"):
+            getattr(large, test)(rk.lm(small, data))
+    small = rk.lm("prestige ~ type", data)
+    assert large.compare_f_test(small)[0] == approx(large.tvalues["income"] ** 2)
+
+
+def test_statsmodels_influence_has_our_numbers():
+    fit = rk.lm("mpg ~ wt + factor(carb)", rk.load("mtcars"))
+    with pytest.warns(RegkitWarning, match="Leverage is 1"):
+        ours = rk.influence(fit)
+    with np.errstate(all="ignore"):
+        theirs = fit.get_influence().summary_frame()
+    np.testing.assert_allclose(
+        theirs[["standard_resid", "student_resid", "cooks_d", "dffits"]],
+        ours[["standardized", "studentized", "cooks", "dffits"]],
+    )
+
+
+def test_hc3_keeps_its_digits_in_a_cubic_in_calendar_year():
+    raw, centered = (
+        rk.lm(f"fconvict ~ {terms}", rk.load("Hartnagel")).model.fit(cov_type="HC3")
+        for terms in ("year + I(year^2) + I(year^3)", "poly(year, 3)")
+    )
+    assert raw.tvalues.iloc[3] == approx(centered.tvalues.iloc[3])
+    errors = [fit.get_prediction({"year": 1950}).se_mean for fit in (raw, centered)]
+    assert errors[0] == approx(errors[1])
+
+
+def test_predictions_with_clusters_use_their_degrees_of_freedom():
+    cars = rk.load("mtcars")
+    fit = rk.lm("mpg ~ wt", cars).get_robustcov_results("cluster", groups=cars.carb)
+    assert fit.get_prediction({"wt": 0}).conf_int()[0] == approx(fit.conf_int()[0])
+
+
+def test_weights_reach_predictions_of_the_rows_fitted(data):
+    fit = rk.lm("prestige ~ income", data)
+    limits = fit.get_prediction(weights=4).conf_int(obs=True)
+    assert limits == approx(rk.predict(fit, None, "prediction", weights=4).to_numpy()[:, 1:])

@@ -51,6 +51,11 @@ class LeastSquares(CaseDeletion):
         coef = lapack.dtrtrs(self.r, self.effects)[0] if rank else self.effects
         left = np.abs(triangle[rank, rank]) if self.df else np.float64(0)
         rounding = PERFECT * (np.abs(self.r).max(axis=0, initial=0) @ np.abs(coef))
+        if rounding < left < 1000 * rounding:
+            # Long sums gather more rounding. Fitting the residuals again removes it.
+            again = LeastSquares(X, y - X[:, self.kept] @ coef, weights, self.kept)
+            coef, left = coef + again.coef[self.kept], np.sqrt(again.rss)
+            self.effects = self.r @ coef
         self.is_perfect = bool(left <= rounding)  # The residuals are no more than rounding error.
         if self.is_perfect and self.df:
             # Each processor leaves other noise, and tests would divide one noise by another.

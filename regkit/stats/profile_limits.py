@@ -44,33 +44,49 @@ class _Surface:
     def reach(self, axes: np.ndarray, z: float) -> np.ndarray:
         """How far along each axis the least deviance has risen by z², in standard errors."""
         found, open_ = np.empty(axes.shape[1]), np.arange(axes.shape[1])
-        points = z * axes
+        points, wanted = np.zeros_like(axes), z * axes
         for _ in range(MOST_STEPS):
-            points, rise, slope, gain = self._descend(points, axes)
-            # Newton's method on the root of the deviance, which is nearly a straight line.
+            points, eta, rise = self._approach(points, wanted, z)
+            points, rise, slope, gain = self._descend(points, eta, rise, axes)
+            # Newton's method on the root of the deviance, which is nearly a straight line. From
+            # far above it is on the deviance itself, which is convex and so is never overshot.
             root = np.sqrt(np.maximum(rise, 0))
-            points = points * np.clip(1 + (z - root) * root / slope, 0.3, 3)
-            found[open_] = _dot(points, axes)
+            shortfall = np.where(root > 1.1 * z, (z**2 - rise) / 2, (z - root) * root)
+            factor = np.clip(1 + shortfall / slope, 0.3, 2)
+            # Away from the valley's floor, the other coefficients must settle first.
+            wanted = points * np.where(gain < 0.01 * z**2, factor, 1)
+            found[open_] = _dot(wanted, axes)
             # The steps just taken square these errors.
             going = ~((np.abs(root - z) < 1e-4 * z) & (gain < 1e-5 * z**2))
             if not going.any():
                 return found
-            points, axes, open_ = points[:, going], axes[:, going], open_[going]
+            points, wanted, axes, open_ = (a[..., going] for a in (points, wanted, axes, open_))
         raise RegkitError(
             "The likelihood is too flat to give profile intervals. The data is close to "
             "separation: merge sparse levels, or leave out a term."
         )
 
-    def _descend(self, points: np.ndarray, axes: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _approach(self, points: np.ndarray, wanted: np.ndarray, z: float) -> tuple[np.ndarray, ...]:
+        """Go towards ``wanted``, but stop short of the cliff that a far case can make.
+
+        Returns the points reached, their linear predictors, and the rise in deviance.
+        """
+        for _ in range(60):
+            rise = self._rise(eta := self.eta + self._times(wanted))
+            if not (steep := rise > 4 * z**2).any():
+                break
+            wanted = np.where(steep, (points + wanted) / 2, wanted)
+        return wanted, eta, rise
+
+    def _descend(
+        self, points: np.ndarray, eta: np.ndarray, rise: np.ndarray, axes: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
         """Take a Newton step in the other coefficients, at right angles to each axis.
 
         Returns the new points, the rise in deviance there, half its slope away from the
         estimates, and the fall that the step promised.
         """
-        eta = self.eta + self._times(points)
-        rise = self._rise(eta)
-        with np.errstate(over="ignore"):
-            gap, variance = self.family.gap_and_variance(self.y, np.minimum(eta, 200))
+        gap, variance = self.family.gap_and_variance(self.y, eta)
         score = self._transposed(self.weights * gap)
         step = self._solve(self.weights * np.maximum(variance, 1e-16), score, axes)
         gain, move = _dot(score, step), self._times(step)
@@ -81,7 +97,7 @@ class _Surface:
             step[:, worse] /= 2
             move[:, worse] /= 2
         eta, points = eta + move, points + step
-        gap = self.family.gap_and_variance(self.y, np.minimum(eta, 200))[0]
+        gap = self.family.gap_and_variance(self.y, eta)[0]
         return points, after, -self.weights[:, 0] @ (gap * (eta - self.eta)), gain
 
     def _solve(self, weights: np.ndarray, score: np.ndarray, axes: np.ndarray) -> np.ndarray:

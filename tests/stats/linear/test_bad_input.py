@@ -149,6 +149,11 @@ def test_a_constant_response_has_no_r2(value, weights):
     assert np.isnan(rk.coefficients(fit).loc["x", "p"])
 
 
+def test_a_long_constant_response_is_fitted_perfectly():
+    x = np.random.default_rng(0).normal(5, size=1_000_000)
+    assert rk.model_table(rk.lm("y ~ x", {"x": x, "y": 0.3}))["sigma"].item() == 0
+
+
 @pytest.mark.parametrize("origin", [0, 1e6])
 def test_a_perfect_fit_tests_no_rounding_error(origin):
     data = DATA.assign(y=0.1 * DATA.x, x=DATA.x + origin)

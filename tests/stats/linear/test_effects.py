@@ -3,6 +3,7 @@
 from math import expm1
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
@@ -70,7 +71,7 @@ def test_a_label_is_not_taken_for_a_column(term):
 @pytest.mark.parametrize("fitter", [rk.lm, lambda *given: smf.ols(*given).fit()])
 def test_logs_are_found_however_they_are_written(fitter):
     data = {"log": [0, 1, 0, 1], "x": np.repeat([1, 4], 2), "y": [1, 2, 3, 6]}
-    fit = fitter("I(np.log2(y)) ~ log + np.log(np.maximum(np.abs(x), 1))", data)
+    fit = fitter("I(np.log2(y)) ~ log + np.log(np.maximum(np.abs(x), 1))", pd.DataFrame(data))
     assert rk.log_effects(fit, percent=300)["ratio"].tolist() == approx([2, 3])
 
 

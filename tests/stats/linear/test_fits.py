@@ -146,6 +146,7 @@ EDITS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:The inplace keyword")
 @pytest.mark.parametrize("edit", EDITS)
 def test_a_statsmodels_fit_outlives_edits_to_its_frame(data, engine, edit):
     theirs, ours = smf.ols(LINEAR, data).fit(), rk.lm(LINEAR, data)

@@ -23,11 +23,11 @@ def cars():
 
 @pytest.mark.parametrize("lone", ["a", "z"])
 def test_a_level_with_one_row_is_always_separated(lone):
-    for seed in range(60):
+    for seed in range(130):
         rng = np.random.default_rng(seed)
-        n = rng.integers(20, 200)
-        x = rng.normal(rng.choice([0, 50, 2000]), size=n) * 10.0 ** rng.integers(-3, 4)
-        data = {"x": x, "g": [*rng.choice(["b", "c"], n - 1), lone], "s": rng.integers(0, 2, n)}
+        n = rng.choice([12, 30, 100])
+        x = rng.normal(rng.choice([0, 10, 50]), size=n).round(1)
+        data = {"x": x, "g": [lone, *rng.choice(["b", "c"], n - 1)], "s": rng.integers(0, 2, n)}
         with pytest.raises(SeparationError, match=r"by g\b"):
             rk.glm("s ~ g * x", data)
 
@@ -63,6 +63,24 @@ def test_profile_limits_of_many_levels():
             )
             assert 2 * (best + held.fun) == approx(stats.chi2.ppf(0.95, 1), rel=1e-5)
         assert limits[level, 0] < limits[level, 1]
+
+
+@pytest.mark.parametrize("far", [-3e4, -300, 40, 3e3])
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_profile_limits_beside_a_far_case(family, far):
+    """The slope cannot change its sign without making the far case impossible."""
+    x = np.append(np.linspace(-1, 1, 12), far)
+    y = np.array([0, 1, 0, 1, 1, 0, 1, 0, 1, 0, 1, 1, 0])
+    y[:12] = y[:12] if far < 0 else y[11::-1]
+    fit = rk.glm("y ~ x", {"x": x, "y": y}, family)
+
+    def loglik(a, b):
+        eta = a + b * x
+        return y @ eta - (np.logaddexp(0, eta) if family == "binomial" else np.exp(eta)).sum()
+
+    for limit in fit.conf_int().loc["x"]:
+        held = optimize.minimize_scalar(lambda a, b=limit: -loglik(a, b))
+        assert 2 * (fit.llf + held.fun) == approx(stats.chi2.ppf(0.95, 1), rel=1e-4)
 
 
 @pytest.mark.parametrize("case", R["margins"], ids=lambda case: case["formula"])

@@ -11,68 +11,174 @@ from pathlib import Path, PurePosixPath
 from autograder.course import RECEIPTS, TOKEN_FILE, Course
 from autograder.execution.folders import write_files
 from autograder.grading.lock import course_lock
+from autograder.records.class_list import ClassList
 from autograder.records.deadlines import due_date, due_dates
+from autograder.records.hand_ins import check_assignment, take_rows, take_worksheet
 from autograder.records.late import LatePolicy
+from autograder.records.lateness import Timekeeper, Unsure
 from autograder.records.ledger import editing, read_ledger
 from autograder.records.packed import UNREADABLE, Item, inner_items, opened
-from autograder.records.people import Directory
-from autograder.records.senders import sort_by_student
-from autograder.records.submitted import Collected, earlier_work, receiving
-from autograder.wording import some
+from autograder.records.people import MOODLE, Directory
+from autograder.records.senders import (
+    Clues,
+    Upload,
+    is_from_canvas,
+    is_older,
+    participants,
+    sort_by_student,
+)
+from autograder.records.submitted import Collected, earlier_work, receiving, stamp_of
+from autograder.records.worksheet import Row
+from autograder.wording import counted, some
+from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 from regkit.handin.manifest import CLASS_DATA_FILE
 
 Files = dict[PurePosixPath, bytes]
 
 
-def collect_archive(course: Course, name: str, path: Path) -> Collected:
-    """Put each student's files in submitted/. What they replace moves to earlier/."""
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx")
+
+
+def collect_archive(
+    course: Course,
+    name: str,
+    path: Path | None,
+    worksheet: Path | None = None,
+    encoding: str | None = None,
+) -> Collected:
+    """Put each student's files in submitted/, and keep what Moodle's worksheet says of them."""
     due_date(course, name)
-    directory, result = Directory.of(course), Collected()
-    if not directory.people:
+    if not Directory.of(course).people:
         raise RegkitError("The roster is empty. Read it first, with `autograder roster FILE`.")
+    if path and not worksheet and Path(path).suffix.lower() in _TABLES and Path(path).is_file():
+        path, worksheet = None, path
+    sheet = ClassList(read_grid(worksheet, encoding=encoding)) if worksheet else None
+    if sheet and not sheet.worksheet:
+        raise RegkitError(
+            f"{worksheet} is not a grading worksheet. In Moodle, turn on the assignment's offline "
+            "grading worksheet under Feedback types, and download it from the submissions page."
+        )
+    result = Collected()
+    with course_lock(course):
+        if sheet:
+            check_assignment(sheet, read_ledger(course), name)
+        if path:
+            _collect(course, name, Path(path), sheet, result)
+        if sheet:
+            result.notes += take_worksheet(course, name, sheet, with_work=bool(path))
+    result.notes += _about_time(course, name)
+    return result
+
+
+def _clues(course: Course, name: str, sheet: ClassList | None) -> Clues:
+    directory, ledger = Directory.of(course), read_ledger(course)
+    rows, students = [Row(**row) for row in ledger.waiting.values()], {}
+    if sheet and sheet.worksheet:
+        rows = sheet.worksheet.rows()
+        students = {rows[i].number: owner for i, owner in sheet.owners(directory, {})[0].items()}
+    by_number = {row.number: row for row in rows}
+    return Clues(name, directory, by_number, students, ledger.prefixes.get(name, {}))
+
+
+def _collect(
+    course: Course, name: str, path: Path, sheet: ClassList | None, result: Collected
+) -> None:
     masters = [master.name for master in course.folder("source", name).glob("*.ipynb")]
-    now = datetime.now(UTC).replace(tzinfo=None)
+    now, clues = datetime.now(UTC).replace(tzinfo=None), _clues(course, name, sheet)
     others, strays = due_dates(course).keys() - {name}, defaultdict(list)
-    with course_lock(course), opened(Path(path)) as items:
-        uploads, unmatched = sort_by_student(items, name, directory)
+    current: dict[str, Upload] = {}
+    with opened(path) as items:
+        uploads, unmatched = sort_by_student(items, clues)
         late = sorted(student for student, upload in uploads.items() if upload.late)
         with editing(course) as ledger:
             ledger.downloads.setdefault(name, {})[now.isoformat()] = late
-            prefixes = {student: each.prefix for student, each in uploads.items() if each.prefix}
-            ledger.prefixes.setdefault(name, {}).update(prefixes)
         for student, upload in sorted(uploads.items()):
             try:
                 files = _as_released(_contents(upload.items, course), masters)
+                older = is_older(upload.prefix, clues.prefixes.get(student, ""))
                 if len(claimed := _assignments_of(files)) == 1 and claimed <= others:
                     strays[claimed.pop()].append(student)
-                else:
-                    _store(course, name, student, files, now, result)
+                elif _store(course, name, student, files, older, now, result):
+                    current[student] = upload
             except (RegkitError, ValueError, *UNREADABLE) as error:
                 result.notes.append(f"Could not collect the work of {student}: {error}")
+    _record(course, name, current)
+    if not sheet:
+        result.notes += take_rows(course, name, _waiting(course, clues, current), with_work=True)
     for other, students in strays.items():
         result.notes.append(f"Not collected, as it is work for {other}: {some(students)}.")
     result.notes += [f"Matched nobody on the roster: {file!r}" for file in unmatched]
     if unmatched:
         result.notes.append(
-            "Read the LMS's own class list with `autograder roster FILE` (from Moodle, this "
-            "assignment's grading worksheet), or put those files in a folder as "
-            f"{name}-STUDENTID.ipynb, and collect again."
+            "From Moodle, add this assignment's grading worksheet with --worksheet FILE. From "
+            "Canvas, read its gradebook with `autograder roster FILE`. Or put those files in a "
+            f"folder as {name}-STUDENTID.ipynb. Then collect again."
         )
     if not items:
         result.notes.append(f"{path} holds no files.")
-    if (result.new or result.updated) and LatePolicy.of(course).active:
-        result.notes.append(
-            "A download does not say when work was handed in. To apply the late policy to someone, "
-            f"run `autograder accept {name} STUDENT --days-late N` after grading."
-        )
-    return result
+
+
+def _record(course: Course, name: str, uploads: dict[str, Upload]) -> None:
+    """Note what the LMS says of the work that is now in submitted/, and of no other."""
+    with editing(course) as ledger:
+        for student, upload in uploads.items():
+            ledger.overtaken.get(name, {}).pop(student, None)
+            if upload.prefix:
+                ledger.prefixes.setdefault(name, {})[student] = upload.prefix
+                ledger.attachments.setdefault(name, {})[student] = upload.attachment
+            if is_from_canvas(upload.prefix) and not upload.late:
+                ledger.punctual.setdefault(name, {})[student] = stamp_of(course, name, student)
+
+
+def _waiting(course: Course, clues: Clues, uploads: dict[str, Upload]) -> dict[str, Row]:
+    """The rows for this work, in a worksheet that came before it."""
+    senders, rows = participants(read_ledger(course), clues.name), {}
+    for number, row in clues.rows.items():
+        member = clues.directory.find(MOODLE + number) if row.group else None
+        student = senders.get(number) or member
+        if student in uploads and (uploads[student].prefix or uploads[student].by_group):
+            rows[student] = row
+    return rows
+
+
+def _about_time(course: Course, name: str) -> list[str]:
+    if not LatePolicy.of(course).active:
+        return []
+    timekeeper, held = Timekeeper(course, name, read_ledger(course)), defaultdict(list)
+    for student in sorted(course.folders("submitted", name)):
+        unsure = timekeeper.lateness(student, stamp_of(course, name, student), None).unsure
+        held[unsure].append(student)
+    ways_out = {
+        Unsure.UNKNOWN: "nothing says when they were handed in. Give Moodle's worksheet, with "
+        f"`autograder collect {name} --worksheet FILE`. Or, if all were on time, run "
+        f"`autograder accept {name} --all --days-late 0`",
+        Unsure.LATE: "they are late, by an unknown amount. Run "
+        f"`autograder accept {name} STUDENT --days-late N`, or put --all for STUDENT",
+        Unsure.DISPUTED: "Moodle's deadline or time zone is not this course's. Make them agree, "
+        f"or go by this course's with `autograder accept {name} --all`",
+    }
+    notes = [
+        f"{counted(len(held[kind]), 'score')} will be held ({some(held[kind])}): {way_out}."
+        for kind, way_out in ways_out.items()
+        if held[kind]
+    ]
+    if not timekeeper.due:
+        notes.append(f"{name} has no deadline here, so only what the LMS calls late is late.")
+    return notes
 
 
 def return_names(course: Course, name: str) -> dict[str, str]:
-    """The name by which the LMS knows whose each feedback page is, in a zip of them all."""
-    prefixes = read_ledger(course).prefixes.get(name, {})
-    return {student: f"{prefix}{name}-feedback.html" for student, prefix in prefixes.items()}
+    """The name by which the LMS knows whose each file of feedback is, in a zip of them all."""
+    ledger, names = read_ledger(course), {}
+    for student, prefix in ledger.prefixes.get(name, {}).items():
+        own = ledger.attachments.get(name, {}).get(student) or f"{name}-feedback.ipynb"
+        if not is_from_canvas(prefix):
+            names[student] = f"{prefix}{name}-feedback.html"
+        elif own.lower().endswith((".ipynb", ".zip", ".html")):
+            # Canvas shows it under the name of the student's own file, whatever we call it.
+            names[student] = prefix + own
+    return names
 
 
 def _contents(items: list[Item], course: Course) -> Files:
@@ -145,22 +251,34 @@ def _held(folder: Path) -> Files:
 
 
 def _store(
-    course: Course, name: str, student: str, files: Files, now: datetime, result: Collected
-) -> None:
+    course: Course,
+    name: str,
+    student: str,
+    files: Files,
+    older: bool,
+    now: datetime,
+    result: Collected,
+) -> bool:
+    """Whether these files are now the student's work."""
     target, shelf = course.folder("submitted", name, student), earlier_work(course, name, student)
     if target.is_dir():
         if _held(target) == files:
             result.unchanged.append(student)
-            return
+            return True
         if same := next((old for old in shelf.glob("*") if _held(old) == files), None):
             result.unchanged.append(student)
             result.notes.append(
                 f"Kept the newer work of {student}: this download has the version in {same}. "
                 "To go back to it, move that folder away and collect again."
             )
-            return
+            return False
+        if older:
+            result.unchanged.append(student)
+            result.notes.append(f"Kept the newer work of {student}: this download is older.")
+            return False
         if not any(map(_is_notebook, files)):
             raise RegkitError("it holds no notebook, so their earlier work was kept.")
     with receiving(course, name, student, now, result) as draft:
         named = {str(path): content for path, content in files.items()}
         write_files(draft, named | {TOKEN_FILE: secrets.token_hex(64).encode()})
+    return True

@@ -7,16 +7,20 @@ from typing import Annotated
 import typer
 
 from autograder.course import Course
-from autograder.wording import counted, figure, printable
+from autograder.wording import counted, figure, printable, some
 
 Name = Annotated[str, typer.Argument(help="The assignment, such as hw1.")]
 AnyName = Annotated[str | None, typer.Argument(help="The assignment; all of them if left out.")]
 Student = Annotated[str, typer.Argument(help="The student's id or email.")]
+Encoding = Annotated[
+    str | None, typer.Option(help="The table's encoding, such as cp1250, if it is not UTF-8.")
+]
 
 
 def roster(
     file: Annotated[Path | None, typer.Argument(help="A class list: CSV, TSV or xlsx.")] = None,
     id_column: Annotated[str | None, typer.Option(help="The column of students' ids.")] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Add the students in a class list, or show the roster."""
     from autograder.records.people import Directory
@@ -24,7 +28,7 @@ def roster(
 
     course = Course.find()
     if file:
-        _say(import_roster(course, file, id_column).summary())
+        _say(import_roster(course, file, id_column, encoding).summary())
         _refresh(course)
     else:
         people = Directory.of(course).people.values()
@@ -69,13 +73,24 @@ def extend(
 
 def accept(
     name: Name,
-    student: Student,
+    student: Annotated[str | None, typer.Argument(help="The student's id or email.")] = None,
     score: Annotated[float | None, typer.Option(help="Give this final score instead.")] = None,
     days_late: Annotated[int | None, typer.Option(min=0, help="Count it this late.")] = None,
+    everyone: Annotated[
+        bool, typer.Option("--all", help="Settle everyone whose lateness is in doubt.")
+    ] = False,
 ) -> None:
     """Let a score that needs a look stand, or set a score or lateness by hand."""
     from autograder.records import accepting
 
+    if everyone == bool(student) or (everyone and score is not None):
+        raise typer.BadParameter("Name one student, or give --all. --score is for one student.")
+    if not student:
+        settled, left = accepting.accept_times(Course.find(), name, days_late)
+        _say([f"{name}: settled the lateness of {counted(len(settled), 'student')}."])
+        if left:
+            _say([f"Still in doubt: {some(left)}. `autograder status {name}` says why."])
+        return
     now = accepting.accept(Course.find(), name, student, score, days_late)
     result = f"{now.state} ({printable(now.note)})" if now.score is None else figure(now.score)
     _say([f"{name}, {now.person.id}: {result}."])
@@ -89,6 +104,10 @@ def export(
     scale: Annotated[
         bool, typer.Option("--scale", help="Rescale to that column's points.")
     ] = False,
+    out_of: Annotated[
+        float | None, typer.Option(min=0, help="Those points, if the file does not say.")
+    ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Write the scores, or fill them into a download from your LMS."""
     from autograder.records.export import EXPORTS, export_scores, left_empty
@@ -96,10 +115,15 @@ def export(
 
     course = Course.find()
     if into:
-        to = to or course.root / EXPORTS / f"{into.stem}-filled{into.suffix.replace('xlsx', 'csv')}"
-        _say([*fill_in(course, name, into, to, column, scale), f"Upload {to}"])
-    elif column or scale:
-        raise typer.BadParameter("--column and --scale go with --into FILE.")
+        to = (
+            to
+            or course.root
+            / EXPORTS
+            / f"{into.stem}-filled{into.suffix.lower().replace('xlsx', 'csv')}"
+        )
+        _say([*fill_in(course, name, into, to, column, scale, out_of, encoding), f"Upload {to}"])
+    elif column or scale or out_of or encoding:
+        raise typer.BadParameter("--column, --scale, --out-of and --encoding go with --into FILE.")
     else:
         to = to or course.root / EXPORTS / f"{name or 'scores'}.csv"
         tables = export_scores(course, name, to)

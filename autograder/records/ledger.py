@@ -12,7 +12,7 @@ from autograder.course import Course
 from regkit.errors import RegkitError
 from regkit.saving import write_whole
 
-FORMAT = 1
+FORMAT = 2
 LEDGER_FILE = "records.json"
 
 
@@ -33,6 +33,20 @@ class Ledger:
     # By assignment, then student: a stamp from the exchange, and the later time when that work's
     # files last changed.
     changed: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
+    # By assignment, then student: the rest of that name, from Canvas.
+    attachments: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By assignment, then student: the stamp of work that Canvas did not call late.
+    punctual: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By assignment: the downloads collected in format 1. The first after the deadline is on time.
+    assumed: dict[str, list[str]] = field(default_factory=dict)
+    # By assignment, student, then stamp: that submission's row of Moodle's worksheet.
+    reports: dict[str, dict[str, dict[str, dict[str, Any]]]] = field(default_factory=dict)
+    # By participant's number: rows of a worksheet whose work is yet to be collected.
+    waiting: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # By assignment, then student: the stamp of work that has since changed in Moodle.
+    overtaken: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By assignment: its maximum grade in Moodle's latest worksheet.
+    maxima: dict[str, float] = field(default_factory=dict)
 
     def ruling(self, name: str, student: str, stamp: str) -> dict[str, Any]:
         ruling = self.rulings.get(name, {}).get(student, {})
@@ -45,10 +59,12 @@ def read_ledger(course: Course) -> Ledger:
         stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:
             raise RegkitError(f"{path} is from a newer regkit. Upgrade regkit to use it.")
-        return Ledger(**stored)
+        if stored["format"] == 1:
+            stored["assumed"] = {name: [*at] for name, at in stored.get("downloads", {}).items()}
+        return Ledger(**stored | {"format": FORMAT})
     except FileNotFoundError:
         return Ledger()
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise RegkitError(f"{path} is damaged ({error}). Restore it from your backup.") from error
 
 

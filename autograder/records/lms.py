@@ -5,13 +5,18 @@ from collections import Counter
 from pathlib import Path
 
 from autograder.course import Course
-from autograder.records.class_list import ClassList
+from autograder.records.class_list import ClassList, number_in
+from autograder.records.deadlines import due_date
 from autograder.records.export import chosen, left_empty
+from autograder.records.hand_ins import assignments_of, check_assignment, take_worksheet
+from autograder.records.ledger import read_ledger
 from autograder.records.people import Directory, letters
-from autograder.records.sheets import csv_bytes, save
+from autograder.records.senders import participants
+from autograder.records.sheets import save
+from autograder.records.splicing import spliced
 from autograder.records.standing import Standings
 from autograder.wording import counted, figure, some
-from regkit.data.grid import Grid, read_grid
+from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 
 # What each system puts round an assignment's name. Blackboard and Brightspace add its points.
@@ -20,13 +25,17 @@ _HEADERS = [
     for pattern in (
         r"(?P<name>.+?) \[Total Pts: (?:up to )?(?P<points>[\d.,]+)(?P<kind> \w+)?\].*",
         r"(?P<name>.+?) Points Grade(?: <.*?MaxPoints:(?P<points>[\d.,]+).*)?",
-        r"[^:]+: (?P<name>.+) \((?P<kind>\D+)\)",
+        r"(?P<moodle>[^:]+): (?P<name>.+) \((?P<kind>\D+)\)",
         r"(?P<name>.+) \((?:\d+|Real)\)",
         r"(?P<name>.+)",
     )
 ]
-_NOT_POINTS = {"percentage", "letter", "feedback", "text"}
+_PERCENT = re.compile("percent|pourcent|porcent|prozent|procent")
+_WORDS = re.compile("lett|letra|buchstabe|note$|feedback|retroalim|comment|text")
 _EXCUSED = {"ex", "excused", "exempt"}
+_DECIMAL = re.compile(r"-?\d+([.,])\d\d?( ?%)?")
+
+Changes = dict[tuple[int, int], str]
 
 
 def fill_in(
@@ -36,35 +45,64 @@ def fill_in(
     path: Path,
     column: str | None = None,
     scale: bool = False,
+    out_of: float | None = None,
+    encoding: str | None = None,
 ) -> list[str]:
     """Write a copy of `download` with the final scores in it, and say what was done."""
-    if column and not name:
-        raise RegkitError("Name the assignment whose scores go in --column.")
+    if (column or out_of) and not name:
+        raise RegkitError("Name the assignment that --column or --out-of is for.")
     if path.resolve() == download.resolve() or path.suffix.lower() == ".xlsx":
         raise RegkitError("Give --to a new .csv file: the download itself is never changed.")
-    sheet, tables = ClassList(read_grid(download)), chosen(course, name)
-    grid = sheet.grid
+    sheet, lines = ClassList(read_grid(download, encoding=encoding)), []
+    if sheet.worksheet:
+        name = _assignment(course, sheet, name)
+        lines += take_worksheet(course, name, sheet, with_work=False)
+    tables, ledger, directory = chosen(course, name), read_ledger(course), Directory.of(course)
     columns = {table.name: _column(sheet, table.name, column, bool(name)) for table in tables}
     if all(position is None for position in columns.values()):
         raise RegkitError(
             f"{download} has no column for {column or some(list(columns))}. Make it in the LMS and "
-            f"download again, or give NAME and --column, one of: {'; '.join(grid.header)}."
+            f"download again, or give NAME and --column, one of: {'; '.join(sheet.grid.header)}."
         )
-    owners, lines = _owners(sheet, Directory.of(course))
+    owners, strangers = sheet.owners(directory, participants(ledger, name or ""))
+    if not owners:
+        raise RegkitError(
+            f"No row of {download} has the id, username or email of anyone on the roster."
+        )
+    if strangers:
+        lines.append(f"Left alone, as they match no one student on the roster: {some(strangers)}.")
+    changes: Changes = {}
     for table in tables:
         if (position := columns[table.name]) is None:
             lines.append(f"{table.name}: the file has no column for it.")
-        else:
-            lines += _fill(sheet, position, table, owners, scale) + left_empty(table)
-    save(path, csv_bytes([grid.header, *grid.rows], grid.separator or ",", _encoding(grid)))
+            continue
+        theirs = _stated_points(sheet, position)
+        if theirs is None:
+            from_moodle = "moodle" in _parts(sheet.grid.header[position]) and not column
+            theirs = out_of or (ledger.maxima.get(table.name) if from_moodle else None)
+        factor = _factor(sheet, position, table, theirs, scale)
+        lines += _fill(sheet, position, table, owners, factor, changes) + left_empty(table)
+        if theirs is None:
+            lines.append(
+                f"{table.name}: the file does not say what its column is out of. Check that the "
+                f"LMS has it out of {figure(table.out_of)}; if not, add --out-of POINTS --scale."
+            )
+    save(path, spliced(sheet.grid, changes))
     return lines
 
 
-def _encoding(grid: Grid) -> str:
-    """As it came, with its byte-order mark if it had one."""
-    if grid.encoding.startswith("utf-16"):
-        return "utf-16"
-    return "utf-8-sig" if grid.path.read_bytes().startswith(b"\xef\xbb\xbf") else grid.encoding
+def _assignment(course: Course, sheet: ClassList, name: str | None) -> str:
+    ledger = read_ledger(course)
+    if name:
+        due_date(course, name)
+        check_assignment(sheet, ledger, name)
+        return name
+    if len(names := assignments_of(sheet, ledger)) != 1:
+        raise RegkitError(
+            f"{sheet.grid.path} is Moodle's worksheet for one assignment. Name it: "
+            "`autograder export NAME --into FILE`."
+        )
+    return names[0]
 
 
 def _parts(header: str) -> dict[str, str]:
@@ -72,93 +110,115 @@ def _parts(header: str) -> dict[str, str]:
     return {key: value for key, value in found.groupdict().items() if value} if found else {}
 
 
+def _is_percent(sheet: ClassList, position: int) -> bool:
+    kind = letters(_parts(sheet.grid.header[position]).get("kind", ""))
+    return bool(_PERCENT.match(kind)) or any(row[position][-1:] == "%" for row in sheet.grid.rows)
+
+
 def _column(sheet: ClassList, name: str, stated: str | None, alone: bool) -> int | None:
     header, wanted = sheet.grid.header, letters(stated or name)
     if stated in header:
         return header.index(stated)
-    parts = [_parts(title) for title in header]
     found = [
         position
-        for position, part in enumerate(parts)
+        for position, part in enumerate(map(_parts, header))
         if letters(part.get("name", "")) == wanted
-        and letters(part.get("kind", "")) not in _NOT_POINTS
+        and not _WORDS.match(letters(part.get("kind", "")))
+        and not _is_percent(sheet, position)
     ]
     if len(found) > 1:
         choices = "; ".join(header[position] for position in found)
         raise RegkitError(f"Several columns could be {name}. Name one with --column: {choices}.")
     if not found and alone and not stated and sheet.moodle_id is not None:
-        return sheet.column("grade", "bewertung")
+        return sheet.worksheet.grade if sheet.worksheet else sheet.column("grade", "bewertung")
     return found[0] if found else None
 
 
-def _owners(sheet: ClassList, directory: Directory) -> tuple[dict[int, str], list[str]]:
-    """The student in each row, and a line about the rows that are nobody's."""
-    owners, strangers = {}, []
-    for entry in sheet.entries():
-        found = {student for key in entry.keys if (student := directory.find(key))}
-        if len(found) == 1:
-            owners[entry.position] = found.pop()
-        else:
-            strangers.append(
-                entry.keys[0] if entry.keys else f"line {sheet.grid.lines[entry.position]}"
-            )
-    rows_of = Counter(owners.values())
-    strangers += [student for student, count in rows_of.items() if count > 1]
-    owners = {position: student for position, student in owners.items() if rows_of[student] == 1}
-    if not owners:
-        raise RegkitError(
-            f"No row of {sheet.grid.path} has the id, username or email of anyone on the roster."
-        )
-    left = f"Left alone, as they match no one student on the roster: {some(strangers)}."
-    return owners, [left] if strangers else []
-
-
 def _stated_points(sheet: ClassList, position: int) -> float | None:
-    rows = sheet.grid.rows
-    texts = [_parts(sheet.grid.header[position]).get("points", "")]
-    texts += [row[position] for row in rows[:3] if "pointspossible" in map(letters, row)]
-    if (maximum := sheet.column("maximumgrade", "bestwertung")) is not None:
-        texts.append(rows[0][maximum])
-    return next(filter(None, map(_number, texts)), None)
+    grid = sheet.grid
+    if sheet.worksheet:
+        if (maximum := number_in(grid.rows[0][sheet.worksheet.maximum])) is None:
+            raise RegkitError(
+                f"Moodle grades this assignment on a scale of words, so {grid.path} takes no "
+                "points. Change its grade type in Moodle, and download again."
+            )
+        return maximum
+    if _is_percent(sheet, position):
+        return 100
+    texts = [_parts(grid.header[position]).get("points", "")]
+    texts += [grid.rows[i][position] for i in sheet.rows_about_columns()]
+    return next((number for number in map(number_in, texts) if number is not None), None)
 
 
-def _number(text: str) -> float | None:
-    plain = re.sub(r"[.,](?=\d{3}([.,]|$))", "", text) if len(text) > 6 else text
-    return float(plain.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d+)?", plain) else None
+def _factor(
+    sheet: ClassList, position: int, table: Standings, theirs: float | None, scale: bool
+) -> float:
+    """What to multiply scores by. It refuses a column that is plainly out of something else."""
+    title = sheet.grid.header[position]
+    ours = f"{table.name} is out of {figure(table.out_of)}, but the column {title!r}"
+    if theirs is None:
+        if scale:
+            raise RegkitError(f"The file does not say what {title!r} is out of. Add --out-of.")
+        highest = max(number_in(row[position]) or 0 for row in sheet.grid.rows)
+        if highest > table.out_of + 0.005:
+            raise RegkitError(
+                f"{ours} holds a score of {figure(highest)}. Say what it is out of with --out-of."
+            )
+        return 1
+    if abs(theirs - table.out_of) <= 0.005:
+        return 1
+    if not (scale and theirs and table.out_of):
+        raise RegkitError(
+            f"{ours} is out of {figure(theirs)}. Change it in the LMS and download again (from "
+            "Moodle, the worksheet), or add --scale."
+        )
+    return theirs / table.out_of
+
+
+def _decimal_mark(sheet: ClassList, position: int) -> str:
+    """That of the column's own numbers, or else of the file's."""
+    rows, ids = sheet.grid.rows, sheet.ids
+    others = [cell for row in rows for i, cell in enumerate(row) if i not in ids]
+    for cells in [row[position] for row in rows], others:
+        if marks := Counter(found[1] for found in map(_DECIMAL.fullmatch, cells) if found):
+            return marks.most_common(1)[0][0]
+    # Moodle offers semicolons in any language. A spreadsheet uses them with decimal commas.
+    in_english = sheet.grid.header[position].endswith("(Real)")
+    return "," if sheet.grid.separator == ";" and not in_english else "."
 
 
 def _fill(
-    sheet: ClassList, position: int, table: Standings, owners: dict[int, str], scale: bool
+    sheet: ClassList,
+    position: int,
+    table: Standings,
+    owners: dict[int, str],
+    factor: float,
+    changes: Changes,
 ) -> list[str]:
-    grid, theirs = sheet.grid, _stated_points(sheet, position)
-    title = grid.header[position]
-    if scale and not (theirs and table.out_of):
-        raise RegkitError(f"The file does not say what {title!r} is out of, so drop --scale.")
-    if theirs and abs(theirs - table.out_of) > 0.005 and not scale:
-        raise RegkitError(
-            f"{table.name} is out of {figure(table.out_of)}, but the column {title!r} is out of "
-            f"{figure(theirs)}. Change it in the LMS and download again, or add --scale."
-        )
-    factor = theirs / table.out_of if theirs and scale else 1
-    with_commas = grid.separator == ";" or any(re.fullmatch(r"\d+,\d\d", c) for c in grid.rows[0])
-    filled, changed, excused = set(), [], []
+    grid, mark = sheet.grid, _decimal_mark(sheet, position)
+    filled, changed, excused, kept, free = set(), [], [], [], []
     for row, student in owners.items():
-        score, old = table.students[student].score, grid.rows[row][position]
+        standing, old = table.students[student], grid.rows[row][position]
         if old.lower() in _EXCUSED:
             excused.append(student)
-        elif score is not None:
-            score = round(score * factor, 2)
-            grid.rows[row][position] = figure(score).replace(".", "," if with_commas else ".")
+        elif standing.score is not None:
+            score = round(standing.score * factor, 2)
+            changes[row, position] = figure(score).replace(".", mark)
             filled.add(student)
-            if _number(old) not in (None, score):
+            if number_in(old) not in (None, score):
                 changed.append(student)
+            if standing.days_late and standing.marks and standing.points and not standing.penalty:
+                free.append(student)
+        elif standing.stamp and number_in(old) is not None:
+            kept.append(student)
     scored = {student for student, standing in table.students.items() if standing.score is not None}
     remarks = {
         "replaced a different score for": changed,
         "left excused": excused,
+        "no final score here, so the file's own score stays for": kept,
+        "late, and the late policy in course.toml takes nothing off": free,
         "scored, but not in the file": sorted(scored - filled - set(excused)),
     }
+    title = grid.header[position]
     lines = [f"{table.name}: wrote {counted(len(filled), 'score')} in the column {title!r}."]
-    if not theirs:
-        lines.append(f"{table.name}: check that the LMS has it out of {figure(table.out_of)}.")
     return lines + [f"{table.name}: {what}: {some(who)}." for what, who in remarks.items() if who]

@@ -8,6 +8,7 @@ from nbgrader.api import Student
 
 from autograder.course import Course
 from autograder.records.class_list import ClassList, Entry
+from autograder.records.hand_ins import keep_worksheet
 from autograder.records.ledger import editing
 from autograder.records.people import Directory, letters
 from autograder.wording import counted, some
@@ -26,6 +27,7 @@ class Imported:
     added: list[str] = field(default_factory=list)
     known: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def summary(self) -> list[str]:
         lines = [f"Added {counted(len(self.added), 'student')}; {len(self.known)} already known."]
@@ -33,11 +35,17 @@ class Imported:
             lines.append(f"Their ids are from the column {self.id_column!r}: {some(self.added)}.")
         if self.absent:
             lines.append(f"Not in this file, and kept with their marks: {some(self.absent)}.")
-        return lines
+        return lines + self.notes
 
 
-def import_roster(course: Course, path: Path, id_column: str | None = None) -> Imported:
-    table = ClassList(read_grid(path))
+def import_roster(
+    course: Course, path: Path, id_column: str | None = None, encoding: str | None = None
+) -> Imported:
+    table = ClassList(read_grid(path, encoding=encoding))
+    nameless = not (id_column or table.ids or table.email is not None)
+    if table.worksheet and nameless and Directory.of(course).people:
+        # As under anonymous grading: it adds nobody, but its times still count.
+        return Imported("", notes=keep_worksheet(course, table))
     column, directory = _id_column(table, id_column), Directory.of(course)
     students = _students(table, column, directory)
     result = Imported(table.grid.header[column])
@@ -57,6 +65,7 @@ def import_roster(course: Course, path: Path, id_column: str | None = None) -> I
             if aliases := {*earlier, *entry.keys} - {student, record.email}:
                 ledger.aliases[student] = sorted(aliases)
         gradebook.db.commit()
+    result.notes = keep_worksheet(course, table)
     return result
 
 

@@ -24,6 +24,18 @@ def earlier_work(course: Course, name: str, student: str) -> Path:
     return course.root / EARLIER / student / name
 
 
+def stamp_of(course: Course, name: str, student: str) -> str:
+    """What tells a student's present submission from their others. Empty if there is none."""
+    if not (folder := course.folder("submitted", name, student)).is_dir():
+        return ""
+    try:
+        time = course.coursedir.get_existing_timestamp(str(folder))
+    except (ValueError, AttributeError, OverflowError):
+        # nbgrader's own report of a bad stamp fails with AttributeError.
+        time = None
+    return time.isoformat() if time else "undated"
+
+
 @contextmanager
 def receiving(
     course: Course, name: str, student: str, time: datetime, result: Collected

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from autograder.course import Course
-from autograder.records.commands import Name
+from autograder.records.commands import Encoding, Name
 from autograder.wording import counted, printable, some
 
 
@@ -69,18 +69,25 @@ def collect(
     download: Annotated[
         Path | None, typer.Argument(help="The zip or folder from your LMS; else the exchange.")
     ] = None,
+    worksheet: Annotated[
+        Path | None, typer.Option(help="Moodle's grading worksheet, which says who was late.")
+    ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Take in each student's latest submission."""
     from autograder.records.archives import collect_archive
     from autograder.term.collect import collect_exchange
 
     course = Course.find()
-    found = collect_archive(course, name, download) if download else collect_exchange(course, name)
+    if download or worksheet:
+        found = collect_archive(course, name, download, worksheet, encoding)
+    else:
+        found = collect_exchange(course, name)
     counts = f"{len(found.new)} new, {len(found.updated)} newer, {len(found.unchanged)} as before"
     typer.echo("\n".join([f"Collected {name}: {counts}.", *map(printable, found.notes)]))
     if found.new or found.updated or found.unchanged:
         typer.echo(f"Next: autograder grade {name}")
-    elif not download:
+    elif not (download or worksheet):
         typer.echo(f"For work handed in to an LMS: autograder collect {name} DOWNLOAD.zip")
 
 

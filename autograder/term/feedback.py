@@ -10,9 +10,11 @@ from nbgrader.utils import notebook_hash
 
 from autograder.course import RECEIPTS, TOKEN_FILE, Course
 from autograder.records.archives import return_names
+from autograder.records.ledger import read_ledger
 from autograder.records.packed import zipped
 from autograder.records.standing import Standing, State
 from autograder.term.exchange import exchange_root
+from autograder.term.feedback_notebook import as_notebook
 from autograder.term.feedback_page import Pages
 from regkit.errors import RegkitError
 from regkit.saving import write_whole
@@ -32,20 +34,31 @@ class Returned:
 def return_feedback(course: Course, name: str, unfinished: bool = False) -> Returned:
     result = Returned()
     uploads: dict[str, bytes] = {}
-    lms_names = return_names(course, name)
+    lms_names, downloads = return_names(course, name), read_ledger(course).downloads.get(name, {})
     for student, standing, page in write_pages(course, name, result, unfinished=unfinished):
-        if standing.handed_in and deliver(course, name, student):
+        by_exchange = standing.handed_in and standing.stamp not in downloads
+        if by_exchange and deliver(course, name, student):
             result.through_exchange.append(student)
         else:
-            uploads[lms_names.get(student, f"{name}-{student}.html")] = page.encode(
-                errors="replace"
-            )
+            file = lms_names.get(student, f"{name}-{student}.html")
+            uploads[file] = _in_form_of(file, name, page)
     if not (result.written or result.held):
         raise RegkitError(f"No work has been collected. Run `autograder collect {name}`.")
+    archive = course.root / RETURNS / f"{name}-feedback.zip"
     if uploads:
-        result.archive = course.root / RETURNS / f"{name}-feedback.zip"
-        write_whole(result.archive, zipped(uploads))
+        result.archive = archive
+        write_whole(archive, zipped(uploads))
+    else:
+        # It would hold scores that no longer stand.
+        archive.unlink(missing_ok=True)
     return result
+
+
+def _in_form_of(file: str, name: str, page: str) -> bytes:
+    if file.lower().endswith(".ipynb"):
+        return as_notebook(page)
+    html = page.encode(errors="replace")
+    return zipped({f"{name}-feedback.html": html}) if file.lower().endswith(".zip") else html
 
 
 def write_pages(

@@ -20,7 +20,7 @@ def submit(
     from regkit.handin.rehearsal import notebook_at, run_rehearsal
 
     notebook = notebook_at(assignment)
-    student = typed_id(notebook)
+    student = typed_id(notebook.read_bytes())
     if check or not anyway:
         rehearsal = run_rehearsal(notebook)
         typer.echo(f"{rehearsal}\n")

@@ -41,9 +41,9 @@ def hand_in(notebook: Path, student: str = "") -> str:
     return "\n".join([*lines, f"This receipt is saved as {receipt}"])
 
 
-def typed_id(notebook: Path) -> str:
+def typed_id(notebook: bytes) -> str:
     """The id in a saved notebook, which need not run or even be whole."""
-    found = re.findall(rb"""student_id *= *\\?["'] *([\w.@-]+)""", notebook.read_bytes())
+    found = re.findall(rb"""student_id *= *\\?["'] *([\w.@-]+)""", notebook)
     return found[-1].decode() if found else ""
 
 

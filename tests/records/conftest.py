@@ -5,6 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from autograder.records import commands
+from autograder.term.commands import collect
 from tests.records.school import School, make_course
 
 
@@ -25,6 +26,7 @@ def run(school):
     app = typer.Typer()
     for name in "roster", "due", "extend", "accept", "export", "status", "report":
         app.command()(getattr(commands, name))
+    app.command()(collect)
     return lambda *words: (
         CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).output
     )

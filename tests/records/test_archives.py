@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from autograder.records import packed
@@ -30,6 +32,11 @@ def notebooks(school, folder="submitted"):
         "class/ZOE/hw1/hw1.ipynb",
         "zoe/notes_1_2_final.ipynb",
         "hw1-00789.ipynb",
+        "anon_k3Xp9_7001_hw1-zoe.ipynb",
+        "LATE_anon_k3Xp9_7001_hw1-zoe-2.ipynb",
+        "anon_00501_7001_hw1-00789 (1).ipynb",
+        "Participant_41_assignsubmission_file/hw1-zoe.ipynb",
+        "Teilnehmerin_41_assignsubmission_file_hw1-zoe.ipynb",
     ],
 )
 def test_each_kind_of_name_reaches_its_student(school, collect, name):
@@ -91,9 +98,16 @@ def test_earlier_work_is_kept_and_an_old_download_undoes_nothing(school, collect
 
 def test_feedback_goes_back_under_the_names_that_came(school, collect):
     moodle = "Zoë Müller_7_assignsubmission_file_/"
-    collect({"leeann_501_1_a.ipynb": "", f"{moodle}z.ipynb": "", "bo.ipynb": ""})
+    collect(
+        {
+            "leeann_501_1_a.ipynb": "",
+            "leeann_501_2_a.pdf": "",
+            f"{moodle}z.ipynb": "",
+            "bo.ipynb": "",
+        }
+    )
     assert return_names(school.course, "hw1") == {
-        "ann": "leeann_501_1_hw1-feedback.html",
+        "ann": "leeann_501_1_a.ipynb",
         "zoe": f"{moodle}hw1-feedback.html",
     }
 
@@ -116,18 +130,73 @@ def test_collecting_late_is_not_handing_in_late(school, collect, run):
     assert run("accept", "hw1", "bo", "--days-late", 2) == "hw1, bo: 8.\n"
 
 
-def test_what_only_a_later_download_holds_is_not_taken_as_on_time(school, collect, run):
+def scores(school):
+    return [s.score for s in standings(school.course, "hw1").students.values()]
+
+
+@pytest.fixture
+def overdue(school, collect, run):
+    """Ann's is from Moodle, Bo's from Canvas and late, and Zoë's from Canvas and on time."""
     school.policy("percent_per_day = 10")
     run("due", "hw1", "2020-01-10")
-    first = {"Ann Lee_1_assignsubmission_file/hw1.ipynb": "work"}
-    collect(first)
-    collect(first | {"Zoë Müller_2_assignsubmission_file/a.ipynb": "", "k_502_2_a.ipynb": ""})
+    files = ["Ann Lee_1_assignsubmission_file/a.ipynb", "k_LATE_502_2_a.ipynb", "m_503_3_a.ipynb"]
+    notes = collect(dict.fromkeys(files, "work")).notes
     for student in "ann", "bo", "zoe":
         school.grade(student, (3, 5, 2), stamp=None)
+    return " ".join(notes)
 
-    def scores():
-        return [s.score for s in standings(school.course, "hw1").students.values()]
 
-    assert scores() == [10, 10, None], "Canvas would have called bo's late"
-    run("extend", "hw1", "zoe", "2099-01-01")
-    assert scores() == [10, 10, 10]
+def test_work_of_unknown_time_is_held_until_the_class_is_settled(school, overdue, run):
+    assert "--worksheet" in overdue and "--all --days-late 0" in overdue
+    assert scores(school) == [None, None, 10]
+    assert "Still in doubt: bo" in run("accept", "hw1", "--all", "--days-late", 0)
+    assert scores(school) == [10, None, 10]
+    run("accept", "hw1", "--all", "--days-late", 2)
+    assert scores(school) == [10, 8, 10]
+    run("extend", "hw1", "bo", "2099-01-01")
+    assert scores(school) == [10, 10, 10]
+
+
+def test_canvas_does_not_vouch_for_work_that_came_another_way(school, overdue, collect):
+    collect({"zoe.ipynb": "sent by mail"})
+    school.grade("zoe", (3, 5, 2), stamp=None)
+    assert scores(school)[2] is None
+
+
+def test_downloads_in_format_1_keep_their_standing(school, overdue, collect, run):
+    path = school.root / "records.json"
+    stored = json.loads(path.read_bytes())
+    kept = "aliases", "extensions", "rulings", "downloads", "prefixes", "changed"
+    path.write_text(json.dumps({"format": 1} | {key: stored[key] for key in kept}), "utf-8")
+    assert scores(school) == [10, None, 10]
+    assert return_names(school.course, "hw1")["zoe"] == "m_503_3_hw1-feedback.ipynb"
+    collect({"bo.ipynb": "again"})
+    school.grade("bo", (3, 5, 2), stamp=None)
+    assert json.loads(path.read_bytes())["format"] == 2
+    assert scores(school) == [10, None, 10]
+
+
+def test_an_older_canvas_download_never_replaces_a_newer(school, collect):
+    collect({"leeann_501_20_hw1-1.ipynb": "second"})
+    assert "older" in collect({"leeann_501_9_hw1.ipynb": "first"}).notes[0]
+    assert notebooks(school) == {"ann/hw1/hw1.ipynb": "second"}
+    assert return_names(school.course, "hw1") == {"ann": "leeann_501_20_hw1-1.ipynb"}
+
+
+def test_anonymous_work_goes_by_the_id_typed_in_it_with_its_other_files(school, collect):
+    typed = 'student_id = \\"zoe\\"'
+    assert collect({"anon_aaaaa_1_hw1.ipynb": typed, "anon_aaaaa_2_d.csv": ""}).new == ["zoe"]
+    assert (school.root / "submitted/zoe/hw1/d.csv").is_file()
+
+
+def test_an_anonymous_claim_never_takes_a_classmates_place(school, collect):
+    collect({"anon_aaaaa_1_hw1-ann.ipynb": "mine"})
+    claims = {
+        "anon_bbbbb_2_hw1-ann.ipynb": "forged",
+        "anon_ccccc_3_hw1-bo.ipynb": "one",
+        "anon_ddddd_4_hw1-bo.ipynb": "other",
+        "anon_eeeee_5_hw1-zoe.ipynb": 'student_id = "ann"',
+    }
+    notes = " ".join(collect(claims).notes)
+    assert notebooks(school) == {"ann/hw1/hw1.ipynb": "mine"}
+    assert all(file in notes for file in claims)

@@ -1,7 +1,15 @@
+import csv
+import io
+import re
+
 import openpyxl
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 from autograder.grading.outcome import State
+from autograder.records.splicing import spliced
+from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 from tests.records.school import CANVAS, rows_of
 
@@ -58,7 +66,7 @@ def marked(school, run):
 def test_canvas_keeps_its_rows_its_order_and_its_excusals(marked, run):
     download = CANVAS.replace("zoe,A,", "zoe,A,EX")
     run("export", "--into", marked.file("canvas.csv", download), "--to", "up.csv")
-    expected = download.replace("ann,A,", "ann,A,6.5").replace("    Points", "Points")
+    expected = download.replace("ann,A,", "ann,A,6.5")
     assert (marked.root / "up.csv").read_text(encoding="utf-8") == expected
 
 
@@ -87,7 +95,8 @@ def test_each_download_is_filled_in_as_it_came(marked, run, header, row, encodin
     def text(score):
         return "\r\n".join([header, row.format("a", 123, score), row.format("b", 456, "-"), ""])
 
-    said = run("export", "hw1", "--into", marked.file("lms.csv", text(""), encoding))
+    download = marked.file("lms.csv", text(""), encoding)
+    said = run("export", "hw1", "--into", download, "--encoding", encoding)
     assert (marked.root / "exports/lms-filled.csv").read_bytes() == text(filled).encode(encoding)
     assert "scored, but not in the file: zoe" in said
 
@@ -100,3 +109,76 @@ def test_a_column_with_other_points_is_refused_unless_scaled(marked, run):
     assert [row["hw1 (77)"] for row in rows_of("up.csv")][2:5] == ["65", "", "100"]
     with pytest.raises(RegkitError, match="never changed"):
         run("export", "hw1", "--into", download, "--to", download)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Email address;Assignment: hw1 (Real);Total\na@x.edu;@;7.50\n", "6.5"),
+        ("Email address;Assignment: hw1 (Real)\na@x.edu;@\n", "6.5"),
+        ('Email address:"Assignment: hw1 (Real)":Total\na@x.edu:@:7.50\n', "6.5"),
+        ('Email address,Assignment: hw1 (Real),Total\nb@x.edu,-,-\na@x.edu,@,"7,50"\n', '"6,5"'),
+        (
+            "Courriel\tDevoir\xa0: hw1 (Brut)\tDevoir\xa0: hw1 (Pourcentage)\na@x.edu\t@\t7,50 %",
+            "6,5",
+        ),
+        ("Mail;Aufgabe: hw1 (Prozent);Aufgabe: hw1 (Punkte)\r\na@x.edu;-;@\r\n", "6,5"),
+        (
+            '\ufeff"email",,hw1,notes\n\na@x.edu,,@,"- see  me\r\n=1 ""e\u0301"" "\nb@x.edu,,,+1\n',
+            "6.5",
+        ),
+    ],
+)
+def test_only_the_score_changes_and_it_takes_the_files_decimal_mark(marked, run, before, after):
+    def text(score):
+        return f"{score}".join(re.split(r"@(?!x)", before))
+
+    run("export", "hw1", "--into", marked.file("lms.csv", text("-")), "--to", "up.csv")
+    assert (marked.root / "up.csv").read_bytes() == text(after).encode()
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    notes=st.lists(st.text(" -=+@'\",;:\n\xa0é1a", max_size=6), min_size=3, max_size=3),
+    separator=st.sampled_from(",;\t"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_splicing_keeps_every_other_byte(tmp_path_factory, notes, separator, quoting, encoding):
+    def content(score):
+        rows = [[f"s{i}", note, score if i == 1 else "-", "x"] for i, note in enumerate(notes)]
+        writer = csv.writer(text := io.StringIO(), delimiter=separator, quoting=quoting)
+        writer.writerows([["id", "note", "hw1", "end"], *rows])
+        return text.getvalue().encode(encoding)
+
+    (path := tmp_path_factory.getbasetemp() / "spliced.csv").write_bytes(content("-"))
+    grid = read_grid(path, encoding=encoding)
+    assume(grid.separator == separator)
+    assert spliced(grid, {(1, 2): "6.5"}) == content("6.5")
+
+
+def test_a_column_that_states_no_maximum(marked, run):
+    text = "Email address,Assignment: hw1 (Real)\na@x.edu,-\nb@x.edu,{}\n"
+    said = run("export", "hw1", "--into", marked.file("lms.csv", text.format("-")))
+    assert "Check that the LMS has it out of 10" in said
+    download = marked.file("lms.csv", text.format("85.00"))
+    with pytest.raises(RegkitError, match="holds a score of 85"):
+        run("export", "hw1", "--into", download)
+    run("export", "hw1", "--into", download, "--out-of", 100, "--scale", "--to", "up.csv")
+    assert rows_of("up.csv")[0]["Assignment: hw1 (Real)"] == "65"
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (CANVAS.replace("10.00", "0.00"), []),
+        (CANVAS.replace("Points Possible", "Mögliche Punkte").replace("10.00", '"100,00"'), []),
+        (
+            "email,Assignment: hw1 (Percentage)\na@x.edu,-\n",
+            ["--column", "Assignment: hw1 (Percentage)"],
+        ),
+    ],
+)
+def test_other_ways_to_state_another_maximum(marked, run, text, options):
+    with pytest.raises(RegkitError, match="out of 10, but"):
+        run("export", "hw1", "--into", marked.file("lms.csv", text), *options)

@@ -32,7 +32,7 @@ def test_canvas_gives_logins_and_keeps_its_other_ids(school, run):
     ],
 )
 def test_ids_keep_their_zeros_however_the_list_was_saved(school, text, encoding):
-    import_roster(school.course, school.file("list.csv", text, encoding))
+    import_roster(school.course, school.file("list.csv", text, encoding), encoding=encoding)
     assert people(school) == {"007": ("Zoë", "Müller")}
 
 
@@ -50,3 +50,28 @@ def test_a_second_list_adds_and_never_duplicates_or_removes(school):
     result = import_roster(school.course, school.file("two.csv", second))
     assert (result.added, result.known, result.absent) == (["dee"], ["007", "009"], ["008"])
     assert people(school)["007"] == ("Ann", "Li")
+
+
+def test_an_encoding_is_named_and_never_guessed(school, run):
+    file = school.file("list.csv", "id,name\nld,Łukasz Dvořák\n", "cp1250")
+    with pytest.raises(RegkitError, match="encoding"):
+        run("roster", file)
+    run("roster", file, "--encoding", "cp1250")
+    assert people(school) == {"ld": ("Łukasz", "Dvořák")}
+
+
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize("tester", ["Student,Test,599,,0f3a", "Testperson,,599,," + "a3f1" * 10])
+def test_canvas_with_names_in_two_columns(school, run, separator, tester):
+    text = (
+        "LastName,FirstName,ID,SIS User ID,SIS Login ID,Section,hw1 (77)\n"
+        ",,,,,,Manual Posting\n    Points Possible,,,,,,10.00\n"
+        f"Lee,Ann,501,00123,ann,A,\n{tester},A,\n"
+    )
+    run("roster", file := school.file("canvas.csv", text.replace(",", separator)))
+    assert people(school) == {"ann": ("Ann", "Lee")}
+    assert Directory.of(school.course).find("canvas:501") == "ann"
+    school.grade("ann", (3, 2.5, 1))
+    run("export", "--into", file, "--to", "up.csv")
+    filled = text.replace("ann,A,", "ann,A,6.5").replace(",", separator)
+    assert (school.root / "up.csv").read_text("utf-8") == filled

@@ -1,0 +1,82 @@
+"""A page of feedback as a notebook with no code in it, for an LMS that will call it .ipynb."""
+
+import re
+
+import nbformat
+from bs4 import BeautifulSoup, Tag
+from nbformat.v4 import new_markdown_cell, new_notebook
+
+_PICTURE = re.compile(r"data:(image/[\w+]+);base64,(.*)", re.DOTALL)
+# As entities, these start no formula or code, and a blank line cannot end the block of HTML.
+_ENTITIES = {ord(mark): f"&#{ord(mark)};" for mark in "\n\r$\\`@"}
+# JupyterLab shows LaTeX, and no MathML.
+_LATEX = {
+    "msub": "{{{0}}}_{{{1}}}",
+    "msup": "{{{0}}}^{{{1}}}",
+    "msubsup": "{{{0}}}_{{{1}}}^{{{2}}}",
+    "mfrac": r"\frac{{{0}}}{{{1}}}",
+    "mroot": r"\sqrt[{1}]{{{0}}}",
+    "mover": r"\overset{{{1}}}{{{0}}}",
+    "munder": r"\underset{{{1}}}{{{0}}}",
+    "munderover": r"\mathop{{{0}}}\limits_{{{1}}}^{{{2}}}",
+}
+_ACCENTS = {"^": "hat", "¯": "bar", "―": "overline", "~": "tilde", "˙": "dot", "→": "vec"}
+_SYMBOLS = {ord(mark): f"\\{mark}" for mark in "{}_%#"} | {
+    ord(mark): f"\\unicode{{{ord(mark)}}}" for mark in "<>&$\\`^~@"
+}
+
+
+def as_notebook(page: str) -> bytes:
+    main = BeautifulSoup(page, "html.parser").select("main")[0]
+    sections = [section.extract() for section in main.find_all("section", recursive=False)]
+    return nbformat.writes(new_notebook(cells=[*map(_cell, [main, *sections])])).encode(
+        errors="replace"
+    )
+
+
+def _cell(part: Tag) -> nbformat.NotebookNode:
+    """One line of HTML, so that nothing in a student's answer is read as Markdown again."""
+    attachments: dict[str, dict[str, str]] = {}
+    for image in part.select("img"):
+        if found := _PICTURE.fullmatch(str(image["src"])):
+            name = f"picture-{len(attachments) + 1}"
+            attachments[name], image["src"] = {found[1]: found[2]}, f"attachment:{name}"
+    for link in part.select('a[href^="#"]'):
+        link.unwrap()
+    for points in part.select("h2 > .points"):
+        points.insert_before(": ")
+    for score in part.select("p.score"):
+        score.name = "h2"
+    for words in part.select("div.words"):
+        words.name = "blockquote"
+    formulas = []
+    while math := part.select_one("math"):
+        fence = "$$" if math.get("display") == "block" else "$"
+        formulas.append(fence + " ".join((_latex(math) or "{}").split()) + fence)
+        math.replace_with(BeautifulSoup("", "html.parser").new_tag("formula"))
+    # A dollar sign in an element of its own starts no formula.
+    html = re.sub(r"(<[^<>]*>)|\$", lambda m: m[1] or "<span>$</span>", part.decode_contents())
+    pieces = html.strip().translate(_ENTITIES).split("<formula></formula>")
+    source = "".join(a + b for a, b in zip(pieces, [*formulas, ""], strict=True))
+    cell = new_markdown_cell(f"<div>{source}</div>")
+    if attachments:
+        cell["attachments"] = attachments
+    return cell
+
+
+def _latex(node: Tag) -> str:
+    children = [child for child in node.children if isinstance(child, Tag)]
+    if not children:
+        text = node.get_text().translate(_SYMBOLS)
+        if node.name == "mtext" or (node.name != "mn" and len(text) > 1 and text.isalpha()):
+            return r"\mathrm{" + re.sub(r"\s", r"\\ ", text) + "}"
+        return r"\;" if node.name == "mspace" else text
+    parts = [*map(_latex, children)]
+    if node.name == "mover" and (accent := _ACCENTS.get(children[-1].get_text())):
+        return rf"\{accent}{{{parts[0]}}}"
+    if node.name in _LATEX:
+        return _LATEX[node.name].format(*parts, "", "")
+    if node.name == "mtable":
+        return r"\begin{matrix}" + r" \\ ".join(parts) + r"\end{matrix}"
+    joined = (" & " if node.name == "mtr" else " ").join(parts)
+    return rf"\sqrt{{{joined}}}" if node.name == "msqrt" else joined

@@ -93,7 +93,8 @@ def links(text: str, file: str) -> bool:
 def patterns(code: str) -> set[str]:
     """The strings in code, as patterns for the files that it could reach without naming them."""
     found = {re.sub(r"\{.*?\}|%\d*[ds]", "*", s).strip("./") for s in _STRING.findall(code)}
-    return {pattern for pattern in found if re.search(r"\w", pattern)}
+    # f"{a}_{b}" is no path, and would fit nearly any.
+    return {p for p in found if re.search(r"\.[A-Za-z]|\w/" if "*" in p else r"\w", p)}
 
 
 def fits(file: str, strings: set[str]) -> bool:

@@ -8,6 +8,7 @@ from autograder.course import SETTINGS_FILE, Course
 from autograder.term.exchange import exchange_root
 from regkit.errors import RegkitError
 from regkit.handin.joining import write_settings
+from regkit.saving import write_whole
 
 
 def write_hub(course: Course, folder: Path) -> Path:
@@ -32,7 +33,7 @@ def write_hub(course: Course, folder: Path) -> Path:
     try:
         write_settings(folder / "students", exchange, in_class=True)
         text = Template(template).substitute({key: ascii(v) for key, v in values.items()})
-        config.write_text(text, encoding="utf-8")
+        write_whole(config, text.encode())
         for path in folder, folder / "students", *(folder / "students").rglob("*"):
             path.chmod(0o755 if path.is_dir() else 0o644)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Make nbgrader's own ways to set a deadline or add a student obey our rules.
+"""Make nbgrader's own ways to set a deadline, add a student or find a file obey our rules.
 
 nbgrader has no plugin for these, so its functions are wrapped, for the courses that ask.
 """
@@ -30,6 +30,9 @@ def mend_routes(course: Course) -> None:
     _wrap("apps.dbapp", "DbStudentAddApp.start", _add_students)
     _wrap("apps.dbapp", "DbStudentImportApp.start", _add_students)
     _wrap(f"{formgrader}.apihandlers", "StudentHandler.put", _add_students)
+    # `nbgrader db upgrade` takes the gradebook's URL for a path, and puts it in an INI file.
+    _wrap("apps.dbapp", "DbUpgradeApp._backup_db_file", _back_up)
+    _wrap("dbutil", "upgrade", lambda stock, url, *more: stock(url.replace("%", "%%"), *more))
 
 
 def _wrap(module: str, name: str, ours: Callable[..., Any]) -> None:
@@ -74,6 +77,10 @@ def _add_students(stock: Callable[..., Any], step: Any, *arguments: Any, **optio
     if course := _course_at(step.coursedir.db_url):
         refresh(course)
     return result
+
+
+def _back_up(stock: Callable[..., Any], app: Any, _: str) -> None:
+    stock(app, str(database_path(app.coursedir.db_url)))
 
 
 def _zone_name(stock: Callable[..., Any], zone: str) -> str:

@@ -28,11 +28,13 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 _MARKED = re.compile(
     rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)|\{(solution|rubric)\}|\bsolution\"?: *true"
 )
-_TELLING_NAME = re.compile(
-    r"\b((model|sample|worked)?(solutions?|answers?)(keys?)?|solns?|sols?|solved|ans|keys?|rubrics?"
-    r"|mark(ing)? ?schemes?|marking|grading|grades|hidden|private|secrets?|instructors?|teachers?"
-    r"|backups?)\b"
+_ANSWER_WORDS = r"(model|sample|worked)?(solutions?|answers?)(keys?)?|solns?|solved|rubrics?"
+# These can also be the subject of a data set.
+_DOUBTFUL_WORDS = (
+    r"sols?|ans|keys?|mark(ing)? ?schemes?|marking|grading|grades|hidden|private|secrets?"
+    r"|instructors?|teachers?|backups?"
 )
+_TELLING_NAME = re.compile(rf"\b({_ANSWER_WORDS}|{_DOUBTFUL_WORDS})\b")
 _COPY_NAME = re.compile(r"\b(copy|old|draft|bak)\b|\(\d+\)")
 _WRITES = re.compile(r"""\.(to_\w+|save\w*|write_\w+|dump)\(|open\(.*["'][wx]b?["']""")
 
@@ -130,7 +132,9 @@ class _Judge:
             return "holds solutions"
         if self._is_output(file):
             return "written by a solution"
-        asked_for = {Role.PROSE, Role.SOLUTION} <= named and path.suffix != ".py"
+        asked_for = Role.SOLUTION in named and path.suffix != ".py"
+        if re.search(rf"\b({_ANSWER_WORDS})\b", _words(file)):
+            asked_for &= Role.PROSE in named
         if Role.CODE in named or links(self._text[Role.PROSE], file) or asked_for:
             return ""
         if _BACKUP.search(file):
@@ -145,10 +149,11 @@ class _Judge:
             return ""
         if self._repeats_solutions(path):
             return "holds solutions"
-        if Role.NOTE in named and links(self._text[Role.NOTE], file):
+        needed = fits(file, self._strings[Role.CODE] | self._strings[Role.SOLUTION])
+        if Role.NOTE in named and (links(self._text[Role.NOTE], file) or not needed):
             return "only a model answer or mark scheme shows it"
-        reachable = self._strings[Role.CODE] | self._strings[Role.SOLUTION]
-        if Role.TEST in named and not fits(file, reachable):
+        wild = {pattern for pattern in self._strings[Role.TEST] if "*" in pattern}
+        if (Role.TEST in named or fits(file, wild)) and not needed:
             return "only hidden tests use it"
         return ""
 

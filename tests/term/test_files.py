@@ -126,6 +126,7 @@ assert pd.read_csv("results.csv").shape
 ### BEGIN HIDDEN TESTS
 from reference import fit
 assert fit("extra.csv") == open(f"hidden/case{1}.txt").read()
+assert all(map(fit, glob("cases/*.txt")))
 ### END HIDDEN TESTS"""
     why = ordinary.written("why", 1)
     why.source = "Because ![](plot.png) and <img src='img/both.png'>"
@@ -137,6 +138,7 @@ assert fit("extra.csv") == open(f"hidden/case{1}.txt").read()
         new_code_cell("import tools\nkeys = pd.read_csv('keys.csv')  # not answers.csv"),
         ordinary.answer("a", f"table = pd.read_csv('survey_answers.csv')\n{SOLUTION}"),
         ordinary.answer("b", f"{SOLUTION}\ntable.to_csv('results.csv')"),
+        ordinary.answer("c", "marks = pd.read_csv('grades.csv')"),
         ordinary.check("t", 1, hidden),
         why,
     ]
@@ -145,10 +147,12 @@ assert fit("extra.csv") == open(f"hidden/case{1}.txt").read()
 def test_files_are_sorted_by_their_names_contents_and_uses(tmp_path):
     given = {"tools.py": "open('secret_words.txt')", "secret_words.txt": "", "keys.csv": ""}
     given |= dict.fromkeys(["answer sheet.docx", "img/both.png", "survey_answers.csv"], "")
-    given |= dict.fromkeys(["README.md", "data/monkeys.csv", "resolution.txt", "notes.pdf"], "")
+    given |= dict.fromkeys(
+        ["grades.csv", "README.md", "data/monkeys.csv", "resolution.txt", "notes.pdf"], ""
+    )
     private = ["solutions.py", "answers.csv", "key.pdf", "HW1_AnswerKey.docx", "Solutions/a.txt"]
     private += ["hw1_sol.R", "rubric.md", "hw1.pdf", "data.csv.bak", ".env", "plot.png"]
-    private += ["results.csv", "reference.py", "extra.csv", "hidden/case1.txt"]
+    private += ["results.csv", "reference.py", "extra.csv", "hidden/case1.txt", "cases/a.txt"]
     withheld = dict.fromkeys(private, "") | {"scratch.py": f"import numpy as np\n{SOLUTION}\n"}
     withheld |= dict.fromkeys(["hw1-solved.ipynb", "hw1-Copy1.ipynb"], new_notebook(cells=master()))
     withheld["mine.ipynb"] = new_notebook(cells=[new_code_cell(SOLUTION)])
@@ -165,7 +169,8 @@ def test_files_are_sorted_by_their_names_contents_and_uses(tmp_path):
     assert set(result.notebooks) == notebooks.keys()
     assert set(result.given) == given.keys()
     assert result.withheld.keys() == withheld.keys()
-    assert set(result.for_grader) == {"reference.py", "extra.csv", "hidden/case1.txt", "plot.png"}
+    needed = {"reference.py", "extra.csv", "hidden/case1.txt", "cases/a.txt", "plot.png"}
+    assert set(result.for_grader) == needed
 
 
 def test_nothing_that_a_solution_left_in_the_notebook_goes_out(tmp_path):

@@ -15,7 +15,6 @@ from regkit.stats.plot_axes import (
     is_monotone,
     shown_as,
     terms_by_variable,
-    variables_in,
 )
 from regkit.stats.prediction import predict
 
@@ -114,7 +113,7 @@ class Slice:
 
     def _untransform(self) -> tuple[str, Callable[[np.ndarray], np.ndarray]]:
         response, y = self.design.response, self.design.y
-        names = variables_in(response, self.design.data)
+        names = self.design.variables_in(response)
         if len(names) == 1:
             raw = self._raw(names[0])
             if np.array_equal(raw, y):

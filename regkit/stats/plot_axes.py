@@ -11,18 +11,6 @@ from regkit.stats.design import Design
 Variable: TypeAlias = np.ndarray | pd.Categorical
 
 
-def variables_in(term: str, data: pd.DataFrame) -> list[str]:
-    """The columns of the data that a term, or the response, is computed from."""
-    if term in data.columns:
-        return [term]
-    found = []
-    # Longest first, so that "price" is not found inside "unit price".
-    for name in sorted((c for c in data.columns if isinstance(c, str) and c), key=len)[::-1]:
-        term, count = re.subn(rf"(?<![\w.]){re.escape(name)}(?![\w.(])", "", term)
-        found += [name] * bool(count)
-    return found
-
-
 def as_variable(column: pd.Series) -> Variable:
     if isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.is_bool_dtype(column):
         return pd.Categorical(column).remove_unused_categories()
@@ -40,7 +28,7 @@ def is_monotone(values: np.ndarray) -> bool:
 
 def terms_by_variable(design: Design) -> dict[str, list[str]]:
     """Each variable's terms: first those of it alone, then those that it shares."""
-    uses = {term: variables_in(term, design.data) for term in design.terms}
+    uses = {term: design.variables_in(term) for term in design.terms}
     names = dict.fromkeys(name for used in uses.values() for name in used)
     ordered = sorted(uses, key=lambda term: len(uses[term]))
     return {name: [term for term in ordered if name in uses[term]] for name in names}
@@ -48,7 +36,7 @@ def terms_by_variable(design: Design) -> dict[str, list[str]]:
 
 def shown_as(design: Design, name: str, terms: list[str]) -> tuple[str, Variable]:
     """A variable's label and values on the model's scale: log(x) if it enters only as that."""
-    own = [term for term in terms if len(variables_in(term, design.data)) == 1]
+    own = [term for term in terms if len(design.variables_in(term)) == 1]
     values = as_variable(design.data[name])
     if own in ([], [name]) or isinstance(values, pd.Categorical):
         return name, values
@@ -67,6 +55,6 @@ def predictors_of(design: Design) -> dict[str, Variable]:
     """One axis for each variable of the model, and for each term that is no column of the data."""
     shown = dict(shown_as(design, *pair) for pair in terms_by_variable(design).items())
     for term, positions in design.terms.items():
-        if len(positions) == 1 and not variables_in(term, design.data):
+        if len(positions) == 1 and not design.variables_in(term):
             shown[term] = design.X[:, positions[0]]
     return shown

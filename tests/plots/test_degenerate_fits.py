@@ -43,3 +43,9 @@ def test_a_refused_plot_leaves_no_figure_and_spares_the_users_own():
     with pytest.raises(rk.RegkitError, match="Trabant"):
         rk.plots.diagnostics(FITS["leverage 1"](), label=["Trabant"])
     assert plt.get_fignums() == [own.number]
+
+
+def test_a_level_that_is_spelt_like_a_column_is_no_predictor():
+    data = CARS.assign(g=CARS["am"].map({0: "hp", 1: "other"}))
+    axes = rk.plots.residuals(rk.lm('mpg ~ wt + relevel(g, "hp")', data))
+    assert [ax.get_xlabel() for ax in axes] == ["wt", "g", "Fitted value"]

@@ -76,7 +76,8 @@ class SerialCorrelation(Simulation):
         if not ordinary:
             picture.say(
                 "GLS estimates ρ from each sample, and allows for the error in that estimate. "
-                "About 95 in 100 intervals cover again, but with a large ρ they are long."
+                "About 95 in 100 intervals cover again, but with a large ρ they are long, and "
+                "some run past the ends of the axis."
             )
         elif abs(self.rho) < 0.1:
             picture.say("With independent errors, or nearly, about 95 in 100 intervals cover.")

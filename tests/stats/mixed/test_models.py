@@ -248,6 +248,13 @@ def test_fits_of_many_series_equal_gls():
         assert_allclose(estimated.df[row], fit.df, rtol=0.05)
 
 
+def test_intervals_for_a_trend_in_one_series_cover():
+    errors = ar1_errors(np.random.default_rng(0).normal(size=(2000, 60)), 0.8)
+    fits = ar1_gls(np.c_[np.ones(60), np.arange(60)], errors)
+    covered = np.abs(fits.coef) < stats.t.ppf(0.975, fits.df) * fits.se
+    assert_allclose(covered.mean(axis=0), 0.95, atol=0.02)
+
+
 def test_shrinkage_equals_lmm():
     data = rk.load("ChickWeight")
     fit = rk.lmm("weight ~ (1 | Chick)", data)

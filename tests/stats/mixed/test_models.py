@@ -72,6 +72,12 @@ def test_group_intervals_follow_hendersons_equations(growth, slopes):
         slopes.predict({"age": 9, "Sex": "Male", "Subject": "X9"})
 
 
+def test_an_incomplete_row_is_predicted_as_nan(growth, slopes):
+    table = rk.predict(slopes, growth.assign(age=growth.age.mask(growth.index == 0)))
+    assert table.iloc[0].isna().all()
+    assert_allclose(table[1:], rk.predict(slopes)[1:])
+
+
 def test_missing_values_leave_gaps_and_dates_count_in_calendar_steps():
     data = rk.load("Hartnagel")
     data.loc[[4, 5, 20], "tfr"] = np.nan

@@ -34,7 +34,7 @@ def take_worksheet(course: Course, name: str, sheet: ClassList, with_work: bool)
         return []
     owners, _ = sheet.owners(Directory.of(course), participants(read_ledger(course), name))
     rows = sheet.worksheet.rows()
-    if maximum := number_in(sheet.grid.rows[0][sheet.worksheet.maximum]):
+    if maximum := number_in(sheet.worksheet.out_of):
         with editing(course) as ledger:
             ledger.maxima[name] = maximum
     return take_rows(course, name, {owner: rows[i] for i, owner in owners.items()}, with_work)

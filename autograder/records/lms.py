@@ -136,8 +136,8 @@ def _column(sheet: ClassList, name: str, stated: str | None, alone: bool) -> int
 
 def _stated_points(sheet: ClassList, position: int) -> float | None:
     grid = sheet.grid
-    if sheet.worksheet:
-        if (maximum := number_in(grid.rows[0][sheet.worksheet.maximum])) is None:
+    if sheet.worksheet and sheet.worksheet.out_of:
+        if (maximum := number_in(sheet.worksheet.out_of)) is None:
             raise RegkitError(
                 f"Moodle grades this assignment on a scale of words, so {grid.path} takes no "
                 "points. Change its grade type in Moodle, and download again."

@@ -46,7 +46,7 @@ class Worksheet:
     grid: Grid
     # Positions of columns.
     grade: int
-    maximum: int
+    maximum: int | None
     status: int | None
     time: int | None
     name: int | None
@@ -72,13 +72,17 @@ class Worksheet:
                 and any(map(is_times, range(i + 2, len(titles))))
             )
 
-        maximum = titled("maximumgrade", "notemaximale", "bestwertung", "scale")
+        # Someone may have deleted columns, and then only their titles tell.
+        is_titled = titles[0] in ("identifier", "identifiant") or titled("bewertung")
+        maximum = (
+            titled("maximumgrade", "notemaximale", "bestwertung", "scale") if is_titled else None
+        )
         maximum = maximum or next(filter(is_maximum, range(len(titles) - 3, 2, -1)), None)
-        if not maximum:
+        grade = titled("grade", "note", "bewertung") if is_titled else None
+        if not (grade := grade or (maximum and maximum - 1)):
             return None
-        grade = titled("grade", "note", "bewertung") or maximum - 1
         # The last column of times is that of the grade.
-        times = [*filter(is_times, range(maximum + 1, len(titles)))]
+        times = [*filter(is_times, range((maximum or grade) + 1, len(titles)))]
         time = titled("lastmodifiedsubmission") or (times[0] if len(times) > 1 else None)
         group, status = titled(*_GROUP), titled(*_STATUS)
         if status is None and time:
@@ -87,6 +91,11 @@ class Worksheet:
             status = (telling or before or [None])[-1]
         named = 1 not in (status, grade, maximum) and "@" not in columns[1][0]
         return cls(grid, grade, maximum, status, time, 1 if named else None, group)
+
+    @property
+    def out_of(self) -> str:
+        """The text of the maximum grade, or of the scale that stands in its place."""
+        return "" if self.maximum is None else self.grid.rows[0][self.maximum]
 
     def rows(self) -> list[Row]:
         def column(position: int | None) -> list[str]:
@@ -109,7 +118,7 @@ class Worksheet:
                     group=groups[i],
                     status=statuses[i],
                     handed_in=bool(state or time)
-                    and cells[i] != "-"
+                    and (cells[i] != "-" or bool(late or _DRAFT.search(state)))
                     and not letters(state).startswith(("nosubmission", *_REOPENED)),
                     draft=bool(_DRAFT.search(state)),
                     late=bool(late),

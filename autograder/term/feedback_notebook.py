@@ -6,6 +6,8 @@ import nbformat
 from bs4 import BeautifulSoup, Tag
 from nbformat.v4 import new_markdown_cell, new_notebook
 
+# Without a kernel's name, JupyterLab covers the page with a dialog.
+_METADATA = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 _PICTURE = re.compile(r"data:(image/[\w+]+);base64,(.*)", re.DOTALL)
 # As entities, these start no formula or code, and a blank line cannot end the block of HTML.
 _ENTITIES = {ord(mark): f"&#{ord(mark)};" for mark in "\n\r$\\`@"}
@@ -29,9 +31,8 @@ _SYMBOLS = {ord(mark): f"\\{mark}" for mark in "{}_%#"} | {
 def as_notebook(page: str) -> bytes:
     main = BeautifulSoup(page, "html.parser").select("main")[0]
     sections = [section.extract() for section in main.find_all("section", recursive=False)]
-    return nbformat.writes(new_notebook(cells=[*map(_cell, [main, *sections])])).encode(
-        errors="replace"
-    )
+    notebook = new_notebook(cells=[*map(_cell, [main, *sections])], metadata=_METADATA)
+    return nbformat.writes(notebook).encode(errors="replace")
 
 
 def _cell(part: Tag) -> nbformat.NotebookNode:

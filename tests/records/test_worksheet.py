@@ -146,6 +146,14 @@ def test_without_a_policy_a_draft_is_still_held_and_lateness_is_named(school, ru
     assert [row["Grade"] for row in rows_of("exports/worksheet-filled.csv")] == ["10", "", "10"]
 
 
+def test_a_worksheet_with_columns_deleted_still_counts(school, run, graded):
+    rows = [f"Participant {i},{status}," for i, status in enumerate(ENGLISH["statuses"], 41)]
+    file = school.file("cut.csv", "\n".join(["Identifier,Status,Grade", *rows]))
+    run("accept", "hw1", "--all", "--days-late", 0)
+    run("export", "hw1", "--into", file, "--to", "up.csv")
+    assert [row["Grade"] for row in rows_of("up.csv")] == ["10", "", "6"]
+
+
 EXTENDED = "Extension granted until: Wednesday, 23 December 2020, {}:00 PM"
 
 

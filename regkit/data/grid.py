@@ -1,4 +1,4 @@
-"""Find the table in a CSV, TSV or xlsx file, and give its cells as text."""
+"""Find the table in a text file or workbook: one whole rectangle of text, or an error."""
 
 import codecs
 import csv
@@ -9,151 +9,229 @@ import warnings
 import zipfile
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime, time
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from regkit.errors import RegkitError, RegkitWarning
 
 MAX_BYTES = 500_000_000
-_SAMPLE_ROWS = 200
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
-TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.IGNORECASE)
-_LOOKALIKES = str.maketrans("\u00a0\u202f\u2009", "   ", "\u200b\ufeff") | {
-    full_width: full_width - 0xFEE0
-    for full_width in range(0xFF0D, 0xFF5B)
-    if chr(full_width).isalnum()
-}
-
-Line = tuple[int, list[str]]
+# A number, date or missing value: what the name of a column is not.
+is_value = re.compile(r"\W*\d[\W\deE]*|NA|NaN|-?[Ii]nf").fullmatch
+_NOTE = re.compile(r"(source|notes?)\b|[#*]", re.IGNORECASE)
+_WIDE = re.compile("[\u00a0\u202f\u2009\uff0d\uff0e\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
+_WAY_OUT = (
+    "A value that holds the separator needs quotation marks, and a gap needs NA. Correct the "
+    "file or, in rk.read_table, give header_line= or separator=."
+)
+Rows = list[list[str]]
+Found = dict[int, list[str]]  # the cells of each line that has any
 
 
 @dataclass(frozen=True)
 class Grid:
     path: Path
     header: list[str]
-    rows: list[list[str]]
-    # Where each row is in the file, counting from 1.
-    lines: list[int]
-    # Empty for a workbook.
-    separator: str
+    rows: Rows
+    lines: list[int]  # where each row ends, counting from 1
+    separator: str  # empty for a workbook, as is the text
     encoding: str
+    text: str = ""
 
 
 def read_grid(
     path: str | Path,
     encoding: str | None = None,
     *,
+    separator: str | None = None,
     header_line: int | None = None,
     sheet: str | None = None,
-    first_bytes: int | None = None,
 ) -> Grid:
-    path = Path(path).expanduser()
-    content = _content(path)
-    if first_bytes:
-        content = content[: content.rfind(b"\n", 0, first_bytes) + 1]
-    if content.startswith(b"PK\x03\x04"):
-        separator, encoding, found = "", "utf-8", _sheet_rows(path, content, sheet)
+    path, encoding, first = Path(path).expanduser(), encoding or "utf-8", header_line or 1
+    if (content := read_bytes(path)).startswith(b"PK\x03\x04"):
+        separator, encoding, text, lines = "", "utf-8", "", []
+        found = {n: row for n, row in _sheet(path, content, sheet).items() if n >= first}
     else:
-        text, encoding = _text(path, content, encoding)
-        separator, found = _text_rows(path, text)
-    lines = [(number, row) for number, row in found if any(row) and row[0][:3] != "```"]
-    if header_line is not None:
-        lines = [line for line in lines if line[0] >= header_line]
-    if not lines:
+        text, encoding = _decoded(path, content, encoding), codecs.lookup(encoding).name
+        lines = re.sub(r'\A(```.*|"?sep=.*)|\n```\s*\Z', "", text).split("\n")
+        lines = [line if n >= first else "" for n, line in enumerate(lines, 1)]
+        separator = separator or _separator(path, [*filter(str.strip, lines)][:200])
+        found = _split(path, lines, separator)
+    if not found:
         raise RegkitError(f"{path} holds no table: it is empty.")
-    start = 0 if header_line else _header_position(path, lines)
-    header, body = lines[start][1], _without_footer(path, lines[start], lines[start + 1 :])
+    width = _width([*found.values()][:200])
+    _drop_notes(path, found, width)
+    start = _header(path, found, width, separator, lines, bool(header_line))
+    header = (found[start] + [""] * width)[:width]
     # Files joined end to end, and paged reports, repeat their header.
-    body = [line for line in body if line[1] != header]
-    header, rows = _squared(path, header, body)
-    return Grid(path, header, rows, [number for number, _ in body], separator, encoding)
+    body = {n: row for n, row in found.items() if n > start and (row != header or width == 1)}
+    if odd := next((n for n, row in body.items() if len(row) != width), None):
+        fault = f"there are {len(body[odd])} values under {width} names"
+        raise RegkitError(f"{path}, line {odd}: {fault}. {_WAY_OUT}")
+    rows = [header, *body.values()]
+    used = [i for i in range(width) if any(row[i] for row in rows)]
+    header, *rows = rows if len(used) == width else [[row[i] for i in used] for row in rows]
+    return Grid(path, header, rows, list(body), separator.replace("\x1f", ","), encoding, text)
 
 
-def _content(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise RegkitError(f"{path} is over {MAX_BYTES // 10**6} MB. Use pandas.read_csv.")
+            raise RegkitError(f"{path} is over {MAX_BYTES // 10**6} MB. Read it with pandas.")
         return path.read_bytes()
-    except FileNotFoundError:
-        raise RegkitError(f"There is no file {path.resolve()}. Check its name.") from None
     except OSError as error:
-        raise RegkitError(f"Cannot read {path}: {error.strerror}.") from error
+        raise RegkitError(f"Cannot read {path.resolve()}: {error.strerror}.") from None
 
 
-def _text(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]:
-    encoding = encoding or "utf-8"
+def _decoded(path: Path, content: bytes, encoding: str) -> str:
     try:
-        return plain(content.decode(encoding)), codecs.lookup(encoding).name
+        text = content.decode(encoding)
+        # Most encodings accept any bytes, so a wrong one shows only as control characters.
+        wrong = re.search("\0" if encoding == "utf-8" else "[\0\x80-\x9f]", text)
+        line = wrong and text.count("\n", 0, wrong.start()) + 1
     except LookupError:
         raise RegkitError(f"There is no encoding {encoding!r}. Check its spelling.") from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+    if line:
         raise RegkitError(
             f'{path}, line {line}: this is not {encoding} text. Save the file as "CSV UTF-8", or '
             "name its encoding with the encoding option: cp1252 (Western Europe), cp1250 "
             "(Central Europe), utf-16 or another."
-        ) from None
+        )
+    bytewise = len(text) == len(content) and not text.isascii()
+    if bytewise and "\ufffd" not in content.decode(errors="replace"):
+        raise RegkitError(f"{path} is UTF-8, not {encoding}. Leave out the encoding option.")
+    return _plain(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def plain(text: str) -> str:
+def _plain(text: str) -> str:
     """One spelling for text that looks the same, so that it makes one level of a factor."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_LOOKALIKES)
+    text = unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "")
+    return _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
 
 
-def _text_rows(path: Path, text: str) -> tuple[str, list[Line]]:
-    # Excel's hint. Blanking it keeps the line numbers.
-    hint = re.match(r'"?sep=(.)"?(?=[\r\n])', text)
-    text = text[hint.end() :] if hint else text
-    separator = hint[1] if hint else max("\t;,|: ", key=lambda s: _fit(text[:100_000], s))
-    reader = _reader(text, separator)
-    rows: list[Line] = []
+def _split(path: Path, lines: list[str], mark: str, strict: bool = True) -> Found:
+    """A space stands for any run of spaces and tabs."""
+    source = (f"{x.expandtabs(1).strip() if mark == ' ' else x}\n" for x in lines)
+    reader = csv.reader(source, delimiter=mark, skipinitialspace=True, strict=strict)
+    rows, end = {}, 0
     try:
-        rows.extend((reader.line_num, list(map(str.strip, row))) for row in reader)
+        for row in reader:
+            joined = strict and reader.line_num > end + 1
+            if joined and all(x.count(mark) >= len(row) - 1 for x in lines[end : reader.line_num]):
+                raise csv.Error("two stray quotation marks have made one cell of whole rows")
+            end = reader.line_num
+            if any(cells := list(map(str.strip, row))):
+                rows[end] = cells
     except csv.Error as error:
-        line = rows[-1][0] + 1 if rows else 1
-        raise RegkitError(f"{path}, line {line}: a quotation mark is out of place.") from error
-    for (before, _), (number, row) in zip([(0, []), *rows], rows, strict=False):
-        if number - before > 1 and number == rows[-1][0] and text.count('"') % 2 and row[-1]:
-            raise RegkitError(f"{path}, line {before + 1}: a quotation mark is never closed.")
-    return separator, rows
+        fault = 'a quotation mark is out of place or never closed. Inside a value, write it as "".'
+        raise RegkitError(f"{path}, line {end + 1}: {fault}") from error
+    return rows
 
 
-def _reader(text: str, separator: str) -> Any:
-    lines = io.StringIO(text, newline=None)
-    return csv.reader(
-        map(str.strip, lines) if separator == " " else lines,
-        delimiter=separator,
-        skipinitialspace=True,
-    )
+def _width(rows: Rows) -> int:
+    widths = Counter(len(row) for row in rows if len(row) > 1) or Counter([1])
+    return max(widths, key=lambda width: (widths[width], width))
 
 
-def _fit(sample: str, separator: str) -> float:
-    """The share of rows that a separator cuts to one width, if that width is more than 1."""
-    try:
-        rows = [row for row in islice(_reader(sample, separator), _SAMPLE_ROWS) if any(row)]
-    except csv.Error:
-        return 0
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    if not widths:
-        # A single column: any separator that does not occur will serve.
-        return 0.3 if separator == "\t" else 0
-    width, count = widths.most_common(1)[0]
-    first = next(row for row in rows if len(row) == width)
-    if separator in ", " and all(map(_NUMBER.fullmatch, first)) and len(rows[0]) == 1:
-        return 0
-    if separator == ":":
-        return 0.5 if count == len(rows) and width > 2 else 0
-    if separator == " ":
-        # Names have spaces too, so believe it only of columns of numbers under a full header.
-        numeric = len(rows[-1]) == width and any(map(_NUMBER.fullmatch, rows[-1]))
-        return 0.4 if numeric and count >= len(rows) - 1 and len(rows[0]) > 1 else 0
-    # Decimal commas cut rows evenly too, so a comma has to do clearly better.
-    return count / len(rows) * (0.6 if separator == "," else 1) + 0.31 * (count > 1)
+def _values(*rows: list[str]) -> int:
+    return sum(bool(is_value(cell)) for row in rows for cell in row)
 
 
-def _sheet_rows(path: Path, content: bytes, sheet: str | None) -> list[Line]:
+def _separator(path: Path, lines: list[str]) -> str:
+    """The one that best cuts rows to one width. If that table is not whole, no other is tried."""
+    cuts = {mark: [*_split(path, lines, mark, strict=False).values()] for mark in "\t;|,:~ "}
+    spaced, text, ranks = cuts[" "], "\n".join(lines), {}
+    laid_out = _values(*spaced[1:]) > len(spaced) / 3 or re.search(r'" | "|\S  +\S', text)
+    # In a lone column, these belong to times of day, decimals, people's names and units.
+    inner = ":~" + "," * bool(re.fullmatch(r".*(\n([-\d.,]+|NA))+", text))
+    inner += " " * bool(not laid_out or re.fullmatch(r"\w+(?!\n1 )(\n[\d.,]+ [a-z]+)+", text))
+    for mark, rows in cuts.items():
+        width, cut = _width(rows), [row for row in rows if len(row) > 1]
+        common = len(cut) > len(rows) / 2 or (cut and all(len(r) > 1 for r in rows[1:][-2:]))
+        if common and (len(rows[0]) > 1 or mark not in inner):
+            whole = mark not in ": " and all(len(row) == width for row in rows[-len(cut) :])
+            headed = whole and not _values(cut[0]) and _values(*cut[1:2]) > 0
+            ranks[mark] = headed, sum(len(row) == width for row in rows)
+    best = max(ranks, key=ranks.__getitem__, default="\x1f")
+    doubt = best == " " and not laid_out
+    if best == "\t" and {len(row) for row in spaced} == {_width(spaced)} != {_width(cuts[best])}:
+        # A stray tab among spaces, or spaces within cells?
+        signs = _values(*spaced) > _values(*cuts[best]), bool(re.search(r" \t|\t |  ", text))
+        best, doubt = " " if all(signs) else best, signs == (True, False)
+    if doubt:
+        raise RegkitError(
+            f"{path}: its spaces may or may not separate columns. Save it as CSV or, in "
+            'rk.read_table, give separator=" " if they do and separator="\\t" if not.'
+        )
+    return best
+
+
+def _drop_notes(path: Path, rows: Found, width: int) -> None:
+    """Leave out sentences below the table, from a blank line or a word such as Source."""
+    numbers, first = list(rows), 0
+    for at in range(len(numbers) - 1, 1, -1):
+        cells, gap = [*filter(None, rows[numbers[at]])], numbers[at] > numbers[at - 1] + 1
+        if width == 1 or _values(cells[:1]) or (len(rows[numbers[at]]) == width and cells[1:]):
+            break
+        note = " ".join(cells)
+        if _NOTE.match(note) or (gap and " " in note and not _values(cells[-1:])):
+            first = at
+    if first:
+        message = f"{path.name}: left out the notes from line {numbers[first]} on."
+        warnings.warn(message, RegkitWarning, stacklevel=4)
+        for number in numbers[first:]:
+            del rows[number]
+
+
+def _header(path: Path, found: Found, width: int, mark: str, lines: list[str], stated: bool) -> int:
+    """The line that names the columns. What is above it must plainly be no part of the table."""
+    numbers, rows = list(found)[:200], list(found.values())[:200]
+    used = [i for i in range(1, width) if any(len(row) == width and row[i] for row in rows)]
+    for at, row in enumerate(rows):
+        below, top = rows[at + 1 :] or [row], [lines[n - 1] for n in numbers[at : at + 2] if lines]
+        if len(row) + 1 == width == len(below[0]) and _has_row_names(below, top, mark, at > 0):
+            row.insert(0, "")
+        fits = len(row) > max(used, default=0) and not any(row[width:])
+        if stated or (
+            fits and all(row[i] for i in used) and (mark != " " or len(below[0]) == width)
+        ):
+            break
+    numeric, gap = max(map(_values, below[:9])), numbers[at] > numbers[at - 1] + 1
+    wide = [r for r in rows[:at] if len(r) == width and sum(map(bool, r)) > 1]
+    padded = all(len(r) == width for r in rows[:at])
+    titles = (gap or not _values(*wide)) if numeric else not wide and (gap or padded)
+    titles &= mark != " " or _lined_up(lines[numbers[at] - 1 : numbers[-1]], row)
+    if fits and (stated or (titles and _values(row) < (1 if at else max(numeric, 1)))):
+        return numbers[at]
+    fault = f"this is not a row of names, one for each of the {width} columns"
+    raise RegkitError(f"{path}, line {numbers[0]}: {fault}. {_WAY_OUT}")
+
+
+def _lined_up(lines: list[str], header: list[str]) -> bool:
+    """Whether, in a table laid out by eye, no name or value with a space has shifted the rest."""
+    top, first = (lines + lines)[:2]
+    label = first.partition(" ")[0]
+    if header[0] and label and top.startswith(" " * len(label)):
+        return False
+    fields = "".join(map(max, zip(*lines, strict=False))).split()
+    return len(set(map(len, lines))) > 1 or "  " not in top + first or len(fields) == len(header)
+
+
+def _has_row_names(rows: Rows, top: list[str], mark: str, titled: bool) -> bool:
+    """Whether the header, top[0], lacks its first name because R or pandas wrote labels there."""
+    labels, indent = [row[0] for row in rows], len(top[0]) - len(top[0].lstrip(" "))
+    if len(set(labels)) < len(labels) or not any(row[-1] for row in rows):
+        return False
+    if top[0][0] == top[1][0] == '"':
+        return True
+    if mark == " " and indent and top[1][0] != " ":
+        return (indent >= max(map(len, labels)) or "  " not in top[0]) and _values(rows[0][:2]) > 0
+    counted = mark == " " and labels == [str(i + 1) for i in range(len(labels))]
+    return not titled and _values(rows[0]) > 0 and (counted or mark in "\t;|")
+
+
+def _sheet(path: Path, content: bytes, name: str | None) -> Found:
     import openpyxl
 
     try:
@@ -161,100 +239,25 @@ def _sheet_rows(path: Path, content: bytes, sheet: str | None) -> list[Line]:
             raise RegkitError(f"{path} unpacks to over {MAX_BYTES // 10**6} MB. Save it as CSV.")
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            pages = {
-                page.title: _page_rows(page)
-                for page in book.worksheets
-                if (page.title == sheet if sheet else page.sheet_state == "visible")
-            }
+            pages = {}
+            for page in book.worksheets:
+                if page.title == name if name else page.sheet_state == "visible":
+                    page.reset_dimensions()
+                    pages[page.title] = [[*map(_cell_text, row)] for row in page.iter_rows()]
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
         raise RegkitError(f"{path} is not an xlsx workbook. Save it as CSV or xlsx.") from error
-    if sheet and not pages:
-        raise RegkitError(f"{path} has no sheet {sheet!r}. It has: {', '.join(book.sheetnames)}.")
-    tables = [name for name, rows in pages.items() if sum(_filled(r) > 1 for _, r in rows) > 1]
-    if len(tables) > 1:
-        raise RegkitError(
-            f"{path} has tables on several sheets: {', '.join(tables)}. Save the one you want as "
-            "CSV or, in rk.read_table, name it with sheet=."
-        )
-    return pages[tables[0]] if tables else max(pages.values(), key=len, default=[])
-
-
-def _page_rows(page: Any) -> list[Line]:
-    page.reset_dimensions()
-    return [(number, [*map(_cell_text, row)]) for number, row in enumerate(page.iter_rows(), 1)]
+    tables = [rows for rows in pages.values() if sum(any(r[1:]) or _values(r) for r in rows) > 1]
+    if len(tables) > 1 or not pages:
+        way_out = "Save the one you want as CSV or, in rk.read_table, name it with sheet=."
+        raise RegkitError(f"{path} has the sheets {', '.join(book.sheetnames)}. {way_out}")
+    rows = max(tables or pages.values(), key=len)
+    width = max(map(len, rows), default=0)
+    return {n: row + [""] * (width - len(row)) for n, row in enumerate(rows, 1) if any(row)}
 
 
 def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        value = int(value)
-    if type(value) is int and re.fullmatch("0+", cell.number_format or ""):
+    if type(cell.value) is int and re.fullmatch("0+", cell.number_format or ""):
         # An id whose leading zeros are only in the cell's format.
-        return str(value).zfill(len(cell.number_format))
-    return "" if value is None else plain(str(value)).strip()
-
-
-def _filled(row: list[str]) -> int:
-    return len(row) - row.count("")
-
-
-def _header_position(path: Path, lines: list[Line]) -> int:
-    """The first row as full as most, so that titles above it are passed over."""
-    rows = [row for _, row in lines[:_SAMPLE_ROWS]]
-    counts = Counter(_filled(row) for row in rows if _filled(row) > 1) or Counter([1])
-    usual = max(counts, key=lambda width: (counts[width], width))
-    position = next(i for i, row in enumerate(rows) if _filled(row) >= usual)
-    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in rows[position] if cell]
-    if position:
-        # The header is the row above if it only lacks a name, as over R's row names.
-        above = rows[position - 1]
-        lacks_first = not above[0] and _filled(above) == usual - 1
-        if lacks_first or (any(numbers) and _filled(above) >= max(2, usual / 2)):
-            return position - 1
-    if all(numbers):
-        raise RegkitError(
-            f"{path}, line {lines[position][0]}: the table starts with numbers, not with the names "
-            "of its columns. Add a row of names or, in rk.read_table, give header_line=."
-        )
-    return position
-
-
-def _without_footer(path: Path, header: Line, body: list[Line]) -> list[Line]:
-    """Leave out a row of totals, and lone notes below a gap."""
-    end = len(body)
-    while end and _filled(header[1]) > 1 and _filled(body[end - 1][1]) == 1:
-        end -= 1
-    gaps = [i for i in range(max(end, 1), len(body)) if body[i][0] > body[i - 1][0] + 1]
-    end = next((i for i in gaps if all(" " in max(row) for _, row in body[i:])), len(body))
-    label, *rest = [*filter(None, body[end - 1][1])] if end > 1 else [""]
-    if TOTAL.fullmatch(label) and rest and all(map(_NUMBER.fullmatch, rest)):
-        end -= 1
-    if end < len(body):
-        message = f"{path.name}: left out the totals or notes from line {body[end][0]} on."
-        warnings.warn(message, RegkitWarning, stacklevel=4)
-    return body[:end]
-
-
-def _squared(path: Path, header: list[str], body: list[Line]) -> tuple[list[str], list[list[str]]]:
-    """Make all rows one width, without the columns that hold nothing."""
-    one_more = body and all(len(row) == len(header) + 1 and row[-1] for _, row in body)
-    if one_more and len({row[0] for _, row in body}) == len(body) and path.suffix.lower() != ".csv":
-        # R's write.table puts no name over its row names.
-        header = ["", *header]
-    width = len(header)
-    for number, row in body:
-        if len(row) != width:
-            if any(row[width:]):
-                raise RegkitError(
-                    f"{path}, line {number}: there are {len(row)} values under {width} names. "
-                    "Put quotation marks round a value that holds the separator, or name the "
-                    "extra column."
-                )
-            row[:] = row[:width] + [""] * (width - len(row))
-    rows = [row for _, row in body]
-    used = [i for i, name in enumerate(header) if name or any(row[i] for row in rows)]
-    if len(used) < width:
-        return [header[i] for i in used], [[row[i] for i in used] for row in rows]
-    return header, rows
+        return str(cell.value).zfill(len(cell.number_format))
+    text = "" if cell.value is None else _plain(str(cell.value)).strip()
+    return text.removesuffix(".0" if cell.data_type == "n" else " 00:00:00")

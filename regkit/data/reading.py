@@ -3,18 +3,19 @@
 import io
 import re
 import warnings
-from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
-from regkit.data.cells import MISSING, typed_columns, without_units
-from regkit.data.grid import MAX_BYTES, TOTAL, Grid, plain, read_grid
-from regkit.errors import RegkitError
+from regkit.data.columns import NO_NUMBER, typed
+from regkit.data.grid import Grid, is_value, read_bytes, read_grid
+from regkit.errors import RegkitError, RegkitWarning
 
-LARGE_BYTES = 200_000
+_TOTAL = re.compile(r"(?i)\b(sub)?tota(l[es]?|ux)\b|^(sum(me|a)?|(ge|ins)\w*samt)\b")
+_PLAIN = re.compile(r"(?i)sub-?total.*|(grand )?totals?(:| \(.*)?")
+_SUMMARY = re.compile(r"(?i)(average|avg|mean|median|overall|all$|std|m(in|ax)imum)\b")
 
 
 def read_table(
@@ -25,11 +26,11 @@ def read_table(
     sheet: str | None = None,
     header_line: int | None = None,
     encoding: str | None = None,
+    separator: str | None = None,
+    keep_na: bool | None = None,
+    keep_totals: bool | None = None,
 ) -> pd.DataFrame:
-    """Read your own CSV, TSV or xlsx file, however it was saved.
-
-    The separator, a title above the header, empty rows, decimal commas and thousands separators
-    are recognised. Where a file can be read in two ways, the error says which option settles it.
+    """Read your own table from a text, xlsx, Stata or R data file.
 
     Parameters
     ----------
@@ -42,8 +43,10 @@ def read_table(
         The sheet of a workbook that has several tables.
     header_line : int, optional
         The line that holds the names of the columns, counting from 1.
-    encoding : str, optional
-        For text that is not UTF-8, UTF-16 or Western European Windows.
+    encoding, separator : str, optional
+        For text that is not UTF-8, such as "cp1252"; the character between columns.
+    keep_na, keep_totals : bool, optional
+        Whether NA among labels is a label; whether rows that look like totals are cases.
 
     Returns
     -------
@@ -54,85 +57,82 @@ def read_table(
     --------
     >>> import pathlib, tempfile
     >>> import regkit as rk
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "plants.csv")
-    ...     _ = path.write_text("My trial\\n\\ndose;height\\n1;2,5\\n2;3,75\\n", encoding="utf-8")
-    ...     rk.read_table(path)
-       dose  height
-    0     1    2.50
-    1     2    3.75
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "plants.csv")
+    >>> _ = path.write_text("My trial\\n\\ndose;height\\n1;2,5\\n2;3,75\\n", encoding="utf-8")
+    >>> rk.read_table(path).height.tolist()
+    [2.5, 3.75]
     """
-    if decimal not in (None, ".", ","):
-        raise RegkitError(f'decimal is "." or ",", not {decimal!r}.')
-    if decimal is None and sheet is None and header_line is None and encoding is None:
-        # Whatever is at all unusual is left to the careful reading below, which explains it.
-        with (
-            suppress(RegkitError, Warning, ValueError, OSError),
-            warnings.catch_warnings(action="error"),
-        ):
-            if (table := _read_large_and_plain(Path(path).expanduser(), dayfirst)) is not None:
-                return table
-    grid = read_grid(path, header_line=header_line, sheet=sheet, encoding=encoding)
-    cells = pd.DataFrame(grid.rows, index=grid.lines, columns=_names(grid), dtype=object)
-    return _indexed(typed_columns(without_units(cells, grid), grid, decimal, dayfirst), grid)
-
-
-def _names(grid: Grid) -> list[str]:
-    names = [" ".join(name.split()) or f"column{i}" for i, name in enumerate(grid.header, 1)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise RegkitError(f"{grid.path} has two columns named {repeated[0]!r}. Rename one.")
-    return names
-
-
-def _indexed(table: pd.DataFrame, grid: Grid) -> pd.DataFrame:
+    if decimal not in (None, ".", ",") or len(separator or ",") != 1:
+        raise RegkitError('decimal is "." or ",", and separator is one character.')
+    if (path := Path(path).expanduser()).suffix.lower() in (".dta", ".rda", ".rdata"):
+        return _saved_frame(path)
+    grid = read_grid(path, encoding, separator=separator, header_line=header_line, sheet=sheet)
+    names = pd.Index([" ".join(n.split()) or f"column{i}" for i, n in enumerate(grid.header, 1)])
+    for name in names[names.duplicated()]:
+        raise RegkitError(f"{path} has two columns named {name!r}. Rename one.")
+    cells = pd.DataFrame(grid.rows, index=grid.lines, columns=names, dtype=object)
+    cells = _without(cells, _units(grid, bool(header_line)), "a row of units", path)
+    if not keep_totals:
+        cells = _without(cells, _totals(cells, path, keep_totals is False), "the totals", path)
+    table = typed(cells, grid, decimal, dayfirst, keep_na)
     if not grid.header[0] and table.iloc[:, 0].is_unique:
-        return table.set_index(table.columns[0]).rename_axis(None)
+        return table.set_index(names[0]).rename_axis(None)
     return table.reset_index(drop=True)
 
 
-def _read_large_and_plain(path: Path, dayfirst: bool | None) -> pd.DataFrame | None:
-    """Let pandas read the numbers, if it is sure to give what the careful reading would."""
-    if not LARGE_BYTES < path.stat().st_size <= MAX_BYTES:
-        return None
-    head, content = read_grid(path, first_bytes=LARGE_BYTES // 4), path.read_bytes()
-    if head.separator not in (",", ";", "\t") or head.lines[:1] != [2] or _has_codes(content, head):
-        return None
-    # A comma that cannot be marking thousands.
-    commas = head.separator != "," and re.search(
-        rb"\d,(\d\d?|\d{4,})\s*[;\t\n]", content[:LARGE_BYTES]
-    )
-    if head.separator == ";" and not commas:
-        return None
-    table = pd.read_csv(
-        io.BytesIO(content),
-        sep=head.separator,
-        decimal="," if commas else ".",
-        header=0,
-        names=_names(head),
-        index_col=False,
-        na_values=MISSING,
-        keep_default_na=False,
-        skip_blank_lines=False,
-        low_memory=False,
-    )
-    numbers, text = table.select_dtypes("number"), table.select_dtypes(exclude=["number", "bool"])
-    labels = [label for name in text for label in text[name].dropna().unique().tolist()]
-    if (
-        numbers.isna().all(axis=1).any()  # empty rows, notes and repeated headers
-        or (numbers.abs() >= 1e15).any(axis=None)
-        or any(TOTAL.fullmatch(str(cell)) for cell in table.iloc[-1])
-        or not all(isinstance(v, str) and v == plain(v).strip() and "\r" not in v for v in labels)
-    ):
-        return None
-    typed = typed_columns(text.astype(object).fillna(""), head, None, dayfirst)
-    if typed.select_dtypes("number").shape[1]:
-        return None
-    table[list(typed)] = typed
-    return _indexed(table, head)
+def _saved_frame(path: Path) -> pd.DataFrame:
+    import rdata
+
+    content = io.BytesIO(read_bytes(path))
+    try:
+        if path.suffix.lower() == ".dta":
+            # Stata's one-byte integers would overflow when squared.
+            table = pd.read_stata(content, preserve_dtypes=False, order_categoricals=False)
+            return table.replace("", np.nan)
+        (table,) = rdata.read_rda(content, default_encoding="utf-8").values()
+        table = table.rename(columns=str)
+        return table.reset_index(drop=True) if table.index.dtype.kind == "i" else table
+    except Exception as error:  # These readers raise many kinds on a damaged file.
+        raise RegkitError(f"{path} is not one table that can be read. Save it as CSV.") from error
 
 
-def _has_codes(content: bytes, head: Grid) -> bool:
-    """Whether any cell starts as 007 does, which pandas would take for a number."""
-    edges = bytes.maketrans(f'{head.separator}\r" 123456789'.encode(), b"\n" * 4 + b"1" * 9)
-    shapes = content.translate(edges)
-    return b"\n00" in shapes or b"\n01" in shapes
+def _without(cells: pd.DataFrame, lines: list[int], what: str, path: Path) -> pd.DataFrame:
+    if lines:
+        message = f"{path.name}: left out {what}, on line {', '.join(map(str, lines[:20]))}."
+        warnings.warn(message, RegkitWarning, stacklevel=3)
+    return cells.drop(lines) if lines else cells
+
+
+def _units(grid: Grid, stated: bool) -> list[int]:
+    """The first row, if it has words and no number where the next rows have numbers."""
+    first, *later = grid.rows[:3] or [[]]
+    tops = {i: c for i, c in enumerate(first) if later and all(is_value(r[i]) for r in later)}
+    words = [cell for cell in tops.values() if cell not in NO_NUMBER]
+    if not words or any(re.match(r"\W*(\d|[Ii]nf$)", word) for word in words):
+        return []
+    gap = grid.text and not grid.text.split("\n", grid.lines[0])[grid.lines[0] - 2].strip(",;\t ")
+    if not stated and (gap or grid.separator == " "):
+        fault = "the names of the columns could be here or above. Say where, with header_line=."
+        raise RegkitError(f"{grid.path}, line {grid.lines[0]}: {fault}")
+    return grid.lines[:1] if len(words) > 1 or sum(map(bool, first)) == 1 else []
+
+
+def _totals(cells: pd.DataFrame, path: Path, sure: bool) -> list[int]:
+    """Rows with a label such as Total or Average, if a sum shows that they are no cases."""
+    found = pd.Series(False, cells.index)
+    for _, column in cells.items():
+        labels = column.unique() if re.search("[g-zG-Z]", "".join(column.tolist())) else []
+        total = column.isin([*filter(_TOTAL.search, labels)])
+        other = column.isin([*filter(_SUMMARY.match, column.tail(6))])
+        # A label that starts the table, or comes twice running, is a group's: "average", say.
+        found |= total | (other & (not any(other & other.shift(fill_value=True))))
+    if found.any() and not sure:
+        numbers = cells.apply(lambda c: pd.to_numeric(c.str.replace(",", "."), errors="coerce"))
+        cases, sums = numbers[~found], numbers[found].replace(0, np.nan)
+        named = cells[found].map(_PLAIN.fullmatch).any(axis=1) | (sums.index > cases.index.max())
+        if not (named.all() and np.isclose(sums, cases.sum(min_count=2), rtol=1e-3).any()):
+            raise RegkitError(
+                f"{path}, line {found.idxmax()}: this could be a case, or a total or mean of cases. "
+                "Give keep_totals=True to keep such rows, or keep_totals=False to leave them out."
+            )
+    return [*cells.index[found]]

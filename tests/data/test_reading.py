@@ -1,4 +1,4 @@
-import warnings
+import re
 
 import openpyxl
 import pandas as pd
@@ -7,7 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import regkit as rk
+from regkit.data.grid import read_grid
 from regkit.errors import RegkitWarning
+from tests.needs import shared_data
+
+pytestmark = pytest.mark.filterwarnings("error")
 
 CLEAN = {"name": ["Zoë", "King, Jr."], "dose": [1, 2], "cost": [1200.5, -3.75]}
 
@@ -68,7 +72,7 @@ def test_one_column_and_row_names(read):
         ("x;y\n1,5;1\n2.5;2\n", "another decimal mark"),
         ("x,y\n1,2\n3,4\n5,6,7\n", "line 4: there are 3 values under 2 names"),
         ('x,y\n1,"a\n2,b\n3,c\n', "line 2: a quotation mark"),
-        ("1,2\n3,4\n", "starts with numbers"),
+        ("1,2\n3,4\n", "line 1: this is not a row of names"),
         ("x,x\n1,2\n", "two columns named 'x'"),
         ("", "empty"),
         (b"PK\x03\x04 cut short", "not an xlsx"),
@@ -110,35 +114,171 @@ def test_numbers_come_back_exactly(read, values, marks):
 
 
 @pytest.mark.parametrize(
-    "late",
+    ("content", "expected"),
     [
-        *["", "\n", ",,,\n", "g,k,x,day\n", "Total,1,2,\n", "a,1,2,2024-01-01,9\n", "a,1\n"],
-        *(f"a,{k},2,2024-01-01\n" for k in ["007", " 007", "NA", "inf", "9" * 19, "$5", "?", "l2"]),
-        *(f"{g},1,2,2024-01-01\n" for g in ["A", " a", "Zoe\u0308", '"b, c"', '"open', "None"]),
+        (
+            'year rate name\n1990 2.5 "Lee, Sr."\n1991 .8 "Kim"\n1992 1 "A, B"\n1993 2 "C, D"\n',
+            {
+                "year": [1990, 1991, 1992, 1993],
+                "rate": [2.5, 0.8, 1, 2],
+                "name": ["Lee, Sr.", "Kim", "A, B", "C, D"],
+            },
+        ),
+        ("a b\t c\n1 2\t 3\n4 5\t 6\n", {"a": [1, 4], "b": [2, 5], "c": [3, 6]}),
+        ("a b c\n1 2\t3\n4 5 6\n", {"a": [1, 4], "b": [2, 5], "c": [3, 6]}),
+        ("a\tb\tc\n1 2 3\n4 5 6\n", {"a": [1, 4], "b": [2, 5], "c": [3, 6]}),
+        ("a b c\n1\t2\t3\n4\t5\t6\n", {"a": [1, 4], "b": [2, 5], "c": [3, 6]}),
+        ("a\tb\nu\t\t1\nv\t\t2\n", {"a": ["u", "v"], "b": [1, 2]}),
+        (
+            "Full name\tx\nAnn Lee\t1\nBo Chen\t2\n",
+            {"Full name": ["Ann Lee", "Bo Chen"], "x": [1, 2]},
+        ),
+        ('"v"\n"1" 5\n"2" 7\n', {"v": [5, 7]}),
+        ('"v"\n"1",5\n"2",7\n', {"v": [5, 7]}),
+        ("v\n1 5\n2 7\n", {"v": [5, 7]}),
+        ("  v\n1 5\n2 7\n", {"v": [5, 7]}),
+        (
+            "Plant trial\nMade in 2020, by the lab\nHeights are in cm\nx y\n1 2\n3 4\n",
+            {"x": [1, 3], "y": [2, 4]},
+        ),
+        ("Plant trial\nx\ty\n1\t2\n", {"x": [1], "y": [2]}),
+        ("x y\n1,5 2,5\n3,5 4\n", {"x": [1.5, 3.5], "y": [2.5, 4]}),
+        ("t\n10:30\n11:00\n", {"t": ["10:30", "11:00"]}),
+        ("w,p\n5 kg,12%\n8.5kg,7 %\n", {"w": [5, 8.5], "p": [12, 7]}),
+        ("w\n5 kg\n8 kg\n", {"w": [5, 8]}),
+        ("class,x\n1A,1\n2B,Inf\n", {"class": ["1A", "2B"], "x": [1, float("inf")]}),
+        ("g,x\nEU,1\nNA,2\nAS,3\n", {"g": ["EU", "NA", "AS"], "x": [1, 2, 3]}),
+        ('"g","x"\n"EU",1\n"NA",2\n', {"g": ["EU", "NA"], "x": [1, 2]}),
+        ('"g","x"\n"EU",1\nNA,2\n', {"g": ["EU", "?"], "x": [1, 2]}),
+        ("g,x\nlow,NA\nNA,2\n", {"g": ["low", "?"], "x": ["?", 2]}),
+        (
+            "g,x\naverage,1\ngood,2\naverage,3\n",
+            {"g": ["average", "good", "average"], "x": [1, 2, 3]},
+        ),
+        ("g,x\na,1\nb,2\nAnn Lee,\n", {"g": ["a", "b", "Ann Lee"], "x": [1, 2, "?"]}),
     ],
 )
-@pytest.mark.parametrize("marks", [",.", ";,"])
-def test_a_large_file_reads_as_it_would_with_care(read, late, marks):
-    def outcome(**options):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            try:
-                table = read(content.translate(str.maketrans(",.", marks)), **options)
-            except rk.RegkitError as error:
-                return str(error)
-        return table.to_csv(), table.dtypes.tolist(), [str(one.message) for one in caught]
-
-    rows = "a,1,0.123456789012,2024-01-31\nb,-20,,2024-02-01\n,3,1e-7,2024-02-02\n,4,5,\n"
-    content = "g,k,x,day\n" + rows * 2500 + late
-    assert outcome() == outcome(header_line=1)  # An option rules out the quick reading.
+def test_an_untidy_table_has_the_right_values(read, content, expected):
+    table = read(content).astype(object)
+    assert table.where(table.notna(), "?").to_dict("list") == expected
 
 
-def test_a_large_plain_file_is_not_read_row_by_row(read, monkeypatch):
-    monkeypatch.setattr("regkit.data.reading.without_units", None)
-    table = read('"","x","g"\n' + "".join(f'"r{i}",{i / 4},"a"\n' for i in range(20_000)))
-    assert table.loc["r19999"].tolist() == [4999.75, "a"]
+@pytest.mark.parametrize(
+    "end",
+    [
+        "Total,3,30\nSource: head office,,\n",
+        "Total,3,30\nAverage,1.5,15\n",
+        "Subtotal,3,30\n",
+        "Subtotal,3,30\nGrand total,3,30\n\nAll figures are rounded\n",
+        "Total (all),3,30\n",
+        "Summe,,30\n",
+    ],
+)
+def test_totals_and_notes_are_no_cases(read, end):
+    with pytest.warns(RegkitWarning, match="left out"):
+        table = read("g,x,y\na,1,10\nb,2,20\n" + end)
+    assert table.to_dict("list") == {"g": ["a", "b"], "x": [1, 2], "y": [10, 20]}
 
 
-def test_a_large_file_with_two_decimal_marks_is_refused(read):
-    with pytest.raises(rk.RegkitError, match="another decimal mark"):
-        read("x;y\n" + "1,25;1000000\n" * 20_000 + "1.25;1\n")
+@pytest.mark.parametrize(
+    "rows", ["Total,9\nc,4", "c,4\nTotal,9", "c,4\nMean,2.3", "Total Recall,9\nc,4"]
+)
+def test_a_row_that_may_be_a_total_is_asked_about(read, rows):
+    content = f"g,x\na,1\nb,2\n{rows}\n"
+    with pytest.raises(rk.RegkitError, match="keep_totals=True"):
+        read(content)
+    assert len(read(content, keep_totals=True)) == 4
+    with pytest.warns(RegkitWarning, match="left out the totals"):
+        assert read(content, keep_totals=False).x.tolist() == [1, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("p,x\n12%,1\n0.15,2\n", "line 3: '0.15' has another unit than '12%'"),
+        ("p,x\n$12,1\n€15,2\n", "line 3: '€15' has another unit"),
+        ("p,x\n5 kg,1\n8 lb,2\n", "another unit"),
+        ("g,x\nEurope,1\nNA,2\n", "line 3: 'NA' .* keep_na=True"),
+        ('"g","x"\n"EU",1\n"NA",2\nNA,3\n', "keep_na=True"),
+        ("x,y,z\n1,2,3\n4,5\n6,7,8\n", "line 3: there are 2 values under 3 names"),
+        ("g x\nAnn Lee 1\nBo 2\nCy 3\n", "line 1|line 2"),
+        ("g x\nAnn Lee 1\nBo Chen 2\n", "line 1: this is not a row of names"),
+        ("body mass age\n70 30\n80 40\n", "line 1: this is not a row of names"),
+        ("x,y\n1,2,5\n2,3,5\n", "line 1: this is not a row of names"),
+        ("Ann,1,2\nBo,3,4\n", "line 1: this is not a row of names"),
+        ("g,x,\na,1,\nb,NA,note\nc,2,\n", "not a row of names"),
+        ("Plant trial\nx y\n1 2\n3 4\n", "line 2: .* header_line="),
+        ('x,y\n1,"\n2,"\n3,c\n', "line 2: a quotation mark"),
+        ("a b\tc\n1 2\t3\n", "separator="),
+        ("g h\na u\nb v\n", "separator="),
+    ],
+)
+def test_what_could_be_misread_is_refused(read, content, cause):
+    with pytest.raises(rk.RegkitError, match=cause):
+        read(content)
+
+
+def test_the_options_that_the_errors_name_work(read):
+    assert read("g,x\nEurope,1\nNA,2\n", keep_na=True).g.tolist() == ["Europe", "NA"]
+    assert read("g,x\nEurope,1\nNA,2\n", keep_na=False).g.isna().tolist() == [False, True]
+    assert read("Plant trial\nx y\n1 2\n3 4\n", header_line=2).y.tolist() == [2, 4]
+    assert read("land,1990\na,1\n", header_line=1)["1990"].tolist() == [1]
+    assert read("g h\na u\nb v\n", separator=" ").h.tolist() == ["u", "v"]
+    assert read("g h\na u\nb v\n", separator="\t")["g h"].tolist() == ["a u", "b v"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "stated", "cause"),
+    [
+        ("cp1250", None, 'line 3: this is not utf-8 text. .*"CSV UTF-8".* encoding option'),
+        ("utf-16", None, "line 1: .* utf-16"),
+        ("utf-16-le", None, "not utf-8 text"),
+        ("cp1250", "ascii", "line 3: this is not ascii"),
+        ("cp1250", "cp125O", "no encoding 'cp125O'"),
+        ("utf-8", "latin-1", "not latin-1"),
+        ("utf-8", "mac-roman", "is UTF-8, not mac-roman"),
+    ],
+)
+def test_letters_are_never_guessed(read, saved, stated, cause):
+    content = "name,x\nAnn,1\nŁukasz Dvořák,2\n".encode(saved)
+    with pytest.raises(rk.RegkitError, match=cause):
+        read(content, encoding=stated)
+    assert read(content, encoding=saved).name[1] == "Łukasz Dvořák"
+
+
+def test_stata_files(tmp_path):
+    path = tmp_path / "trial.dta"
+    table = pd.DataFrame({"age": pd.array([30, 100], "int8"), "g": pd.Categorical(["b", "a"])})
+    table.to_stata(path, write_index=False)
+    assert (rk.read_table(path).age ** 2).tolist() == [900, 10_000]
+    assert rk.read_table(path).g.tolist() == ["b", "a"]
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(rk.RegkitError, match="Save it as CSV"):
+        rk.read_table(path)
+
+
+def test_a_grid_keeps_every_row_as_text(tmp_path):
+    (path := tmp_path / "class.csv").write_text("name,id\nLee,007\n\nTotal,007\n")
+    grid = read_grid(path)
+    assert (grid.rows, grid.lines) == ([["Lee", "007"], ["Total", "007"]], [2, 4])
+
+
+def test_gradebooks_are_read_whole():
+    for path in (shared_data() / "lms").glob("*.csv"):
+        grid, lines = read_grid(path), path.read_text(encoding="utf-8-sig").splitlines()
+        assert (grid.header, len(grid.rows)) == (
+            [name.strip('"') for name in re.findall(f'"[^"]*"|[^{grid.separator}]+', lines[0])],
+            len(lines) - 1,
+        )
+        assert len(grid.header) >= 7
+
+
+def test_the_textbooks_files_have_their_published_shapes():
+    sources = (shared_data() / "SOURCES.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| `(\S+)` \| (\d+) x (\d+) ", sources, re.MULTILINE)
+    shapes = {name: (int(rows), int(columns)) for name, rows, columns in listed}
+    paths = list((shared_data() / "raw").iterdir())
+    assert len(paths) > 60
+    for path in paths:
+        encoding = "latin-1" if path.name in ("nyc.csv", "MichelinNY.csv") else None
+        assert rk.read_table(path, encoding=encoding).shape == shapes[path.name], path.name

@@ -55,8 +55,8 @@ def _marks(forms: set[str]) -> str:
 
 def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
     """A column's numbers without their unit, and the decimal marks that they could have."""
-    if (forms := _shapes(column)) & NO_NUMBER:
-        column, forms = column[~column.isin(NO_NUMBER)], forms - NO_NUMBER
+    column = column[~column.isin(NO_NUMBER)]
+    forms = _shapes(column)
     if marks := _marks(forms):
         is_code = any(re.fullmatch(r"0\d+|\d{19,}", form) for form in forms)
         return None if is_code or not forms else (column, marks)

@@ -106,15 +106,16 @@ def _without(cells: pd.DataFrame, lines: list[int], what: str, path: Path) -> pd
 def _units(grid: Grid, stated: bool) -> list[int]:
     """The first row, if it has words and no number where the next rows have numbers."""
     first, *later = grid.rows[:3] or [[]]
-    tops = {i: c for i, c in enumerate(first) if later and all(is_value(r[i]) for r in later)}
-    words = [cell for cell in tops.values() if cell not in NO_NUMBER]
-    if not words or any(re.match(r"\W*(\d|[Ii]nf$)", word) for word in words):
+    tops = [c for i, c in enumerate(first) if later and all(is_value(r[i]) for r in later)]
+    words = [cell for cell in tops if cell not in NO_NUMBER]
+    blank = sum(cell not in ("", "-") for cell in first) <= len(words)
+    if not (words or (tops and blank)) or any(re.match(r"\W*(\d|[Ii]nf$)", word) for word in words):
         return []
     gap = grid.text and not grid.text.split("\n", grid.lines[0])[grid.lines[0] - 2].strip(",;\t ")
     if not stated and (gap or grid.separator == " "):
         fault = "the names of the columns could be here or above. Say where, with header_line=."
         raise RegkitError(f"{grid.path}, line {grid.lines[0]}: {fault}")
-    return grid.lines[:1] if len(words) > 1 or sum(map(bool, first)) == 1 else []
+    return grid.lines[:1] if len(words) > 1 or blank else []
 
 
 def _totals(cells: pd.DataFrame, path: Path, sure: bool) -> list[int]:

@@ -93,6 +93,8 @@ def test_options_settle_a_doubt(read):
     ("content", "warning", "x"),
     [
         ("g,x\na,1\nb,2\nTotal,3\n", "left out the totals", [1, 2]),
+        ("g,x\n-,$\na,1\nb,3\n", "row of units", [1, 3]),
+        ("x,y\n-,-\n1,2\n3,4\n", "row of units", [1, 3]),
         ("x,y\nkg,cm\n1,2\n3,4\n", "row of units", [1, 3]),
         ("x,y\n1,1\n2,1\nl2,1\n", "line 4: 'l2' is not a number", ["1", "2", "l2"]),
         ("x,y\nlow,1\nLow,2\n", "'Low' as well as 'low'", ["low", "Low"]),
@@ -145,6 +147,7 @@ def test_numbers_come_back_exactly(read, values, marks):
         ("x y\n1,5 2,5\n3,5 4\n", {"x": [1.5, 3.5], "y": [2.5, 4]}),
         ("t\n10:30\n11:00\n", {"t": ["10:30", "11:00"]}),
         ("w,p\n5 kg,12%\n8.5kg,7 %\n", {"w": [5, 8.5], "p": [12, 7]}),
+        ("x,y\n#DIV/0!,1\n2,3\n", {"x": ["?", 2], "y": [1, 3]}),
         ("w\n5 kg\n8 kg\n", {"w": [5, 8]}),
         ("class,x\n1A,1\n2B,Inf\n", {"class": ["1A", "2B"], "x": [1, float("inf")]}),
         ("g,x\nEU,1\nNA,2\nAS,3\n", {"g": ["EU", "NA", "AS"], "x": [1, 2, 3]}),

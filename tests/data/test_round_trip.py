@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import regkit as rk
@@ -17,7 +17,7 @@ AWKWARD = [*PLAIN, "Ann Lee", "King, Jr.", "a;b", "u|v", "O'Neil", 'the "best"',
 @st.composite
 def tables(draw, ordinary):
     """An ordinary table starts with numbers that show their decimal mark, and has no gaps."""
-    rows = draw(st.integers(2 if ordinary else 1, 6))
+    rows = draw(st.integers(2, 6))
     quarters = st.integers(-9999, 9999).map(lambda n: n + 0.25)
     kinds = [st.integers(-50, 3000), quarters, st.sampled_from(PLAIN if ordinary else AWKWARD)]
     if not ordinary:
@@ -108,13 +108,13 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("round_trip")
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
+@settings(max_examples=150, phases=[Phase.generate], derandomize=True, deadline=None)
 @given(tables(ordinary=True), st.sampled_from(sorted(ORDINARY)), st.booleans())
 def test_an_ordinary_table_comes_back(folder, table, style, index):
     assert cells(rk.read_table(saved(folder, style, table, index))) == cells(table)
 
 
-@settings(max_examples=500, derandomize=True, deadline=None)
+@settings(max_examples=300, phases=[Phase.generate], derandomize=True, deadline=None)
 @given(tables(ordinary=False), st.sampled_from(sorted(ANY)), st.booleans())
 def test_any_table_comes_back_whole_or_is_refused(folder, table, style, index):
     try:

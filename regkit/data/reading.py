@@ -133,7 +133,7 @@ def _totals(cells: pd.DataFrame, path: Path, sure: bool) -> list[int]:
         named = cells[found].map(_PLAIN.fullmatch).any(axis=1) | (sums.index > cases.index.max())
         if not (named.all() and np.isclose(sums, cases.sum(min_count=2), rtol=1e-3).any()):
             raise RegkitError(
-                f"{path}, line {found.idxmax()}: this could be a case, or a total or mean of cases. "
+                f"{path}, line {found.idxmax()}: this could be a case or a summary of cases. "
                 "Give keep_totals=True to keep such rows, or keep_totals=False to leave them out."
             )
     return [*cells.index[found]]

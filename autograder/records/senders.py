@@ -177,7 +177,7 @@ def _from_moodle(sender: _Sender, found: re.Match[str], clues: Clues) -> _Sender
 
 def _unmasked(items: list[Item], senders: list[_Sender], clues: Clues) -> list[_Sender]:
     """Give each anonymous account to the one student whose id its files carry."""
-    claims = defaultdict(set)
+    claims: dict[str, set[str]] = defaultdict(set)
     for item, sender in zip(items, senders, strict=True):
         if sender.anonymous:
             claims[sender.account] |= _claimed(item, sender.inner, clues)

@@ -25,7 +25,7 @@ def spliced(grid: Grid, changes: Mapping[tuple[int, int], str]) -> bytes:
     utf16 = "utf-16-be" if content.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
     encoding = {"utf-8-sig": "utf-8", "utf-16": utf16}.get(grid.encoding, grid.encoding)
     records = list(_records(content.decode(encoding), grid.separator))
-    at_line, line = {}, 1
+    at_line, line = dict[int, list[str]](), 1
     for record in records:
         breaks = len(re.findall(r"\r\n?|\n", "".join(record)))
         at_line |= dict.fromkeys(range(line, line + breaks + 1), record)

@@ -88,7 +88,7 @@ class Worksheet:
         if status is None and time:
             before = [i for i in range(1, grade) if i != group and not is_times(i)]
             telling = [i for i in before if any(re.search(r" - |[(（]", c) for c in columns[i])]
-            status = (telling or before or [None])[-1]
+            status = max(telling or before, default=None)
         named = 1 not in (status, grade, maximum) and "@" not in columns[1][0]
         return cls(grid, grade, maximum, status, time, 1 if named else None, group)
 

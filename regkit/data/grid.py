@@ -193,9 +193,9 @@ def _header(path: Path, found: Found, width: int, mark: str, lines: list[str], s
         if len(row) + 1 == width == len(below[0]) and _has_row_names(below, top, mark, at > 0):
             row.insert(0, "")
         fits = len(row) > max(used, default=0) and not any(row[width:])
-        if stated or (
-            fits and all(row[i] for i in used) and (mark != " " or len(below[0]) == width)
-        ):
+        # A note can have as many words as the table has columns.
+        steady = mark != " " or all(len(r) == width for r in below[:3])
+        if stated or (fits and steady and all(row[i] for i in used)):
             break
     numeric, gap = max(map(_values, below[:9])), numbers[at] > numbers[at - 1] + 1
     wide = [r for r in rows[:at] if len(r) == width and sum(map(bool, r)) > 1]

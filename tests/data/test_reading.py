@@ -143,6 +143,7 @@ def test_numbers_come_back_exactly(read, values, marks):
             "Plant trial\nMade in 2020, by the lab\nHeights are in cm\nx y\n1 2\n3 4\n",
             {"x": [1, 3], "y": [2, 4]},
         ),
+        ("My notes\nFrom 2020\nby Ann Lee\n\nx y\n1 2\n3 4\n", {"x": [1, 3], "y": [2, 4]}),
         ("Plant trial\nx\ty\n1\t2\n", {"x": [1], "y": [2]}),
         ("x y\n1,5 2,5\n3,5 4\n", {"x": [1.5, 3.5], "y": [2.5, 4]}),
         ("t\n10:30\n11:00\n", {"t": ["10:30", "11:00"]}),

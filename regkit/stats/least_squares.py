@@ -25,6 +25,9 @@ class LeastSquares(CaseDeletion):
     Give ``kept`` when it is already known which columns are not aliased.
     """
 
+    coef: np.ndarray
+    rss: float
+
     def __init__(
         self,
         X: np.ndarray,

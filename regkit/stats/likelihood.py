@@ -203,7 +203,7 @@ def fit_glm(
         # Aliasing is settled at the first step. Later, weights near 0 leave it to rounding.
         kept, aliased = problem.kept, np.isnan(problem.coef)
         step, move = np.where(aliased, 0, problem.coef) - coef, problem.fitted - eta
-        promise = (problem.weights / weights) @ move**2
+        promise = problem.weights @ (move**2 / weights)
         # At a maximum, the steps vanish with the gain. Under separation the gain vanishes while
         # each step still moves some case's linear predictor by about 1.
         moving = np.abs(move).max() > 0.1

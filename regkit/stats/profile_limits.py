@@ -47,14 +47,14 @@ class _Surface:
         points, wanted = np.zeros_like(axes), z * axes
         for _ in range(MOST_STEPS):
             points, eta, rise = self._approach(points, wanted, z)
-            points, rise, slope, gain = self._descend(points, eta, rise, axes)
+            points, rise, onward, slope, gain = self._descend(points, eta, rise, axes)
             # Newton's method on the root of the deviance, which is nearly a straight line. From
             # far above it is on the deviance itself, which is convex and so is never overshot.
             root = np.sqrt(np.maximum(rise, 0))
             shortfall = np.where(root > 1.1 * z, (z**2 - rise) / 2, (z - root) * root)
-            factor = np.clip(1 + shortfall / slope, 0.3, 2)
+            growth = np.clip(shortfall / slope, -0.7, 1)
             # Away from the valley's floor, the other coefficients must settle first.
-            wanted = points * np.where(gain < 0.01 * z**2, factor, 1)
+            wanted = points + onward * np.where(gain < 0.01 * z**2, growth, 0)
             found[open_] = _dot(wanted, axes)
             # The steps just taken square these errors.
             going = ~((np.abs(root - z) < 1e-4 * z) & (gain < 1e-5 * z**2))
@@ -83,8 +83,8 @@ class _Surface:
     ) -> tuple[np.ndarray, ...]:
         """Take a Newton step in the other coefficients, at right angles to each axis.
 
-        Returns the new points, the rise in deviance there, half its slope away from the
-        estimates, and the fall that the step promised.
+        Returns the new points, the rise in deviance there, the way onward along the valley,
+        half the slope that way, and the fall that the step promised.
         """
         gap, variance = self.family.gap_and_variance(self.y, eta)
         score = self._transposed(self.weights * gap)
@@ -97,8 +97,10 @@ class _Surface:
             step[:, worse] /= 2
             move[:, worse] /= 2
         eta, points = eta + move, points + step
-        gap = self.family.gap_and_variance(self.y, eta)[0]
-        return points, after, -self.weights[:, 0] @ (gap * (eta - self.eta)), gain
+        gap, variance = self.family.gap_and_variance(self.y, eta)
+        weights = self.weights * np.maximum(variance, 1e-16)
+        onward = points - self._solve(weights, self._transposed(weights * (eta - self.eta)), axes)
+        return points, after, onward, -_dot(self._transposed(self.weights * gap), onward), gain
 
     def _solve(self, weights: np.ndarray, score: np.ndarray, axes: np.ndarray) -> np.ndarray:
         """Newton's step by conjugate gradients: few, as the information is near the identity."""

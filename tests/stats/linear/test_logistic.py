@@ -65,7 +65,7 @@ def test_profile_limits_of_many_levels():
         assert limits[level, 0] < limits[level, 1]
 
 
-@pytest.mark.parametrize("far", [-3e4, -300, 40, 3e3])
+@pytest.mark.parametrize("far", [-3e5, -300, 40, 3e3])
 @pytest.mark.parametrize("family", ["binomial", "poisson"])
 def test_profile_limits_beside_a_far_case(family, far):
     """The slope cannot change its sign without making the far case impossible."""

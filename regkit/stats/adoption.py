@@ -107,10 +107,10 @@ def _still_gives(fit: Any, frame: pd.DataFrame, rows: np.ndarray, outcome: Varia
     except RegkitError:  # The response uses one of the caller's names, which we cannot see.
         y = None
     # A binomial response may be labels, or two columns of counts.
-    comparable = isinstance(y, np.ndarray) and np.all(getattr(fit.model, "n_trials", 1) == 1)
-    return same(X[rows], fit.model.exog) and not (
-        comparable and np.ndim(y) == 1 and not same(np.asarray(y), fit.model.endog)
-    )
+    one_trial = np.all(getattr(fit.model, "n_trials", 1) == 1)
+    if isinstance(y, np.ndarray) and y.ndim == 1 and one_trial and not same(y, fit.model.endog):
+        return False
+    return same(X[rows], fit.model.exog)
 
 
 @dataclass(repr=False, eq=False)

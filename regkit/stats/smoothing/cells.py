@@ -32,7 +32,7 @@ def lower_half(x: np.ndarray) -> int:
 def cut_points(x: np.ndarray, capacity: int) -> np.ndarray:
     """The ends of the cells of one sorted predictor."""
     vertices = list(padded_range(x))
-    cells = [(x, *vertices)]
+    cells = [(x, vertices[0], vertices[1])]
     for cases, left, right in cells:
         if len(cases) > capacity:
             count = lower_half(cases)

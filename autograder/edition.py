@@ -37,7 +37,7 @@ def _digest(path: Path) -> str:
 
 def has_present_tests(course: Course, name: str, graded: Path) -> bool:
     """For work that stock nbgrader graded, which records no edition but keeps the tests it ran."""
-    for master in course.folder("source", name).glob("*.ipynb"):
+    for master in course.masters(name):
         copy = graded / master.name
         if copy.is_file() and copy.stat().st_mtime < master.stat().st_mtime:
             then = _tests(copy)

@@ -62,8 +62,8 @@ def remark_on(cell: Cell, result: StepResult, limits: Limits, remarks: Remarks) 
             remarks.both(f"{_name(cell)} uses {paths[0]}, a path outside the assignment's folder.")
         elif kind in _NO_NETWORK:
             remarks.both(f"{_name(cell)} needs the network, which the grader does not have.")
-        elif kind in ("PermissionError", "BlockingIOError", *_NO_PACKAGE):
-            # The grader's confinement may be the cause, and not the student.
+        elif kind in ("PermissionError", "FileNotFoundError", "BlockingIOError", *_NO_PACKAGE):
+            # The cause may be the confinement, or a folder that was not handed in.
             remarks.concerns.append(f"{_name(cell)} failed with {kind}: {message}")
         elif message.endswith("File too large"):
             remarks.both(f"{_name(cell)} wrote more than {limits.disk_mb:g} MB of files.")

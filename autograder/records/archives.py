@@ -84,7 +84,7 @@ def _clues(course: Course, name: str, sheet: ClassList | None) -> Clues:
 def _collect(
     course: Course, name: str, path: Path, sheet: ClassList | None, result: Collected
 ) -> None:
-    masters = [master.name for master in course.folder("source", name).glob("*.ipynb")]
+    masters = [master.name for master in course.masters(name)]
     now, clues = datetime.now(UTC).replace(tzinfo=None), _clues(course, name, sheet)
     others, strays = due_dates(course).keys() - {name}, defaultdict(list)
     current: dict[str, Upload] = {}

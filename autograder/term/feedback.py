@@ -85,7 +85,7 @@ def write_pages(
 def deliver(course: Course, name: str, student: str) -> bool:
     """Put a student's page where only the secret in their submission leads."""
     root, folder = exchange_root(course), course.folder("feedback", name, student)
-    masters = {path.stem for path in course.folder("source", name).glob("*.ipynb")}
+    masters = {path.stem for path in course.masters(name)}
     pages = [path for path in folder.glob("*.html") if path.stem in masters]
     if not (root and pages and (folder / TOKEN_FILE).is_file()):
         return False
@@ -108,9 +108,8 @@ def _keep(course: Course, name: str, student: str, page: str, notebooks: list[st
     """Fill feedback/STUDENT/NAME as nbgrader does."""
     folder = course.folder("feedback", name, student)
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True, exist_ok=True)
     for notebook in notebooks:
-        (folder / f"{notebook}.html").write_text(page, encoding="utf-8", errors="replace")
+        write_whole(folder / f"{notebook}.html", page.encode(errors="replace"))
     for file in RECEIPTS:
         if (original := course.folder("submitted", name, student) / file).is_file():
-            shutil.copyfile(original, folder / file)
+            write_whole(folder / file, original.read_bytes())

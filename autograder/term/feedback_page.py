@@ -29,7 +29,7 @@ class Pages:
     def __init__(self, course: Course, name: str) -> None:
         self.course, self.name = course, name
         self.table = standings(course, name)
-        self.notebooks = sorted(path.stem for path in course.folder("source", name).glob("*.ipynb"))
+        self.notebooks = [path.stem for path in course.masters(name)]
         self._source = source_of(course, name) if is_personal(course, name) else None
         self._comments = _comments(course, name)
         masters = course.folder("source", name)

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import json
 import re
 import unicodedata
 import warnings
@@ -46,11 +47,12 @@ def read_grid(
     header_line: int | None = None,
     sheet: str | None = None,
 ) -> Grid:
-    path, encoding, first = Path(path).expanduser(), encoding or "utf-8", header_line or 1
+    path, first = Path(path).expanduser(), header_line or 1
     if (content := read_bytes(path)).startswith(b"PK\x03\x04"):
         separator, encoding, text, lines = "", "utf-8", "", []
         found = {n: row for n, row in _sheet(path, content, sheet).items() if n >= first}
     else:
+        encoding = encoding or json.detect_encoding(content)  # Which form of Unicode.
         text, encoding = _decoded(path, content, encoding), codecs.lookup(encoding).name
         lines = re.sub(r'\A(```.*|"?sep=.*)|\n```\s*\Z', "", text).split("\n")
         lines = [line if n >= first else "" for n, line in enumerate(lines, 1)]
@@ -86,7 +88,7 @@ def _decoded(path: Path, content: bytes, encoding: str) -> str:
     try:
         text = content.decode(encoding)
         # Most encodings accept any bytes, so a wrong one shows only as control characters.
-        wrong = re.search("\0" if encoding == "utf-8" else "[\0\x80-\x9f]", text)
+        wrong = re.search("\0" if encoding.startswith("utf-8") else "[\0\x80-\x9f]", text)
         line = wrong and text.count("\n", 0, wrong.start()) + 1
     except LookupError:
         raise RegkitError(f"There is no encoding {encoding!r}. Check its spelling.") from None
@@ -96,7 +98,7 @@ def _decoded(path: Path, content: bytes, encoding: str) -> str:
         raise RegkitError(
             f'{path}, line {line}: this is not {encoding} text. Save the file as "CSV UTF-8", or '
             "name its encoding with the encoding option: cp1252 (Western Europe), cp1250 "
-            "(Central Europe), utf-16 or another."
+            "(Central Europe) or another."
         )
     bytewise = len(text) == len(content) and not text.isascii()
     if bytewise and "\ufffd" not in content.decode(errors="replace"):

@@ -235,8 +235,6 @@ def test_the_options_that_the_errors_name_work(read):
     ("saved", "stated", "cause"),
     [
         ("cp1250", None, 'line 3: this is not utf-8 text. .*"CSV UTF-8".* encoding option'),
-        ("utf-16", None, "line 1: .* utf-16"),
-        ("utf-16-le", None, "not utf-8 text"),
         ("cp1250", "ascii", "line 3: this is not ascii"),
         ("cp1250", "cp125O", "no encoding 'cp125O'"),
         ("utf-8", "latin-1", "not latin-1"),
@@ -248,6 +246,11 @@ def test_letters_are_never_guessed(read, saved, stated, cause):
     with pytest.raises(rk.RegkitError, match=cause):
         read(content, encoding=stated)
     assert read(content, encoding=saved).name[1] == "Łukasz Dvořák"
+
+
+@pytest.mark.parametrize("saved", ["utf-8-sig", "utf-16", "utf-16-le"])
+def test_unicode_needs_no_option(read, saved):
+    assert read("name\tx\nAnn\t1\nŁukasz\t2\n".encode(saved)).name[1] == "Łukasz"
 
 
 def test_stata_files(tmp_path):

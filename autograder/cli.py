@@ -5,9 +5,9 @@ import typer
 from autograder.authoring.command import build
 from autograder.grading.command import grade
 from autograder.grading.startup import hasten_imports
-from autograder.records.commands import accept, due, export, extend, report, roster, status
 from autograder.term.commands import collect, demo, feedback, hub, init, mark, release, study
-from regkit import terminal
+from autograder.term.record_commands import accept, due, export, extend, report, roster, status
+from regkit.common import terminal
 
 app = typer.Typer(
     help="Release, collect and grade assignments. Run these inside a course folder.",

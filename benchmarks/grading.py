@@ -24,14 +24,14 @@ import numpy as np
 import psutil
 from ordinary_course import NAME, make_ordinary_course
 
-from autograder.course import Course
+from autograder.assignments.assignment import source_of
+from autograder.assignments.marking import student_files
+from autograder.assignments.release import release
+from autograder.course.folder import Course
 from autograder.grading.workers import available_cores
-from autograder.personal.assignment import source_of
-from autograder.personal.marking import student_files
 from autograder.term import simulation
 from autograder.term.creating import create_course
 from autograder.term.demo import enroll_simulated
-from autograder.term.release import release
 
 PROGRAMS = Path(sys.executable).parent
 ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"} | {

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import regkit as rk
-from regkit.stats.mixed.simulation import ar1_errors
+from regkit.models.mixed.simulation import ar1_errors
 
 
 def main(samples: int) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import regkit as rk
-from regkit.stats.mixed.simulation import ar1_errors
+from regkit.models.mixed.simulation import ar1_errors
 
 ROWS, GROUP_SIZE = 100_000, 20
 LOESS = 'control = loess.control(trace.hat = "approximate")'  # R's quicker setting

@@ -8,7 +8,7 @@ import pandas as pd
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from nbgrader.converters import GenerateAssignment
 
-from autograder.course import Course
+from autograder.course.folder import Course
 
 NAME = "hw1"
 _SETUP = """\

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
-from autograder.course import Course
-from autograder.personal.assignment import source_of
+from autograder.assignments.assignment import source_of
+from autograder.course.folder import Course
 from autograder.term.creating import create_course
 from autograder.term.demo import enroll_simulated, mark_simulated
 from autograder.term.simulation import attempts, released_notebook, simulated_ids, submit_as, worked

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from regkit import terminal
+from regkit.assignment.command import submit
+from regkit.assignment.jupyter_settings import prepare_lab
+from regkit.checks.progress import standings
+from regkit.common import terminal
+from regkit.common.resources import enclosing_workspace
 from regkit.errors import RegkitError
-from regkit.handin.command import submit
-from regkit.handin.joining import prepare_lab
-from regkit.lab import open_lab
-from regkit.progress import standings
-from regkit.resources import enclosing_workspace
-from regkit.workspace import furnish
+from regkit.workspace.folder import furnish
+from regkit.workspace.lab import open_lab
 
 DEFAULT_FOLDER = Path("my-course")
 
@@ -86,7 +86,7 @@ app.command()(submit)
 @app.command()
 def doctor() -> None:
     """Find what is wrong with this installation."""
-    from regkit.doctor import examine
+    from regkit.workspace.doctor import examine
 
     findings = examine()
     for subject, faults in findings.items():

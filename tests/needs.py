@@ -6,6 +6,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+STATISTICS = (
+    "formula",
+    "models",
+    "inference",
+    "smoothing",
+    "diagnostics",
+    "transform",
+    "selection",
+)
 
 
 def require(available, reason):

@@ -1,4 +1,4 @@
-from regkit.resources import bundled
+from regkit.common.resources import bundled
 
 
 def test_a_checkout_finds_its_own_course():

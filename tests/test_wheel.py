@@ -26,7 +26,7 @@ def run(tmp_path_factory):
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout.decode()
 
-    assert "installed" in run("import regkit.resources as r; print(r.bundled('course'))")
+    assert "installed" in run("import regkit.common.resources as r; print(r.bundled('course'))")
     return run
 
 

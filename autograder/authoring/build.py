@@ -19,12 +19,12 @@ from autograder.authoring.passages import of_source
 from autograder.authoring.running import QUOTED
 from autograder.authoring.solving import draw_tables, solve
 from autograder.authoring.source import Prose, Source, own_files, read_source
-from autograder.term.withheld import listing, with_files
+from autograder.authoring.withheld import listing, with_files
 from regkit.checks.keyfile import dump_keys, key_path
+from regkit.common.resources import STATE_FOLDER
+from regkit.common.saving import together
 from regkit.errors import RegkitError
-from regkit.resources import STATE_FOLDER
-from regkit.saving import together
-from regkit.workspace import RECORD_FILE
+from regkit.workspace.folder import RECORD_FILE
 
 
 def source_paths(course: Path) -> list[Path]:

@@ -9,19 +9,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from autograder.course import Course
-from autograder.execution.cluster import Cluster, Confinement
-from autograder.execution.runner import run_job
-from autograder.execution.sandbox import Sandbox, standing_sandbox
-from autograder.execution.unconfined import Unconfined
-from autograder.grading.lock import course_lock
-from autograder.grading.settings import confinement_of, limits_of
+from autograder.assignments.settings import confinement_of, limits_of
+from autograder.course.folder import Course
+from autograder.course.lock import course_lock
 from autograder.grading.summary import Summary, progress
 from autograder.grading.workers import Workers, available_cores
+from autograder.sandbox.cluster import Cluster, Confinement
+from autograder.sandbox.confined import Sandbox, standing_sandbox
+from autograder.sandbox.runner import run_job
+from autograder.sandbox.unconfined import Unconfined
 from regkit.errors import RegkitError
 
 if TYPE_CHECKING:
-    from autograder.grading.assignment import Assignment
+    from autograder.grading.session import Assignment
     from autograder.grading.submission import Graded
 
 
@@ -66,7 +66,7 @@ def grade_assignment(
         # Imported only now, so that nbgrader and the fork server load side by side.
         from sqlalchemy.exc import OperationalError
 
-        from autograder.grading.assignment import Assignment
+        from autograder.grading.session import Assignment
 
         summary = Summary(name)
         try:
@@ -134,8 +134,8 @@ def _graded(
 
 def marker(parallel: bool) -> Callable[..., Any]:
     """`mark_answers`, ready to be forked if `parallel`, and otherwise safe to call from threads."""
-    from autograder.execution.shell import preload
-    from autograder.personal.marking import mark_answers
+    from autograder.assignments.marking import mark_answers
+    from autograder.sandbox.shell import preload
 
     if parallel:
         preload(["matplotlib.pyplot", "statsmodels.formula.api", "regkit"])

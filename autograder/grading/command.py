@@ -37,7 +37,7 @@ def grade(
     ] = False,
 ) -> None:
     """Run and score the collected notebooks. Unchanged work is skipped."""
-    from autograder.course import Course
+    from autograder.course.folder import Course
     from autograder.grading.batch import grade_assignment
 
     summary = grade_assignment(

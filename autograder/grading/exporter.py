@@ -6,7 +6,7 @@ from typing import Any
 from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import NbGraderException
 
-from autograder.course import Course
+from autograder.course.folder import Course
 from autograder.grading.batch import grade_assignment
 from regkit.errors import RegkitError
 

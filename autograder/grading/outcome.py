@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from regkit.errors import RegkitError
 
 if TYPE_CHECKING:
-    from autograder.course import Course
+    from autograder.course.folder import Course
 
 FORMAT = 2
 OUTCOME_FILE = "regkit-outcome.json"
@@ -55,7 +55,7 @@ class Outcome:
     # Digests: of each answer, by notebook and grade_id, and of all that the scores depend on.
     answers: dict[str, dict[str, str]] = field(default_factory=dict)
     fingerprint: str = ""
-    # The tests and keys that it was graded by: see autograder.edition.
+    # The tests and keys that it was graded by: see autograder.assignments.edition.
     edition: str = ""
     # New in format 2, with defaults that suit format 1: a digest of the submitted files; the points
     # of each question, by notebook and grade_id; and whether a cell failed for want of a path or a

@@ -11,4 +11,4 @@ def configure(c: "Config") -> None:
     c.Autograde.exporter_class = "autograder.grading.exporter.GradingExporter"
     c.Autograde.sanitize_preprocessors = []
     c.Autograde.autograde_preprocessors = []
-    c.ExportApp.setdefault("plugin_class", "autograder.records.nbgrader_export.FinalScores")
+    c.ExportApp.setdefault("plugin_class", "autograder.results.nbgrader_export.FinalScores")

@@ -11,7 +11,7 @@ import shutil
 import stat
 from pathlib import Path
 
-from autograder.course import Course
+from autograder.course.folder import Course
 from autograder.grading.outcome import Outcome
 
 

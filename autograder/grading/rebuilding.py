@@ -6,11 +6,11 @@ The student's order is kept, since honest work may depend on it. Only the instru
 from dataclasses import dataclass
 from itertools import takewhile
 
+from autograder.assignments.cell import Cell, MasterCell, SubmittedCell
 from autograder.grading.additions import added_code
-from autograder.grading.cell import Cell, MasterCell, SubmittedCell
 from autograder.grading.matching import Matching, match
 from autograder.wording import some
-from regkit.handin.manifest import ID_CELL
+from regkit.assignment.manifest import ID_CELL
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from autograder.execution.job import StepResult
-from autograder.execution.limits import Limits
-from autograder.grading.cell import Cell
-from regkit.handin.portability import outside_paths
+from autograder.assignments.cell import Cell
+from autograder.sandbox.job import StepResult
+from autograder.sandbox.limits import Limits
+from regkit.assignment.portability import outside_paths
 
 _NO_NETWORK = ("URLError", "ConnectionError", "gaierror")
 _NO_FILE = ("FileNotFoundError", "PermissionError", "OSError")

@@ -9,20 +9,20 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from autograder.course import Course
-from autograder.execution import folders
-from autograder.execution.job import Job, Run, Step, StepResult
-from autograder.execution.limits import MB, Limits
+from autograder.assignments.cell import Cell
+from autograder.assignments.master import Master, MasterNotebook
+from autograder.course.folder import Course
 from autograder.grading import scoring
 from autograder.grading.answers import answer_digests, unanswered
-from autograder.grading.cell import Cell
 from autograder.grading.cleaning import inert_name, inert_outputs
 from autograder.grading.document import notebook_document
-from autograder.grading.finding import Choice, choose
-from autograder.grading.master import Master, MasterNotebook
 from autograder.grading.outcome import OUTCOME_FILE, Outcome, State
 from autograder.grading.reading import Folder, digest, read_folder
 from autograder.grading.rebuilding import untouched
+from autograder.grading.selection import Choice, choose
+from autograder.sandbox import folders
+from autograder.sandbox.job import Job, Run, Step, StepResult
+from autograder.sandbox.limits import MB, Limits
 from autograder.wording import printable
 from regkit.errors import RegkitError
 
@@ -125,7 +125,7 @@ class _Grading:
     def _personal_files(self) -> dict[str, bytes]:
         if not self.brief.personal:
             return {}
-        from autograder.personal.marking import student_files
+        from autograder.assignments.marking import student_files
 
         return student_files(self.brief.course, self.brief.name, self.student)
 

@@ -12,7 +12,7 @@ from sphinx.cmd.build import build_main
 
 from autograder.site.pages import write_page
 from autograder.site.reference import reference_page
-from regkit import terminal
+from regkit.common import terminal
 from regkit.errors import RegkitError
 
 

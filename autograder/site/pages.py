@@ -7,7 +7,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
-from autograder.execution.shell import NotebookShell
+from autograder.sandbox.shell import NotebookShell
 from regkit.checks.keyfile import key_path, read_keys
 from regkit.checks.keys import Key
 from regkit.errors import RegkitError

@@ -1,1 +1,1 @@
-"""The assignment cycle: start a course, release, collect and return feedback."""
+"""The instructor's commands, the demo, the hub, and the glue to nbgrader's own buttons."""

@@ -6,11 +6,11 @@ from typing import Any
 
 from nbgrader.exchange import default
 
-from autograder.course import Course
+from autograder.assignments.release import publish
+from autograder.collection.exchange import collect_exchange
+from autograder.course.folder import Course
+from autograder.feedback.returning import Returned, deliver, write_pages
 from autograder.grading.exporter import Takeover
-from autograder.term.collect import collect_exchange
-from autograder.term.feedback import Returned, deliver, write_pages
-from autograder.term.release import publish
 from autograder.wording import some
 from regkit.errors import RegkitError
 

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from autograder.course import Course
-from autograder.records.commands import Encoding, Name
+from autograder.course.folder import Course
+from autograder.term.record_commands import Encoding, Name
 from autograder.wording import counted, printable, some
 
 
@@ -41,9 +41,9 @@ def init(
 
 def release(name: Name) -> None:
     """Give an assignment out. Run it again after a change: students keep their data."""
-    from autograder.personal.assignment import is_personal
-    from autograder.term.generating import inventory
-    from autograder.term.release import release as release_assignment
+    from autograder.assignments.assignment import is_personal
+    from autograder.assignments.generating import inventory
+    from autograder.assignments.release import release as release_assignment
 
     course = Course.find()
     released = release_assignment(course, name)
@@ -75,8 +75,8 @@ def collect(
     encoding: Encoding = None,
 ) -> None:
     """Take in each student's latest submission."""
-    from autograder.records.archives import collect_archive
-    from autograder.term.collect import collect_exchange
+    from autograder.collection.download import collect_archive
+    from autograder.collection.exchange import collect_exchange
 
     course = Course.find()
     if download or worksheet:
@@ -97,7 +97,7 @@ def mark(
     ] = None,
 ) -> None:
     """Mark written answers. In the JupyterLab that opens, choose Nbgrader > Formgrader."""
-    from regkit.lab import open_lab
+    from regkit.workspace.lab import open_lab
 
     course = Course.find()
     # Formgrader reads the configuration of the folder that it starts in.
@@ -112,7 +112,7 @@ def feedback(
     ] = False,
 ) -> None:
     """Write each student's page of feedback, and return it."""
-    from autograder.term.feedback import return_feedback
+    from autograder.feedback.returning import return_feedback
 
     course = Course.find()
     result = return_feedback(course, name, unfinished)

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import nbformat
 
+from autograder.assignments.assignment import SOURCES
+from autograder.assignments.notebook import placeholder
 from autograder.authoring.source import own_files
-from autograder.course import FORMAT, LOCK_FILE, SECRET_FILE, SETTINGS_FILE, Course
-from autograder.database import GRADEBOOK_FILE, empty_gradebook
-from autograder.personal.assignment import SOURCES
-from autograder.personal.master import placeholder
-from autograder.records import late
-from autograder.records.moments import named_zone
-from autograder.term.withheld import contents, listing
+from autograder.authoring.withheld import contents, listing
+from autograder.course import late_policy
+from autograder.course.database import GRADEBOOK_FILE, empty_gradebook
+from autograder.course.dates import named_zone
+from autograder.course.folder import FORMAT, LOCK_FILE, SECRET_FILE, SETTINGS_FILE, Course
+from regkit.assignment.jupyter_settings import CONFIG_FILE, USUAL_EXCHANGE
+from regkit.assignment.manifest import MANIFEST_FILE
+from regkit.common.resources import bundled
+from regkit.common.saving import DRAFTS, Batch
 from regkit.errors import RegkitError
-from regkit.handin.joining import CONFIG_FILE, USUAL_EXCHANGE
-from regkit.handin.manifest import MANIFEST_FILE
-from regkit.resources import bundled
-from regkit.saving import DRAFTS, Batch
 
 _CONFIG = """\
 # The settings are in course.toml. Any further nbgrader configuration goes below these lines.
@@ -86,7 +86,7 @@ def create_course(
     quoted = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
     files = {
         SECRET_FILE: secrets.token_hex(32) + "\n",
-        SETTINGS_FILE: _SETTINGS.format(format=FORMAT, **quoted) + late.TEMPLATE,
+        SETTINGS_FILE: _SETTINGS.format(format=FORMAT, **quoted) + late_policy.TEMPLATE,
         CONFIG_FILE: _CONFIG,
         ".gitignore": _PRIVATE,
     }

@@ -8,20 +8,20 @@ import nbformat
 import numpy as np
 from nbgrader import api
 
-from autograder.course import Course
-from autograder.execution.confine import NoConfinement
+from autograder.assignments.assignment import source_of
+from autograder.assignments.release import release
+from autograder.collection.download import collect_archive
+from autograder.collection.exchange import collect_exchange
+from autograder.course.deadlines import set_due
+from autograder.course.exchange import exchange_root
+from autograder.course.folder import Course
+from autograder.feedback.returning import return_feedback
 from autograder.grading.batch import grade_assignment
-from autograder.personal.assignment import source_of
-from autograder.records.archives import collect_archive
-from autograder.records.deadlines import set_due
-from autograder.records.export import EXPORTS, export_scores
-from autograder.records.report import write_report
-from autograder.records.standing import Standings
-from autograder.term.collect import collect_exchange
+from autograder.results.export import EXPORTS, export_scores
+from autograder.results.report import write_report
+from autograder.results.standing import Standings
+from autograder.sandbox.linux.confine import NoConfinement
 from autograder.term.creating import bundled_assignments, create_course
-from autograder.term.exchange import exchange_root
-from autograder.term.feedback import return_feedback
-from autograder.term.release import release
 from autograder.term.simulation import attempts, released_notebook, simulated_ids, submit_as, worked
 from autograder.wording import figure
 from regkit.errors import RegkitError

@@ -4,11 +4,11 @@ import sys
 from pathlib import Path
 from string import Template
 
-from autograder.course import SETTINGS_FILE, Course
-from autograder.term.exchange import exchange_root
+from autograder.course.exchange import exchange_root
+from autograder.course.folder import SETTINGS_FILE, Course
+from regkit.assignment.jupyter_settings import write_settings
+from regkit.common.saving import write_whole
 from regkit.errors import RegkitError
-from regkit.handin.joining import write_settings
-from regkit.saving import write_whole
 
 
 def write_hub(course: Course, folder: Path) -> Path:

@@ -10,14 +10,14 @@ from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_output
 
+from autograder.assignments.assignment import is_personal, source_of
+from autograder.assignments.data import packed_data
+from autograder.assignments.generating import course_of
+from autograder.assignments.keys import marking_guides
+from autograder.assignments.marking import data_owner
 from autograder.grading.outcome import read_outcome
-from autograder.personal.assignment import is_personal, source_of
-from autograder.personal.data import packed_data
-from autograder.personal.keys import marking_guides
-from autograder.personal.marking import data_owner
-from autograder.term.generating import course_of
+from regkit.assignment.answers import grade_id
 from regkit.errors import RegkitError
-from regkit.handin.answers import grade_id
 
 
 class MarkerNotes(Preprocessor):

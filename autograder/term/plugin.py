@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autograder.course import Course
-from autograder.database import database_url
+from autograder.course.database import database_url
+from autograder.course.folder import Course
 from autograder.term.routes import mend_routes
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def configure(c: "Config", config_file: str) -> None:
     c.Exchange.timezone = "UTC"
     c.NbGraderAPI.timezone = settings.get("timezone", "UTC")
 
-    c.GenerateAssignment.exporter_class = "autograder.term.generating.GeneratingExporter"
+    c.GenerateAssignment.exporter_class = "autograder.assignments.generating.GeneratingExporter"
     c.ExchangeFactory.release_assignment = "autograder.term.buttons.ReleaseAssignment"
     c.ExchangeFactory.collect = "autograder.term.buttons.Collect"
     c.ExchangeFactory.release_feedback = "autograder.term.buttons.ReleaseFeedback"

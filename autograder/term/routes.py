@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from autograder.course import Course
-from autograder.database import GRADEBOOK_FILE, database_path
-from regkit.handin.literal_paths import mend_globbing
+from autograder.course.database import GRADEBOOK_FILE, database_path
+from autograder.course.folder import Course
+from regkit.assignment.literal_paths import mend_globbing
 
 # Each course's folder, by the file of its gradebook.
 _COURSES: dict[Path | None, Path] = {}
@@ -58,8 +58,8 @@ def _course_at(url: object) -> Course | None:
 def _set_deadline(stock: Callable[..., Any], gradebook: Any, name: str, **values: Any) -> Any:
     if "duedate" not in values or not (course := _course_at(gradebook.engine.url)):
         return stock(gradebook, name, **values)
-    from autograder.records.deadlines import read_due
-    from autograder.term.release import moving_deadline
+    from autograder.assignments.release import moving_deadline
+    from autograder.course.deadlines import read_due
 
     due = values["duedate"]
     if isinstance(due, datetime):
@@ -71,7 +71,7 @@ def _set_deadline(stock: Callable[..., Any], gradebook: Any, name: str, **values
 
 
 def _add_students(stock: Callable[..., Any], step: Any, *arguments: Any, **options: Any) -> Any:
-    from autograder.term.release import refresh
+    from autograder.assignments.release import refresh
 
     result = stock(step, *arguments, **options)
     if course := _course_at(step.coursedir.db_url):
@@ -92,6 +92,6 @@ def _in_zone(stock: Callable[..., Any], moment: datetime, zone: str) -> datetime
     """nbgrader's own is an hour out around the time when the clocks change."""
     if "/" not in zone:
         return stock(moment, zone)
-    from autograder.records.moments import named_zone
+    from autograder.course.dates import named_zone
 
     return moment.replace(tzinfo=UTC).astimezone(named_zone(zone))

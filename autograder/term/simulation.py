@@ -14,11 +14,11 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import ExchangeSubmit
 
 from autograder.authoring.source import Source
-from autograder.course import Course
-from autograder.term.exchange import exchange_root
-from regkit.handin.answers import grade_id
-from regkit.handin.delivery import SILENT
-from regkit.handin.manifest import ID_CELL
+from autograder.course.exchange import exchange_root
+from autograder.course.folder import Course
+from regkit.assignment.answers import grade_id
+from regkit.assignment.delivery import SILENT
+from regkit.assignment.manifest import ID_CELL
 
 WRITTEN = "This is a simulated answer."
 

@@ -5,22 +5,22 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from autograder.course import Course
+from autograder.assignments.assignment import is_personal
+from autograder.assignments.data import packed_data
+from autograder.assignments.release import release
+from autograder.authoring.withheld import contents
+from autograder.course.folder import Course
+from autograder.course.submitted import Collected, receiving
+from autograder.feedback.page import Pages
 from autograder.grading.batch import grade_assignment
-from autograder.personal.assignment import is_personal
-from autograder.personal.data import packed_data
-from autograder.records.standing import State
-from autograder.records.submitted import Collected, receiving
+from autograder.results.standing import State
 from autograder.term.creating import add_assignment, bundled_assignments, create_course
-from autograder.term.feedback_page import Pages
-from autograder.term.release import release
-from autograder.term.withheld import contents
 from autograder.wording import figure
+from regkit.assignment.delivery import copy_other_files
+from regkit.assignment.manifest import MANIFEST_FILE, OWN_DATA_FILE, Manifest
+from regkit.assignment.rehearsal import notebook_at
+from regkit.common.saving import together, write_whole
 from regkit.errors import RegkitError
-from regkit.handin.delivery import copy_other_files
-from regkit.handin.manifest import MANIFEST_FILE, OWN_DATA_FILE, Manifest
-from regkit.handin.rehearsal import notebook_at
-from regkit.saving import together, write_whole
 
 HIDDEN = ".self-study"
 STUDENT = "me"

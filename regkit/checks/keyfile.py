@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from regkit.common.resources import STATE_FOLDER
 from regkit.errors import RegkitError
-from regkit.resources import STATE_FOLDER
 
 if TYPE_CHECKING:
     from regkit.checks.keys import Key

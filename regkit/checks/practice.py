@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from IPython.display import display
 
-from regkit import progress
+from regkit.checks import progress
 from regkit.checks.grade import Grade, Status, grade
 from regkit.checks.keyfile import key_path, read_keys
 from regkit.checks.keys import Key
 from regkit.checks.labels import quoted
 from regkit.checks.report import report
+from regkit.common.resources import bundled, enclosing_workspace
 from regkit.errors import RegkitError
-from regkit.resources import bundled, enclosing_workspace
 
 # Each outcome has its own sign and words as well as its colour.
 _LOOK = {

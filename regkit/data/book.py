@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from regkit.common.resources import bundled
 from regkit.errors import RegkitError
-from regkit.resources import bundled
 
 TIMEOUT_SECONDS = 15
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from regkit.common.resources import bundled
 from regkit.data.book import book_files, read_book_file
 from regkit.errors import RegkitError
-from regkit.resources import bundled
 
 
 def load(name: str) -> pd.DataFrame:

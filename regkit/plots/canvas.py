@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from regkit import palette
 from regkit.errors import RegkitError
-from regkit.stats.trend import trend
+from regkit.smoothing.trend import trend
 
 MAX_PANELS = 36
 _CROWD = 3000

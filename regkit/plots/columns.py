@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from regkit.common.messages import suggestion
 from regkit.errors import RegkitError
-from regkit.stats.messages import suggestion
 
 MAX_GROUPS = 16
 

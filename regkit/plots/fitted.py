@@ -8,14 +8,14 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from regkit import palette
+from regkit.common.arguments import check_choice
+from regkit.diagnostics.cases import Cases, cases_of
+from regkit.diagnostics.curves import Slice
 from regkit.errors import RegkitError
 from regkit.plots import canvas
 from regkit.plots.columns import groups, pick
 from regkit.plots.labels import Label, name_cases, notable
 from regkit.plots.theme import group_look, styled
-from regkit.stats.arguments import check_choice
-from regkit.stats.cases import Cases, cases_of
-from regkit.stats.curves import Slice
 
 _BANDS = {
     "confidence": ["confidence"],

@@ -15,7 +15,7 @@ from regkit.errors import RegkitError
 from regkit.plots import canvas
 from regkit.plots.columns import groups, numbers, pick, table
 from regkit.plots.theme import group_look, styled
-from regkit.stats.trend import trend
+from regkit.smoothing.trend import trend
 
 _MOST_LINES = 300
 

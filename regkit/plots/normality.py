@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from regkit import palette
+from regkit.diagnostics.cases import cases_of
+from regkit.diagnostics.envelope import envelope, normal_quantiles
 from regkit.errors import RegkitError
 from regkit.plots import canvas
 from regkit.plots.labels import Label, name_cases, notable
 from regkit.plots.theme import styled
-from regkit.stats.cases import cases_of
-from regkit.stats.envelope import envelope, normal_quantiles
 
 
 @styled()

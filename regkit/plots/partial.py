@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from regkit import palette
+from regkit.common.arguments import check_positive
+from regkit.diagnostics.added_variable import added_variable as adjust
+from regkit.diagnostics.cases import cases_of
 from regkit.errors import RegkitError
+from regkit.models.fit import design_of, is_glm, solution_of
 from regkit.plots import canvas
 from regkit.plots.columns import pick
 from regkit.plots.labels import Label, name_cases, notable
 from regkit.plots.residual import horizontal_axes
 from regkit.plots.theme import styled
-from regkit.stats.added_variable import added_variable as adjust
-from regkit.stats.arguments import check_positive
-from regkit.stats.cases import cases_of
-from regkit.stats.fits import design_of, is_glm, solution_of
-from regkit.stats.trend import SPAN, marginal_curves
+from regkit.smoothing.trend import SPAN, marginal_curves
 
 
 @styled()

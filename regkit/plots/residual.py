@@ -8,15 +8,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from regkit import palette
+from regkit.diagnostics.cases import Cases, cases_of
+from regkit.diagnostics.sequence import row_numbers
+from regkit.formula.predictors import as_variable, predictors_of
 from regkit.plots import canvas
 from regkit.plots.columns import pick
 from regkit.plots.labels import CAPTION, Label, name_cases, notable
 from regkit.plots.normality import draw_qq
 from regkit.plots.theme import styled
-from regkit.stats.cases import Cases, cases_of
-from regkit.stats.plot_axes import as_variable, predictors_of
-from regkit.stats.sequence import row_numbers
-from regkit.stats.trend import binned_means
+from regkit.smoothing.trend import binned_means
 
 _MOST_TICKS = 30
 

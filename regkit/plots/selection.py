@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from regkit import palette
+from regkit.common.arguments import check_choice
 from regkit.errors import RegkitError
 from regkit.plots import canvas
 from regkit.plots.columns import pick
 from regkit.plots.theme import group_look, styled
-from regkit.stats.arguments import check_choice
-from regkit.stats.lasso import Lasso
+from regkit.selection.lasso import Lasso
 
 _CRITERIA = {
     "adj_r2": "Adjusted R²",

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from regkit import palette
+from regkit.diagnostics.autocorrelation import Autocorrelation
+from regkit.diagnostics.autocorrelation import autocorrelation as correlate
 from regkit.plots import canvas
 from regkit.plots.theme import styled
-from regkit.stats.autocorrelation import Autocorrelation
-from regkit.stats.autocorrelation import autocorrelation as correlate
 
 
 @styled()

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from regkit import palette
 from regkit.plots import canvas
 from regkit.plots.theme import DASHES, styled
-from regkit.stats import powers as power_curves
-from regkit.stats.boxcox import boxcox as estimate_power
-from regkit.stats.power_profile import PowerEstimate
+from regkit.transform import powers as power_curves
+from regkit.transform.boxcox import boxcox as estimate_power
+from regkit.transform.power_profile import PowerEstimate
 
 
 @styled()

@@ -9,14 +9,14 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from autograder.assignments.keys import keys_for, marking_guides
 from autograder.authoring.blocks import Text
 from autograder.authoring.running import close_figures, run
 from autograder.authoring.solving import draw_tables, solve
 from autograder.authoring.source import Code, Prose, read_source
-from autograder.personal.keys import keys_for, marking_guides
+from regkit.assignment.tables import pack, unpack
 from regkit.checks.grade import Status, grade
 from regkit.checks.report import report
-from regkit.handin.tables import pack, unpack
 from tests.needs import ROOT
 
 CLASS, FEW, ENOUGH_FOR_EVERY_MISTAKE = 500, 12, 40

@@ -5,7 +5,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from regkit.progress import standings
+from regkit.checks.progress import standings
 from tests.browser.lab import jupyter_lab
 
 REGKIT_LAB = (sys.executable, "-c", "from regkit.cli import main; main()", "lab", "mine")

@@ -1,7 +1,7 @@
 import pytest
 
 import regkit as rk
-from regkit.resources import bundled
+from regkit.common.resources import bundled
 
 
 def test_every_file_is_in_the_catalog_with_its_columns_credit_and_licence():

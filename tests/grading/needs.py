@@ -1,4 +1,4 @@
-from autograder.execution import confine
+from autograder.sandbox.linux import confine
 from tests.needs import require
 
 

@@ -7,7 +7,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from nbgrader.converters import Autograde
 
-from autograder.course import Course
+from autograder.course.folder import Course
 from autograder.grading.batch import grade_assignment
 from tests.grading import ordinary
 from tests.grading.needs import require_confinement

@@ -11,8 +11,8 @@ import time
 import psutil
 import pytest
 
+from autograder.course.lock import course_lock
 from autograder.grading.batch import grade_assignment
-from autograder.grading.lock import course_lock
 from autograder.grading.outcome import OUTCOME_FILE, read_outcome
 from tests.grading import ordinary
 from tests.grading.needs import require_confinement
@@ -21,8 +21,8 @@ from tests.grading.ordinary import FULL, scores, submit, worked
 # Forks a grader for each line that it reads, which spares each the time to import nbgrader.
 GRADERS = """
 import os, sys
-import autograder.grading.assignment
-from autograder.course import Course
+import autograder.grading.session
+from autograder.course.folder import Course
 from autograder.grading.batch import grade_assignment
 for line in sys.stdin:
     if not (pid := os.fork()):

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autograder.assignments.cell import MasterCell, SubmittedCell
 from autograder.grading.additions import added_code
-from autograder.grading.cell import MasterCell, SubmittedCell
 from autograder.grading.rebuilding import rebuild
 
 

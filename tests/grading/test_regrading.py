@@ -7,11 +7,11 @@ import nbformat
 import pytest
 from nbgrader.converters import Autograde
 
-from autograder.course import Course
-from autograder.execution.sandbox import Sandbox
+from autograder.course.folder import Course
 from autograder.grading import batch, submission
 from autograder.grading.outcome import OUTCOME_FILE, State, read_outcome
-from autograder.records.standing import standings
+from autograder.results.standing import standings
+from autograder.sandbox.confined import Sandbox
 from regkit.errors import RegkitError
 from tests.grading import ordinary
 from tests.grading.needs import require_confinement

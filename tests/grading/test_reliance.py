@@ -2,8 +2,8 @@
 
 import pytest
 
-from autograder.grading.cell import MasterCell
-from autograder.grading.reliance import find_reliance
+from autograder.assignments.cell import MasterCell
+from autograder.assignments.guards import find_reliance
 
 
 def reliance(solution):

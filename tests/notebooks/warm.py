@@ -1,6 +1,6 @@
 """Imported once by the process from which the notebook runs are forked."""
 
 import autograder.authoring.build  # noqa: F401
-from autograder.execution.shell import preload
+from autograder.sandbox.shell import preload
 
 preload()

@@ -4,7 +4,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from autograder.records import commands
+from autograder.term import record_commands
 from autograder.term.commands import collect
 from tests.records.school import School, make_course
 
@@ -25,7 +25,7 @@ def school(blank_course, tmp_path, monkeypatch):
 def run(school):
     app = typer.Typer()
     for name in "roster", "due", "extend", "accept", "export", "status", "report":
-        app.command()(getattr(commands, name))
+        app.command()(getattr(record_commands, name))
     app.command()(collect)
     return lambda *words: (
         CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).output

@@ -5,7 +5,7 @@ import io
 import warnings
 import zipfile
 
-from autograder.course import Course
+from autograder.course.folder import Course
 from autograder.grading.outcome import Outcome, State
 
 SETTINGS = '[course]\nid = "stats"\ntimezone = "America/Los_Angeles"\n'

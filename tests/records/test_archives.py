@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from autograder.records import packed
-from autograder.records.archives import collect_archive, return_names
-from autograder.records.roster import import_roster
-from autograder.records.standing import standings
+from autograder.collection.download import collect_archive, return_names
+from autograder.course import zips
+from autograder.lms.roster import import_roster
+from autograder.results.standing import standings
 from regkit.errors import RegkitError
 from tests.records.school import CANVAS, zipped
 
@@ -79,7 +79,7 @@ def test_a_zip_that_escapes_is_refused_whole(school, collect, name):
 
 
 def test_a_zip_past_the_limit_is_refused(collect, monkeypatch):
-    monkeypatch.setattr(packed, "MAX_BYTES", 1000)
+    monkeypatch.setattr(zips, "MAX_BYTES", 1000)
     with pytest.raises(RegkitError, match="smaller groups"):
         collect({"bo.ipynb": "0" * 1001})
 

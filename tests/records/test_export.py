@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from autograder.grading.outcome import State
-from autograder.records.splicing import spliced
+from autograder.lms.splicing import spliced
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 from tests.records.school import CANVAS, rows_of

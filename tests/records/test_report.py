@@ -4,8 +4,8 @@ import statistics
 import pytest
 
 from autograder.grading.outcome import Mark, State
-from autograder.records.items import analyze_items
-from autograder.records.standing import standings
+from autograder.results.item_analysis import analyze_items
+from autograder.results.standing import standings
 
 
 def test_the_report_gives_item_figures_and_mistakes_as_text(school, run):

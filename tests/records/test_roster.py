@@ -1,7 +1,7 @@
 import pytest
 
-from autograder.records.people import Directory
-from autograder.records.roster import import_roster
+from autograder.course.people import Directory
+from autograder.lms.roster import import_roster
 from regkit.errors import RegkitError
 from tests.records.school import CANVAS
 

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 from autograder.grading import outcome
-from autograder.records.standing import State, standings
+from autograder.results.standing import State, standings
 from regkit.errors import RegkitError
 from tests.grading.ordinary import check
 

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from autograder.records.local_words import read_span, read_times
-from autograder.records.standing import standings
+from autograder.lms.local_words import read_span, read_times
+from autograder.results.standing import standings
 from regkit.errors import RegkitError
 from tests.records.school import rows_of
 

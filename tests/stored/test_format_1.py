@@ -16,7 +16,7 @@ import pytest
 from typer.testing import CliRunner
 
 import regkit as rk
-from autograder.course import Course
+from autograder.course.folder import Course
 from tests.grading.needs import require_confinement
 from tests.grading.ordinary import PATH, by_cell, whole_gradebook
 from tests.term.classroom import answered, autograder, hand_in

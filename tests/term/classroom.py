@@ -8,14 +8,14 @@ from pathlib import Path
 import nbformat
 from typer.testing import CliRunner
 
-from autograder.course import Course
-from autograder.personal.assignment import source_of
-from autograder.personal.data import frozen_path
+from autograder.assignments.assignment import source_of
+from autograder.assignments.data import frozen_path
+from autograder.assignments.release import release
+from autograder.course.folder import Course
 from autograder.term.creating import create_course
-from autograder.term.release import release
 from autograder.term.simulation import released_notebook, solutions, submit_as, worked
+from regkit.assignment.tables import unpack
 from regkit.errors import RegkitError
-from regkit.handin.tables import unpack
 
 QUIZ = Path(__file__).with_name("quiz.md")
 SECRET = "5eed" * 16

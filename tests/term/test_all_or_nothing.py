@@ -13,13 +13,13 @@ import pytest
 from nbgrader.apps import NbGraderAPI
 
 from autograder import cli
-from autograder.course import Course
-from autograder.records.deadlines import set_due
-from autograder.term.release import release
-from autograder.term.withheld import contents, listing
+from autograder.assignments.release import release
+from autograder.authoring.withheld import contents, listing
+from autograder.course.deadlines import set_due
+from autograder.course.folder import Course
 from regkit import cli as learners_cli
-from regkit import saving, terminal
-from regkit.handin.delivery import hand_in as deliver
+from regkit.assignment.delivery import hand_in as deliver
+from regkit.common import saving, terminal
 from tests.term.classroom import autograder, edit_source, enroll, fetch, new_course
 
 

@@ -6,7 +6,7 @@ import sys
 
 import nbformat
 
-from autograder.course import Course
+from autograder.course.folder import Course
 from tests.term.classroom import QUIZ, answered, autograder
 
 

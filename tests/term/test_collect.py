@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbgrader.apps import NbGraderAPI
 
-from autograder.course import Course
-from autograder.records.standing import standings
-from autograder.term.collect import collect_exchange
-from autograder.term.stamps import read_stamp
+from autograder.collection.exchange import collect_exchange
+from autograder.collection.stamps import read_stamp
+from autograder.course.folder import Course
+from autograder.results.standing import standings
 from tests.term.classroom import QUIZ, answered, autograder, hand_in, new_course
 
 ZONES = ["UTC", "America/Los_Angeles", "Asia/Shanghai", "Asia/Kathmandu", "Europe/Dublin"]

@@ -15,8 +15,8 @@ from nbgrader.auth import Authenticator
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import ExchangeFetchFeedback
 
-from autograder.course import Course
-from autograder.term.markup import rendered, rendered_answer, rendered_comment
+from autograder.course.folder import Course
+from autograder.results.markup import rendered, rendered_answer, rendered_comment
 from tests.term.classroom import answered, autograder, hand_in, new_course, sample_of
 
 ACTIVE = [

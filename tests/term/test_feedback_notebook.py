@@ -6,8 +6,8 @@ import nbformat
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
-from autograder.term.feedback_notebook import as_notebook
-from autograder.term.markup import rendered
+from autograder.feedback.notebook import as_notebook
+from autograder.results.markup import rendered
 from tests.records.school import zipped
 from tests.term.classroom import answered, autograder, new_course
 from tests.term.test_feedback import ACTIVE, assert_inert, page_of

@@ -7,11 +7,11 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from autograder.course import Course
-from autograder.personal.assignment import source_of
-from autograder.personal.data import packed_data
-from autograder.personal.keys import marking_guides
-from autograder.term.withheld import sort_files
+from autograder.assignments.assignment import source_of
+from autograder.assignments.data import packed_data
+from autograder.assignments.keys import marking_guides
+from autograder.authoring.withheld import sort_files
+from autograder.course.folder import Course
 from tests.grading import ordinary
 from tests.grading.needs import require_confinement
 from tests.term.classroom import answered, autograder, hand_in, new_course, scores

@@ -17,7 +17,7 @@ import pytest
 import requests
 from websocket import create_connection
 
-from autograder.term.collect import collect_exchange
+from autograder.collection.exchange import collect_exchange
 from tests.needs import ROOT, require
 from tests.term.classroom import autograder, new_course, sample_of
 

@@ -13,7 +13,13 @@ from tests.browser.conftest import browser as browser
 from tests.browser.lab import PATIENCE, jupyter_lab
 from tests.term.classroom import autograder, new_course, sample_of, scores
 
-REGKIT_LAB = (sys.executable, "-c", "from regkit.cli import main; main()", "lab", ".")
+REGKIT_LAB = (
+    sys.executable,
+    "-c",
+    "from regkit.cli import main; main()",
+    "lab",
+    ".",
+)
 expect.set_options(timeout=PATIENCE * 500)
 
 

@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
+from autograder.assignments.assignment import source_of
 from autograder.grading.outcome import State, read_outcome
-from autograder.personal.assignment import source_of
 from autograder.term.creating import bundled_assignments
 from autograder.term.simulation import released_notebook
-from regkit.handin.manifest import Manifest
-from regkit.handin.portability import obstacles
+from regkit.assignment.manifest import Manifest
+from regkit.assignment.portability import obstacles
 from tests.term.classroom import answered, autograder, hand_in, new_course, scores
 from tests.term.leaks import assert_no_leak
 

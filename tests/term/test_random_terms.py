@@ -17,8 +17,8 @@ import nbformat
 import pytest
 from sqlalchemy import Engine, event
 
-from autograder.execution.sandbox import Sandbox
 from autograder.grading import batch
+from autograder.sandbox.confined import Sandbox
 from tests.grading.needs import require_confinement
 from tests.grading.ordinary import position, query
 from tests.term.classroom import QUIZ, answered, autograder, hand_in, new_course
@@ -210,7 +210,7 @@ class Term:
 @pytest.fixture(scope="module")
 def one_sandbox():
     require_confinement()
-    libraries = ["pandas", "regkit.handin.answers"]
+    libraries = ["pandas", "regkit.assignment.answers"]
     with contextlib.closing(Sandbox(libraries)) as sandbox, pytest.MonkeyPatch.context() as patch:
 
         class Borrowed(Sandbox):

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from nbgrader.converters import Autograde, GenerateFeedback, NbGraderException
 
-from autograder.course import Course
+from autograder.course.folder import Course
 from autograder.grading import submission
 from autograder.term.buttons import ReleaseFeedback
 from tests.grading.needs import require_confinement

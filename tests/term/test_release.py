@@ -7,8 +7,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.apps import NbGraderAPI
 
 import regkit as rk
+from autograder.assignments.release import release
 from autograder.term.creating import create_course
-from autograder.term.release import release
 from tests.term.classroom import (
     autograder,
     download,

@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 import pytest
 from nbgrader.apps import NbGraderAPI
 
-from autograder.course import Course
-from autograder.records.deadlines import due_date
+from autograder.course.deadlines import due_date
+from autograder.course.folder import Course
+from regkit.assignment.jupyter_settings import write_settings
+from regkit.assignment.manifest import Manifest
 from regkit.errors import RegkitError
-from regkit.handin.joining import write_settings
-from regkit.handin.manifest import Manifest
 from tests.grading.needs import require_confinement
 from tests.term.classroom import answered, autograder, fetch, hand_in, new_course, scores
 

@@ -10,9 +10,9 @@ import pytest
 from nbformat.v4 import new_markdown_cell
 from PIL import Image
 
+from autograder.feedback.answers import shown_cell
 from autograder.grading.cleaning import inert_markdown
-from autograder.term.feedback_answers import shown_cell
-from autograder.term.markup import rendered_comment
+from autograder.results.markup import rendered_comment
 from tests.browser.conftest import browser as browser
 from tests.term.classroom import answered, autograder, hand_in, new_course
 from tests.term.test_feedback import page_of, words_of

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from regkit.diagnostics.added_variable import AddedVariable, partial_out
 from regkit.errors import RegkitError
-from regkit.stats.added_variable import AddedVariable, partial_out
-from regkit.stats.design import Design
+from regkit.formula.design import Design
 
 from ..layer import Applet, Axis, Choice, Panel, Picture, Slider, chosen_design, figures
 from ..layer.fitting import fit_line, r_squared

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import regkit
-from regkit.stats.least_squares import least_squares
+from regkit.models.least_squares import least_squares
 
 from ..layer import Applet, Axis, Choice, Picture, Slider, table
 from ..layer.fitting import f_test

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from regkit.stats.autocorrelation import acf, durbin_watson
-from regkit.stats.mixed.simulation import ar1_errors, ar1_gls
+from regkit.diagnostics.autocorrelation import acf, durbin_watson
+from regkit.models.mixed.simulation import ar1_errors, ar1_gls
 
 from ..layer import Axis, Choice, Picture, Simulation, Slider
 from ..layer.fitting import fit_line, with_intercept

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import RegkitError
-from regkit.stats.density import Density, sheather_jones, silverman
-from regkit.stats.least_squares import least_squares
-from regkit.stats.smoothing.local import gaussian
+from regkit.models.least_squares import least_squares
+from regkit.smoothing.density import Density, sheather_jones, silverman
+from regkit.smoothing.local import gaussian
 
 from ..layer import Applet, Axis, Picture, Slider, Toggle, button, chosen_design
 from ..layer.axis import aligned

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from regkit.diagnostics.envelope import envelope, normal_quantiles
 from regkit.errors import RegkitError
-from regkit.stats.boxcox import response_power
-from regkit.stats.design import Design
-from regkit.stats.envelope import envelope, normal_quantiles
-from regkit.stats.least_squares import least_squares
-from regkit.stats.power_profile import normalized_powers
+from regkit.formula.design import Design
+from regkit.models.least_squares import least_squares
+from regkit.transform.boxcox import response_power
+from regkit.transform.power_profile import normalized_powers
 
 from ..layer import Applet, Axis, Panel, Picture, Slider, button, chosen_design
 from ..layer.fitting import is_perfect

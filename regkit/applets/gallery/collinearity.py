@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.stats.collinearity import inflation
-from regkit.stats.least_squares import least_squares
-from regkit.stats.mixed.simulation import ar1_gls
+from regkit.diagnostics.collinearity import inflation
+from regkit.models.least_squares import least_squares
+from regkit.models.mixed.simulation import ar1_gls
 
 from ..layer import Axis, Picture, Simulation, Slider
 from ..layer.fitting import with_intercept

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.stats.least_squares import least_squares
+from regkit.models.least_squares import least_squares
 
 from ..layer import Axis, Choice, Picture, Simulation, Slider, Values, table
 from ..layer.fitting import f_test, fit_line

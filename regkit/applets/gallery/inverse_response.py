@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.stats.design import Design
-from regkit.stats.least_squares import least_squares
-from regkit.stats.powers import straightening_power
+from regkit.formula.design import Design
+from regkit.models.least_squares import least_squares
+from regkit.transform.powers import straightening_power
 
 from ..layer import Applet, Axis, Picture, Slider, Toggle, button, chosen_design
 from ..layer.ladder import Ladder, power_slider, power_text

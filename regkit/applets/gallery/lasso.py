@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.stats.design import Design
-from regkit.stats.lasso import lasso as fit_lasso
+from regkit.formula.design import Design
+from regkit.selection.lasso import lasso as fit_lasso
 
 from ..layer import Applet, Axis, Panel, Picture, Slider, button, chosen_design, figures
 from ..layer.axis import aligned

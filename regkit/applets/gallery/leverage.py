@@ -9,7 +9,7 @@ import pandas as pd
 from traitlets import observe
 
 from regkit.errors import RegkitError
-from regkit.stats.least_squares import LeastSquares
+from regkit.models.least_squares import LeastSquares
 
 from ..layer import Applet, Axis, Pair, Panel, Picture, Simulation, State, Toggle, Values, pair_from
 from ..layer.fitting import fit_line, is_perfect, r_squared

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 import regkit
-from regkit.stats.likelihood import fit_glm, logistic_loglik
+from regkit.models.irls import fit_glm, logistic_loglik
 
 from ..layer import Applet, Axis, Panel, Picture, Slider, Toggle, button
 from ..layer.fitting import with_intercept

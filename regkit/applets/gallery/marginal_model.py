@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import RegkitError
-from regkit.stats.design import Design
-from regkit.stats.least_squares import LeastSquares, least_squares
-from regkit.stats.trend import SPAN, binned_means, marginal_curves
+from regkit.formula.design import Design
+from regkit.models.least_squares import LeastSquares, least_squares
+from regkit.smoothing.trend import SPAN, binned_means, marginal_curves
 
 from ..layer import Applet, Axis, Choice, Picture, Slider, chosen_design
 from ..layer.fitting import is_perfect, r_squared

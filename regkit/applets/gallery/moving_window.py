@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import RegkitError
-from regkit.stats.smoothing.local import LocalFit, tricube
-from regkit.stats.smoothing.loess import LoessCurve
+from regkit.smoothing.local import LocalFit, tricube
+from regkit.smoothing.loess import LoessCurve
 
 from ..layer import Applet, Axis, Choice, Pair, Panel, Picture, Slider, pair_from
 from ..layer.axis import aligned

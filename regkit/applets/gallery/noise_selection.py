@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.stats.candidates import reduce
-from regkit.stats.least_squares import LeastSquares, least_squares
-from regkit.stats.step_search import Moves, walk
+from regkit.models.least_squares import LeastSquares, least_squares
+from regkit.selection.candidates import reduce
+from regkit.selection.step_search import Moves, walk
 
 from ..layer import Axis, Choice, Panel, Picture, Simulation, Slider, Toggle
 from ..layer.fitting import f_test, r_squared

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.stats.least_squares import least_squares
+from regkit.models.least_squares import least_squares
 
 from ..layer import Axis, Panel, Picture, Simulation, Slider, Toggle
 from ..layer.fitting import fit_line, with_intercept

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial.legendre import legvander
 
-from regkit.stats.least_squares import least_squares
-from regkit.stats.validation import held_out_errors
+from regkit.models.least_squares import least_squares
+from regkit.selection.validation import held_out_errors
 
 from ..layer import Axis, Picture, Simulation, Slider, Toggle
 from ..layer.selection import whole_ticks

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.stats.mixed.simulation import shrink_means
+from regkit.models.mixed.simulation import shrink_means
 
 from ..layer import Axis, Picture, Simulation, Slider, Toggle
 

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.polynomial.legendre import legvander
 
 from regkit.errors import RegkitError
-from regkit.stats.criteria import adj_r2
-from regkit.stats.least_squares import least_squares
+from regkit.models.criteria import adj_r2
+from regkit.models.least_squares import least_squares
 
 from ..layer import Applet, Axis, Pair, Picture, Slider, Toggle, pair_from
 from ..layer.fitting import f_test, is_perfect

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, expit
 
-from regkit.stats.likelihood import fit_glm, logistic_loglik
+from regkit.models.irls import fit_glm, logistic_loglik
 
 from ..layer import Applet, Axis, Picture, Slider
 from ..layer.fitting import with_intercept

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import RegkitError
-from regkit.stats.candidates import candidates_of, formula_of
-from regkit.stats.design import Design
-from regkit.stats.step_search import Step, walk
+from regkit.formula.design import Design
+from regkit.selection.candidates import candidates_of, formula_of
+from regkit.selection.step_search import Step, walk
 
 from ..layer import Applet, Axis, Choice, Panel, Picture, State, button, chosen_design, figures
 from ..layer.checklist import checklist, require_few, row_height

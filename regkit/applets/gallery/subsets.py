@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import RegkitError
-from regkit.stats.design import Design
-from regkit.stats.subsets import best_subsets, score
+from regkit.formula.design import Design
+from regkit.selection.subsets import best_subsets, score
 
 from ..layer import Axis, Choice, Panel, Picture, button, chosen_design
 from ..layer.checklist import TermPicker, checklist, row_height

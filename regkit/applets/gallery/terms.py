@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import RegkitError
-from regkit.stats.criteria import adj_r2
-from regkit.stats.design import Design
-from regkit.stats.least_squares import LeastSquares, least_squares
+from regkit.formula.design import Design
+from regkit.models.criteria import adj_r2
+from regkit.models.least_squares import LeastSquares, least_squares
 
 from ..layer import Axis, Panel, Picture, chosen_design, figures
 from ..layer.checklist import TermPicker, checklist, require_few, row_height

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from regkit.errors import RegkitError
-from regkit.stats.candidates import candidates_of, formula_of, named_terms
-from regkit.stats.design import Design
+from regkit.formula.design import Design
+from regkit.selection.candidates import candidates_of, formula_of, named_terms
 
 from . import svg
 from .applet import Applet
@@ -95,7 +95,7 @@ class TermPicker(Applet):
 
     @property
     def model(self) -> int:
-        """The terms as a set of bits, as the searches in regkit.stats take them."""
+        """The terms as a set of bits, as the searches in regkit.selection take them."""
         return sum(1 << self.names.index(name) for name in self.terms)
 
     @property

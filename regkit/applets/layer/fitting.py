@@ -4,8 +4,8 @@ import numpy as np
 from scipy import special
 
 from regkit.errors import RegkitError
-from regkit.stats.least_squares import LeastSquares, least_squares
-from regkit.stats.mixed.simulation import ar1_gls
+from regkit.models.least_squares import LeastSquares, least_squares
+from regkit.models.mixed.simulation import ar1_gls
 
 
 def with_intercept(*columns: np.ndarray) -> np.ndarray:

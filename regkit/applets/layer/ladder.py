@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from regkit.errors import RegkitError
-from regkit.stats.power_profile import PowerEstimate, require_positive
+from regkit.transform.power_profile import PowerEstimate, require_positive
 
 from .axis import Axis, round_ticks, tick_text
 from .controls import Slider

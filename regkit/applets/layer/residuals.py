@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regkit.stats.least_squares import LeastSquares, least_squares
+from regkit.models.least_squares import LeastSquares, least_squares
 
 from .axis import Axis
 from .fitting import with_intercept

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from regkit.stats.candidates import Candidates
-from regkit.stats.subset_search import can_enumerate, every_subset
-from regkit.stats.subsets import score
+from regkit.selection.candidates import Candidates
+from regkit.selection.subset_search import can_enumerate, every_subset
+from regkit.selection.subsets import score
 
 from .axis import Ticks
 from .svg import figures, fixed

@@ -7,7 +7,7 @@ import pandas as pd
 
 import regkit
 from regkit.errors import RegkitError
-from regkit.stats.design import Design, build_design
+from regkit.formula.design import Design, build_design
 
 MOST_ROWS = 100_000
 

@@ -1,0 +1,1 @@
+"""Personal and ordinary assignments behind one interface, and their release."""

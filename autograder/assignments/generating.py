@@ -1,0 +1,181 @@
+"""Make the students' version of an assignment with nbgrader's steps.
+
+nbgrader's own loop deletes the release before it starts, and again if a step fails. This makes the
+new one in memory, and stores nothing until all of it is known to be sound.
+"""
+
+import contextlib
+import copy
+import fnmatch
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbconvert.exporters import NotebookExporter
+from nbformat import NotebookNode
+from nbgrader import preprocessors
+from nbgrader.api import Gradebook
+from nbgrader.converters import GenerateAssignment, NbGraderException
+from sqlalchemy.orm import scoped_session, sessionmaker
+
+from autograder.assignments.assignment import is_personal, sorted_files
+from autograder.assignments.preparing import prepare
+from autograder.assignments.scrubbing import make_step, scrub
+from autograder.authoring.withheld import contents, listing
+from autograder.course.folder import Course
+from autograder.course.questions import sync_cells
+from regkit.assignment.manifest import MANIFEST_FILE
+from regkit.common.saving import Batch
+from regkit.common.terminal import explain
+from regkit.errors import RegkitError
+
+
+def course_of(step: Any) -> Course:
+    """The course that an nbgrader object is working on."""
+    return Course(step.config.CourseDirectory.get("root", "."))
+
+
+@dataclass
+class Generated:
+    # What release/NAME is to hold.
+    files: dict[str, bytes]
+    withheld: dict[str, str]
+
+
+@contextlib.contextmanager
+def generating(
+    course: Course, name: str, batch: Batch, converter: GenerateAssignment
+) -> Iterator[Generated]:
+    """Draft source/NAME and release/NAME. The gradebook changes when the block has succeeded."""
+    source, release = course.folder("source", name), course.folder("release", name)
+    sorting = sorted_files(course, name)
+    if not sorting.notebooks:
+        raise RegkitError(f"There is no notebook in {source}.")
+    prepared = prepare(course, name) if is_personal(course, name) else {}
+    result = Generated(contents(source, sorting.given), sorting.withheld)
+    if prepared:
+        result.files[MANIFEST_FILE] = prepared[MANIFEST_FILE]
+
+    saved: dict[str, NotebookNode] = {}
+    for file in sorting.notebooks:
+        if fnmatch.fnmatch(Path(file).stem, converter.coursedir.notebook_id):
+            master = prepared.get(file) or (source / file).read_bytes()
+            result.files[file] = _convert(master, source / file, converter, saved)
+        elif (release / file).is_file():
+            result.files[file] = (release / file).read_bytes()
+
+    converter.notebooks = [str(source / file) for file in sorting.notebooks]
+    converter.run_pre_convert_hook()
+    for file, content in prepared.items():
+        batch.renew(source / file, content)
+    draft_release(course, name, result.files, batch)
+    yield result
+    batch.seal()
+    if not converter.no_database:
+        with _one_transaction(course) as gradebook:
+            _record(gradebook, name, sorting.notebooks, saved, converter.create_assignment)
+
+
+def draft_release(course: Course, name: str, files: dict[str, bytes], batch: Batch) -> None:
+    shared = course.coursedir.groupshared
+    mode = course.config.GenerateAssignment.get("permissions", 664 if shared else 644)
+    folder = course.folder("release", name)
+    if contents(folder, listing(folder)) != files:
+        batch.write_folder(folder, files, int(str(mode), 8), 0o2770 if shared else 0)
+
+
+def _convert(
+    master: bytes, path: Path, converter: GenerateAssignment, saved: dict[str, NotebookNode]
+) -> bytes:
+    """The students' notebook. What the gradebook must know of its cells is put in `saved`."""
+    names = {"student": ".", "assignment": path.parent.name, "notebook": path.stem}
+    resources = {
+        "unique_key": path.stem,
+        "metadata": {"name": path.stem, "path": str(path.parent)},
+        "nbgrader": names | {"db_url": converter.coursedir.db_url},
+    }
+    try:
+        notebook = nbformat.reads(master.decode(), as_version=4)
+        # A personal master holds starters and no solutions, so its cells stay as they are.
+        personal = notebook.metadata.get("regkit", {}).get("personal")
+        with contextlib.chdir(converter.coursedir.root):
+            for listed in converter.preprocessors:
+                step = make_step(listed, converter)
+                if isinstance(step, preprocessors.SaveCells):
+                    saved[path.stem] = copy.deepcopy(notebook)
+                elif not (personal and isinstance(step, preprocessors.ClearSolutions)):
+                    notebook, resources = step(notebook, resources)
+    except Exception as error:
+        cause = " ".join(str(error).split())
+        raise RegkitError(f"{path} cannot be released: {cause}") from error
+    return (nbformat.writes(scrub(notebook)) + "\n").encode()
+
+
+@contextlib.contextmanager
+def _one_transaction(course: Course) -> Iterator[Gradebook]:
+    """A gradebook whose own commits count only when the block has succeeded."""
+    with course.gradebook() as gradebook:
+        gradebook.db.remove()
+        with gradebook.engine.begin() as connection:
+            joined = sessionmaker(connection, join_transaction_mode="rollback_only")
+            gradebook.db = scoped_session(joined)
+            yield gradebook
+
+
+def _record(
+    gradebook: Gradebook, name: str, files: list[str], saved: dict[str, NotebookNode], create: bool
+) -> None:
+    if not create and name not in [assignment.name for assignment in gradebook.assignments]:
+        raise RegkitError(f"There is no assignment {name} in the gradebook.")
+    assignment = gradebook.update_or_create_assignment(name)
+    before, now = {n.name for n in assignment.notebooks}, {Path(file).stem for file in files}
+    if before != now and assignment.submissions:
+        raise RegkitError(
+            f"Work on {name} has been graded, so its notebooks must stay as they were: "
+            f"{', '.join(sorted(before))}. They would now be {', '.join(sorted(now))}."
+        )
+    for dropped in before - now:
+        gradebook.remove_notebook(dropped, name)
+    for notebook, cells in saved.items():
+        sync_cells(gradebook, name, notebook, cells)
+
+
+class GeneratingExporter(NotebookExporter):
+    """nbgrader makes its exporter just before its loop, so this can put ours in its place."""
+
+    def __init__(self, parent: GenerateAssignment, **options: Any) -> None:
+        super().__init__(parent=parent, **options)
+        parent.convert_notebooks = self._generate
+
+    def _generate(self) -> None:
+        converter = self.parent
+        course = Course(converter.coursedir.root)
+        # It has the options of nbgrader's command line.
+        course.coursedir = converter.coursedir
+        for notebooks in list(converter.assignments.values()):
+            name = converter.init_single_notebook_resources(notebooks[0])["nbgrader"]["assignment"]
+            release = course.folder("release", name)
+            if any(release.glob(f"{course.coursedir.notebook_id}.ipynb")) and not converter.force:
+                self.log.info("Skipping existing assignment: %s", release)
+                continue
+            try:
+                with course.changing() as batch, generating(course, name, batch, converter) as made:
+                    pass
+            except Exception as error:
+                if (message := explain(error)) is None:
+                    raise
+                converter.log.error("%s", message)
+                raise NbGraderException(message) from None
+            for line in inventory(list(made.files), made.withheld):
+                converter.log.info("%s", line)
+            converter.run_post_convert_hook()
+
+
+def inventory(files: list[str], withheld: dict[str, str]) -> list[str]:
+    lines = ["Students get:", *(f"  {file}" for file in sorted(files))]
+    if withheld:
+        lines.append("Kept back (to hand one out, rename it or link to it from the assignment):")
+        lines += [f"  {file}: {reason}" for file, reason in withheld.items()]
+    return lines

@@ -1,0 +1,49 @@
+"""One student's keys and model answers, computed from the source in a trusted process."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import matplotlib
+
+from autograder.authoring.blocks import Text
+from autograder.authoring.exercise import Exercise
+from autograder.authoring.running import QUOTED
+from autograder.authoring.solving import solve
+from autograder.authoring.source import Source
+from regkit.assignment.tables import unpack
+from regkit.checks.keys import Key
+
+
+def keys_for(
+    source: Source, packed: bytes, reports: dict[str, Any] | None = None
+) -> dict[str, Key]:
+    matplotlib.use("Agg")
+    with warnings.catch_warnings(action="ignore"), matplotlib.rc_context():
+        return solve(source, dict(unpack(packed)), reports=reports)
+
+
+def marking_guides(source: Source, packed: bytes) -> dict[str, str]:
+    """For each written answer, its rubric and its model answer for this student's data."""
+    guides = {
+        exercise.name: Text(
+            f"**Rubric**\n\n{exercise.rubric}\n\n**Model answer**\n\n{exercise.solution}",
+            exercise.solution.line,
+        )
+        for exercise in source.exercises
+        if exercise.kind == "written"
+    }
+    if not any(map(QUOTED.search, guides.values())):
+        return dict(guides)
+
+    def solvable(exercise: Exercise) -> Exercise:
+        if exercise.name not in guides:
+            return replace(exercise, mistakes=())
+        # As a success message, the guide's {eval} sees the tables and the answers before it.
+        stand_in = Text(f"{exercise.name} = True", exercise.line)
+        guide = guides[exercise.name]
+        return replace(exercise, kind=None, prompt=Text(), solution=stand_in, success=guide)
+
+    cells = tuple(solvable(cell) if isinstance(cell, Exercise) else cell for cell in source.cells)
+    keys = keys_for(replace(source, cells=cells), packed)
+    return {name: keys[name].success for name in guides}

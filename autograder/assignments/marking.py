@@ -1,0 +1,144 @@
+"""Mark what a student's notebook reported, against keys that never enter its process."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from autograder.assignments.assignment import borrowed, source_of
+from autograder.assignments.data import frozen_path, frozen_students, packed_data, salt
+from autograder.assignments.keys import keys_for
+from autograder.assignments.notebook import layout
+from autograder.authoring.exercise import Exercise
+from autograder.course.folder import SECRET_FILE, SETTINGS_FILE, Course
+from autograder.grading.outcome import Mark
+from regkit.assignment.answers import ANSWER_TYPE, IDENTITY_TYPE, failure, grade_id, shown
+from regkit.assignment.manifest import MANIFEST_FILE, OWN_DATA_FILE, Manifest, data_label, plain_id
+from regkit.assignment.portability import outside_paths
+from regkit.checks.grade import Status, grade
+from regkit.checks.keys import Key
+from regkit.checks.labels import quoted
+from regkit.errors import RegkitError
+
+
+@dataclass(frozen=True)
+class Marking:
+    marks: dict[str, Mark]
+    concerns: list[str]
+
+
+def student_files(course: Course, name: str, student: str) -> dict[str, bytes]:
+    """What the sandbox gets: this student's data, and no way to the exchange."""
+    manifest = Manifest.read(course.folder("source", name))
+    return {
+        MANIFEST_FILE: replace(manifest, exchange="", due="", modules=[], unattended=True).dumps(),
+        OWN_DATA_FILE: packed_data(course, name, data_owner(course, name, student)),
+    }
+
+
+def data_owner(course: Course, name: str, student: str) -> str:
+    """Whose data a student is marked on: their own, unless the instructor says otherwise."""
+    owner = borrowed(course, name).get(student, student)
+    if owner != student and not frozen_path(course, name, owner).is_file():
+        raise RegkitError(f"{SETTINGS_FILE} lends {student} the data of {owner}, who has none.")
+    return owner
+
+
+def mark_answers(course: Course, name: str, student: str, executed_notebook: Any) -> Marking:
+    source, kinds = source_of(course, name), released_kinds(course, name)
+    cells = {grade_id(cell): cell for cell in executed_notebook["cells"]}
+    exercises = [exercise for exercise in source.exercises if exercise.kind != "written"]
+    reports = {exercise.name: _reported(exercise.name, cells) for exercise in exercises}
+    concerns = _identity_concerns(course, name, student, cells.get("my-data", {}))
+    try:
+        packed = packed_data(course, name, data_owner(course, name, student))
+        keys = keys_for(source, packed, reports)
+        if changed := [x for x, key in keys.items() if key.question.kind != kinds[x]]:
+            raise RegkitError(f"{changed[0]} is now of another kind; release {name} again")
+    except RegkitError as error:
+        fault = Mark(0.0, Status.FAULT, None, "The key could not be computed.", "")
+        concerns.append(f"The solutions fail on this student's data: {error}")
+        return Marking(dict.fromkeys(reports, fault), concerns)
+    marks = {x.name: _mark(x, reports[x.name], keys[x.name], cells) for x in exercises}
+    concerns += [f"The key of {x} is faulty." for x in marks if marks[x].status == Status.FAULT]
+    return Marking(marks, concerns)
+
+
+def require_released(course: Course, name: str) -> None:
+    """Refuse a fault of the course's before it can be taken for a student's."""
+    released_kinds(course, name)
+    if salt(course, name) != Manifest.read(course.folder("source", name)).salt:
+        raise RegkitError(
+            f"{SECRET_FILE} is not the secret that {name} was released with. Restore it from your "
+            "backup."
+        )
+
+
+def released_kinds(course: Course, name: str) -> dict[str, str]:
+    master = course.folder("source", name) / f"{name}.ipynb"
+    facts = _facts(master, master.stat().st_mtime_ns) if master.is_file() else {}
+    if facts.get("layout") != layout(source_of(course, name)):
+        state = "has other questions, points or code cells than" if "layout" in facts else "is not"
+        raise RegkitError(
+            f"assignments/{name}.md {state} what was released. Run `autograder release {name}`; "
+            "students keep their data and their work."
+        )
+    return facts["kinds"]
+
+
+@lru_cache(maxsize=16)
+def _facts(master: Path, edition: int) -> dict[str, Any]:
+    return json.loads(master.read_bytes())["metadata"].get("regkit", {})
+
+
+def _reported(name: str, cells: dict[str | None, Any]) -> Any:
+    reported = shown(cells.get(name, {}), ANSWER_TYPE)
+    error = failure(cells.get(f"{name}-answer", {}))
+    missing = not isinstance(reported, dict) or reported.get("form") in ("blank", "error")
+    if missing and error:
+        return {"form": "error", "error": error}
+    if reported is None:
+        return {"form": "error", "error": failure(cells.get(name, {})) or "no answer was recorded"}
+    return reported
+
+
+def _mark(exercise: Exercise, reported: Any, key: Key, cells: dict[str | None, Any]) -> Mark:
+    result = grade(reported, key)
+    message = "Not answered." if result.status is Status.BLANK else result.message
+    if result.status is Status.SHAPE:
+        failed = [cell["source"] for cell in cells.values() if failure(cell)]
+        if paths := [path for code in failed for path in outside_paths(code)]:
+            message += f" The notebook reads {quoted(paths[0])}, a path that the grader lacks."
+    points = round(result.credit * exercise.points, 4)
+    return Mark(points, result.status, result.mistake, message, exercise.section)
+
+
+def _identity_concerns(course: Course, name: str, student: str, data_cell: Any) -> list[str]:
+    owner = data_owner(course, name, student)
+    if not frozen_path(course, name, owner).is_file():
+        return [f"No data were released to {student}. Is this id on the roster?"]
+    identity, pepper = shown(data_cell, IDENTITY_TYPE), salt(course, name)
+    if not isinstance(identity, dict):
+        return [f"The data did not load: {failure(data_cell) or 'that cell did not run'}."]
+    typed = str(identity.get("id", ""))[:100]
+    used = {data_label(pepper, typed)} if plain_id(typed) else set()
+    # The outputs that the student saved show which data they worked on.
+    for path in course.folder("submitted", name, student).glob("*.ipynb"):
+        labels = re.findall(rb"Data set ([0-9a-f]{16}), for ", path.read_bytes())
+        used |= {label.decode() for label in labels}
+    used -= {data_label(pepper, student), data_label(pepper, owner)}
+    if not used:
+        return []
+    lenders = [
+        other for other in frozen_students(course, name) if data_label(pepper, other) in used
+    ]
+    if not lenders:
+        what = f"gives the id {typed!r}" if data_label(pepper, typed) in used else "shows data"
+        return [f"The notebook {what} that nobody has. It was marked on {owner}'s data."]
+    return [
+        f"The notebook was worked on the data of {lenders[0]}, and marked on {owner}'s. If that "
+        f'was a slip, add "{student}" = "{lenders[0]}" under [borrowed.{name}] in {SETTINGS_FILE} '
+        "and grade again."
+    ]

@@ -1,0 +1,114 @@
+"""The notebook of a personal assignment. It holds no solution, so no step can leak one from it."""
+
+import hashlib
+import json
+from typing import Any
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from autograder.authoring.exercise import Exercise
+from autograder.authoring.notebook import KERNEL, present
+from autograder.authoring.source import Code, Prose, Source
+from regkit.assignment.manifest import ID_CELL
+from regkit.checks.question import Question
+
+FORMAT = 1
+UNWRITTEN = "*Double-click here and write your answer.*"
+_ID_CODE = """\
+# Type your id between the quotes. On the class's own server, leave it empty.
+student_id = \"\""""
+_HANDING_IN = """\
+## Hand it in
+
+Save the notebook, then run the cell below. It runs the saved notebook afresh, as the grader will,
+and lists what would fail. It does not say whether an answer is right.
+
+Then press **Submit** under *Nbgrader > Assignment List*, or run `regkit submit` in a terminal in
+this folder. On your own computer, that command makes the file to upload to your class's site."""
+
+
+def layout(source: Source) -> str:
+    """A digest of what the grader takes from the notebook: code cells, questions and points."""
+    parts = [
+        cell.text if isinstance(cell, Code) else (cell.name, cell.kind, cell.points, cell.probes)
+        for cell in source.cells
+        if isinstance(cell, Exercise) or (isinstance(cell, Code) and not cell.hidden)
+    ]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def placeholder(name: str) -> NotebookNode:
+    """Stands in source/ until the first release, so that formgrader lists the assignment."""
+    words = f"Edit `assignments/{name}.md`. This notebook is made from it at each release."
+    return new_notebook(cells=[new_markdown_cell(words, id="about")], metadata=_metadata())
+
+
+def build_master(source: Source, questions: dict[str, Question], tables: list[str]) -> NotebookNode:
+    cells: list[NotebookNode] = []
+    for cell in source.cells:
+        if isinstance(cell, Exercise):
+            cells += _exercise(cell, source.exercises.index(cell) + 1, questions.get(cell.name))
+        elif isinstance(cell, Prose):
+            cells.append(_cell("markdown", f"text-{len(cells)}", cell.text))
+        elif not cell.hidden:
+            cells.append(_cell("code", f"code-{len(cells)}", cell.text))
+            cells[-1].metadata.update({"alt": cell.alt} if cell.alt else {})
+
+    loading = ["import regkit as rk", "", "my_tables = rk.my_data(student_id)"]
+    loading += [f'{table} = my_tables["{table}"]' for table in tables]
+    cells[1:1] = [
+        # Not an nbgrader cell, so that the deadline can move without touching the gradebook.
+        new_markdown_cell(id="the-terms", metadata={"editable": False}),
+        _cell("code", ID_CELL, _ID_CODE, solution=True),
+        _cell("code", "my-data", "\n".join(loading)),
+    ]
+    cells += [_cell("markdown", "handing-in", _HANDING_IN)]
+    cells += [_cell("code", "the-rehearsal", "rk.rehearse()")]
+    kinds = {name: question.kind for name, question in questions.items()}
+    metadata = _metadata(assignment=source.path.stem, layout=layout(source), kinds=kinds)
+    return new_notebook(cells=cells, metadata=metadata)
+
+
+def state_terms(notebook: NotebookNode, deadline: str) -> None:
+    total = sum(cell.metadata.get("nbgrader", {}).get("points", 0) for cell in notebook.cells)
+    due = f" **Due {deadline}.**" if deadline else ""
+    (terms,) = (cell for cell in notebook.cells if cell.id == "the-terms")
+    terms.source = f"**{total:g} points.**{due} Replace each `...` with your work."
+
+
+def _metadata(**facts: Any) -> dict[str, Any]:
+    return {"kernelspec": KERNEL, "regkit": {"format": FORMAT, "personal": True, **facts}}
+
+
+def _exercise(exercise: Exercise, number: int, question: Question | None) -> list[NotebookNode]:
+    name, points = exercise.name, exercise.points
+    heading, _, prompt = present(exercise, f"Question {number}", exercise.prompt).partition("\n")
+    worth = f"{points:g} point{'' if points == 1 else 's'}"
+    asked = _cell("markdown", f"{name}-prompt", f"{heading} ({worth})\n{prompt}")
+    if question is None:
+        return [asked, _cell("markdown", name, UNWRITTEN, solution=True, points=points)]
+    arguments = [json.dumps(name, ensure_ascii=False), json.dumps(question.kind)]
+    arguments += [f"probes={list(question.probes)!r}"] if question.probes else []
+    arguments += [f'options="{"".join(question.options)}"'] if question.options else []
+    return [
+        asked,
+        _cell("code", f"{name}-answer", exercise.starter, solution=True),
+        _cell("code", name, f"rk.record({', '.join(arguments)})", points=points),
+    ]
+
+
+def _cell(
+    kind: str, grade_id: str, text: str, solution: bool = False, points: float | None = None
+) -> NotebookNode:
+    nbgrader = {
+        "schema_version": 3,
+        "grade_id": grade_id,
+        "grade": points is not None,
+        "solution": solution,
+        "locked": not solution,
+        "task": False,
+        **({} if points is None else {"points": points}),
+    }
+    make = new_code_cell if kind == "code" else new_markdown_cell
+    return make(str(text), id=grade_id[:64], metadata={"nbgrader": nbgrader})

@@ -1,0 +1,67 @@
+"""Make what source/NAME/ holds for a personal assignment: its notebook and its manifest."""
+
+import pkgutil
+import sys
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import nbformat
+
+from autograder.assignments.assignment import source_of
+from autograder.assignments.data import frozen_students, packed_data, salt
+from autograder.assignments.keys import keys_for
+from autograder.assignments.notebook import build_master, state_terms
+from autograder.assignments.settings import limits_of
+from autograder.authoring.build import vet_assignment
+from autograder.authoring.solving import questions
+from autograder.course.deadlines import course_zone, due_date
+from autograder.course.exchange import exchange_root
+from autograder.course.folder import Course
+from regkit.assignment.manifest import MANIFEST_FILE, Manifest
+from regkit.assignment.tables import unpack
+
+
+def prepare(course: Course, name: str) -> dict[str, bytes]:
+    source = source_of(course, name)
+    vet_assignment(source)
+    # Data already given out, if there are any: the solutions must go on working with those.
+    packed = packed_data(course, name, next(iter(frozen_students(course, name)), "anyone"))
+    master = build_master(source, questions(keys_for(source, packed)), list(unpack(packed)))
+    cells = [(cell.metadata.get("nbgrader", {}), cell) for cell in master.cells]
+    manifest = Manifest(
+        name=name,
+        course=course.coursedir.course_id,
+        salt=salt(course, name),
+        given={m["grade_id"]: c.source for m, c in cells if c.cell_type == "code" and m["locked"]},
+        written={m["grade_id"]: c.source for m, c in cells if m.get("grade") and m["solution"]},
+        files=list(source.files),
+        modules=_installed(course),
+    )
+    return with_terms(course, nbformat.writes(master).encode(), manifest, due_date(course, name))
+
+
+def with_terms(
+    course: Course, notebook: bytes, manifest: Manifest, due: datetime | None
+) -> dict[str, bytes]:
+    """The notebook and the manifest, by their files' names, stating the deadline."""
+    manifest = replace(
+        manifest,
+        exchange=str(exchange_root(course) or ""),
+        due=due.isoformat() if due else "",
+        timezone=course_zone(course).key,
+        cell_seconds=limits_of(course).cell_seconds,
+    )
+    stated = nbformat.reads(notebook.decode(), as_version=4)
+    state_terms(stated, manifest.deadline())
+    return {
+        f"{manifest.name}.ipynb": (nbformat.writes(stated) + "\n").encode(),
+        MANIFEST_FILE: manifest.dumps(),
+    }
+
+
+def _installed(course: Course) -> list[str]:
+    libraries = [folder for folder in sys.path if Path(folder).resolve() != course.root]
+    found = {module.name for module in pkgutil.iter_modules(libraries)}
+    # An editable install and a namespace package are not listed.
+    return sorted(found | {"regkit", "mpl_toolkits"})

@@ -1,0 +1,1 @@
+"""Take in students' work, from the exchange or from a download."""

@@ -1,0 +1,1 @@
+"""What a course stores: its folder, settings, people, deadlines and records."""

@@ -1,0 +1,76 @@
+"""records.json: what nbgrader's gradebook has no place for."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from filelock import FileLock
+
+from autograder.course.folder import Course
+from regkit.common.saving import write_whole
+from regkit.errors import RegkitError
+
+FORMAT = 2
+LEDGER_FILE = "records.json"
+
+
+@dataclass
+class Ledger:
+    format: int = FORMAT
+    # By student: the other ids that an LMS knows them by.
+    aliases: dict[str, list[str]] = field(default_factory=dict)
+    # By assignment, then student. The gradebook can hold an extension only once work is in.
+    extensions: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By assignment, then student: what the instructor ruled, and on which submission.
+    rulings: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    # By assignment: the stamps that say when a download was collected, not when work was handed
+    # in, each with the students whom the LMS called late.
+    downloads: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    # By assignment, then student: how their file's name began in the LMS's latest download.
+    prefixes: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By assignment, then student: a stamp from the exchange, and the later time when that work's
+    # files last changed.
+    changed: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
+    # By assignment, then student: the rest of that name, from Canvas.
+    attachments: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By assignment, then student: the stamp of work that Canvas did not call late.
+    punctual: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By assignment: the downloads collected in format 1. The first after the deadline is on time.
+    assumed: dict[str, list[str]] = field(default_factory=dict)
+    # By assignment, student, then stamp: that submission's row of Moodle's worksheet.
+    reports: dict[str, dict[str, dict[str, dict[str, Any]]]] = field(default_factory=dict)
+    # By participant's number: rows of a worksheet whose work is yet to be collected.
+    waiting: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # By assignment, then student: the stamp of work that has since changed in Moodle.
+    overtaken: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By assignment: its maximum grade in Moodle's latest worksheet.
+    maxima: dict[str, float] = field(default_factory=dict)
+
+    def ruling(self, name: str, student: str, stamp: str) -> dict[str, Any]:
+        ruling = self.rulings.get(name, {}).get(student, {})
+        return ruling if ruling.get("stamp") == stamp else {}
+
+
+def read_ledger(course: Course) -> Ledger:
+    path = course.root / LEDGER_FILE
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise RegkitError(f"{path} is from a newer regkit. Upgrade regkit to use it.")
+        if stored["format"] == 1:
+            stored["assumed"] = {name: [*at] for name, at in stored.get("downloads", {}).items()}
+        return Ledger(**stored | {"format": FORMAT})
+    except FileNotFoundError:
+        return Ledger()
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise RegkitError(f"{path} is damaged ({error}). Restore it from your backup.") from error
+
+
+@contextmanager
+def editing(course: Course) -> Iterator[Ledger]:
+    with FileLock(course.root / f".{LEDGER_FILE}.lock"):
+        ledger = read_ledger(course)
+        yield ledger
+        write_whole(course.root / LEDGER_FILE, json.dumps(asdict(ledger), indent=1).encode())

@@ -1,0 +1,1 @@
+"""Each student's page of feedback, and its way back to them."""

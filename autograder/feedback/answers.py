@@ -1,0 +1,71 @@
+"""A student's own cells and figures, as the feedback shows them."""
+
+import base64
+import mimetypes
+import os
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from markupsafe import Markup
+
+from autograder.grading.cleaning import ATTACHED, BREAK, data_url, inert_attachments
+from autograder.results.markup import rendered_answer
+
+Cell = dict[str, Any]
+_EMBEDDED = re.compile(r"data:(image/[\w+]+);base64,([A-Za-z0-9+/=]+)")
+# Each is far above real use. The first does not count the pictures that are written into the text.
+_LONGEST_TEXT, _PICTURE_BYTES, _MOST_FIGURES = 100_000, 50_000_000, 20
+
+
+def shown_cell(cell: Cell, folder: Path) -> Markup:
+    text = "".join(cell["source"])
+    if cell["cell_type"] == "code":
+        return Markup("<pre>{}</pre>").format(_shortened(text))
+    attachments = inert_attachments(cell.get("attachments", {}))
+    room = _PICTURE_BYTES
+
+    def attach(embedded: re.Match[str]) -> str:
+        if embedded[1] not in ATTACHED:
+            return ""
+        attachments[name := f"embedded-{embedded.start()}"] = {embedded[1]: embedded[2]}
+        return f"attachment:{name}"
+
+    def picture(address: str) -> str | None:
+        nonlocal room
+        if room <= 0:
+            return None
+        bundle = attachments.get(address.removeprefix("attachment:")) or _file(folder, address)
+        url = data_url(bundle) if bundle else None
+        room -= len(url or "")
+        return url
+
+    text = _shortened(_EMBEDDED.sub(attach, text.replace(BREAK, "")))
+    return Markup('<div class="words">{}</div>').format(rendered_answer(text, picture))
+
+
+def figures(cells: list[Cell]) -> list[str]:
+    """The pictures that the cells' code showed, as data URLs."""
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    bundles = inert_attachments({str(i): out.get("data") for i, out in enumerate(outputs)})
+    return [data_url(bundle) for bundle in bundles.values()][:_MOST_FIGURES]
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= _LONGEST_TEXT:
+        return text
+    return f"{text[:_LONGEST_TEXT]}\n\n[The rest is too long to show here.]"
+
+
+def _file(folder: Path, address: str) -> dict[str, str]:
+    """A picture that was handed in beside the notebook."""
+    kind = mimetypes.guess_type(address)[0]
+    try:
+        path = Path(os.path.realpath(folder / unquote(address)))
+        inside = kind in ATTACHED and path.is_relative_to(folder.resolve())
+        if inside and path.is_file() and path.stat().st_size <= _PICTURE_BYTES:
+            return {str(kind): base64.b64encode(path.read_bytes()).decode()}
+    except (OSError, ValueError):
+        pass
+    return {}

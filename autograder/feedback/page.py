@@ -1,0 +1,125 @@
+"""One student's feedback, as a page that stands alone and can do nothing."""
+
+import json
+from collections import defaultdict
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+from nbgrader import api
+
+from autograder.assignments.assignment import is_personal, source_of
+from autograder.assignments.data import packed_data
+from autograder.assignments.keys import marking_guides
+from autograder.course.deadlines import local_text
+from autograder.course.folder import Course
+from autograder.feedback.questions import Item, Work, ordinary_items, personal_items
+from autograder.results.markup import rendered, rendered_comment
+from autograder.results.standing import Standing, State, standings
+from autograder.wording import counted, figure
+
+_JINJA = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+_JINJA.filters["markdown"] = rendered
+_JINJA.filters["comment"] = rendered_comment
+
+
+class Pages:
+    """Reads the gradebook once, for the whole class."""
+
+    def __init__(self, course: Course, name: str) -> None:
+        self.course, self.name = course, name
+        self.table = standings(course, name)
+        self.notebooks = [path.stem for path in course.masters(name)]
+        self._source = source_of(course, name) if is_personal(course, name) else None
+        self._comments = _comments(course, name)
+        masters = course.folder("source", name)
+        self._given = {stem: _sources(masters / f"{stem}.ipynb") for stem in self.notebooks}
+        template = files(__package__).joinpath("feedback.html.j2").read_text(encoding="utf-8")
+        self._template = _JINJA.from_string(template)
+
+    def page(self, student: str, self_marked: bool = False) -> str:
+        """With `self_marked`, for someone studying alone, it has rubrics and model answers."""
+        standing, out_of = self.table.students[student], figure(self.table.out_of)
+        score = "No score yet"
+        if standing.score is not None:
+            score = f"{figure(standing.score)} / {out_of}"
+        elif standing.marks:
+            score = f"{figure(standing.points)} / {out_of} so far"
+        items, comments = self._items(standing, self_marked)
+        return self._template.render(
+            title=self._source.title if self._source else self.name,
+            student=student,
+            handed_in=standing.handed_in and local_text(self.course, standing.handed_in),
+            score=score,
+            notes=self._notes(standing),
+            items=items,
+            comments=comments,
+        )
+
+    def _notes(self, standing: Standing) -> list[str]:
+        notes = []
+        if standing.penalty and standing.due:
+            notes.append(
+                f"Your answers earned {figure(standing.points)}. They came "
+                f"{counted(standing.days_late, 'day')} late (due "
+                f"{local_text(self.course, standing.due)}), which cost {figure(standing.penalty)}."
+            )
+        if standing.state is State.UNREADABLE:
+            notes.append("Your notebook could not be read. Ask your instructor what to do.")
+        elif standing.state is State.NEEDS_A_LOOK:
+            notes.append("Your instructor has yet to look at this work, so its marks may change.")
+        elif standing.state is State.FINAL and not standing.marks:
+            notes.append("Your instructor set this score by hand.")
+        if standing.outcome:
+            notes += [*standing.outcome.notes, *standing.outcome.repairs]
+        return notes
+
+    def _items(self, standing: Standing, self_marked: bool) -> tuple[list[Item], list[str]]:
+        """The questions, and the comments that belong to none of them."""
+        student, items, general = standing.person.id, list[Item](), list[str]()
+        handed_in = self.course.folder("submitted", self.name, student)
+        for notebook in self.notebooks:
+            path = self.course.folder("autograded", self.name, student) / f"{notebook}.ipynb"
+            cells = json.loads(path.read_bytes())["cells"] if path.is_file() else []
+            comments = dict(self._comments[student, notebook])
+            prefix = f"{notebook}/" if len(self.notebooks) > 1 else ""
+            earned = {name.removeprefix(prefix): mark for name, mark in standing.marks.items()}
+            work = Work(cells, earned, comments, handed_in, self._given[notebook])
+            if standing.marks and self._source and notebook == self.name:
+                marks = standing.outcome.marks if standing.outcome else {}
+                guides = {}
+                if self_marked:
+                    guides = marking_guides(
+                        self._source, packed_data(self.course, self.name, student)
+                    )
+                items += personal_items(self._source, work, marks, guides)
+            elif standing.marks:
+                items += ordinary_items(work, prefix)
+            general += comments.values()
+        return items, general
+
+
+def _sources(notebook: Path) -> set[str]:
+    return {"".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]}
+
+
+def _comments(course: Course, name: str) -> dict[tuple[str, str], dict[str, str]]:
+    """What markers wrote, by student and notebook, then by cell."""
+    comment, work, notebook = api.Comment, api.SubmittedAssignment, api.SubmittedNotebook
+    found: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    with course.gradebook() as gradebook:
+        rows = (
+            gradebook.db.query(
+                work.student_id, api.Notebook.name, api.BaseCell.name, comment.manual_comment
+            )
+            .select_from(comment)
+            .join(api.BaseCell, api.BaseCell.id == comment.cell_id)
+            .join(notebook, notebook.id == comment.notebook_id)
+            .join(api.Notebook, api.Notebook.id == notebook.notebook_id)
+            .join(work, work.id == notebook.assignment_id)
+            .join(api.Assignment, api.Assignment.id == work.assignment_id)
+            .filter(api.Assignment.name == name, comment.manual_comment != "")
+        )
+        for student, notebook_name, cell, words in rows:
+            found[student, notebook_name][cell] = words
+    return found

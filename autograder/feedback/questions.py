@@ -1,0 +1,163 @@
+"""What a page of feedback says about each question."""
+
+import builtins
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from autograder.authoring.source import Source
+from autograder.feedback.answers import Cell, figures, shown_cell
+from autograder.grading.outcome import Mark
+from autograder.wording import figure, some
+from regkit.assignment.answers import ANSWER_TYPE, grade_id, shown
+from regkit.checks.grade import Status
+
+_VERDICTS = {
+    Status.RIGHT: "Right",
+    Status.BLANK: "Not answered",
+    Status.SHAPE: "No usable answer",
+    Status.WRONG: "Not right",
+    Status.FAULT: "Could not be checked",
+}
+
+
+@dataclass
+class Item:
+    title: str
+    # None until it has been marked.
+    earned: float | None
+    possible: float
+    result: str = ""
+    prompt: str = ""
+    message: str = ""
+    section: str = ""
+    guide: str = ""
+    value: str = ""
+    answers: list[Markup] = field(default_factory=list)
+    figures: list[str] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+
+    @property
+    def tone(self) -> str:
+        if self.earned is None:
+            return "open"
+        return "full" if self.earned >= self.possible else "part" if self.earned else "none"
+
+    @property
+    def verdict(self) -> str:
+        plain = {"open": "Not marked yet", "full": "Full marks", "part": "Some marks"}
+        return self.result or plain.get(self.tone, "No marks")
+
+    @property
+    def points(self) -> str:
+        return f"{'–' if self.earned is None else figure(self.earned)} / {figure(self.possible)}"
+
+    @property
+    def reread(self) -> str:
+        return self.section if self.tone in ("part", "none") else ""
+
+
+@dataclass
+class Work:
+    """One graded notebook."""
+
+    cells: list[Cell]
+    earned: Mapping[str, float | None]
+    # By cell. Each is taken out as it finds its question, so what is left belongs to none.
+    comments: dict[str, str]
+    # Where the files that were handed in are.
+    folder: Path
+    # The text of the instructor's own cells.
+    given: Collection[str] = ()
+
+    def answer(self, position: int) -> list[Cell]:
+        """An answer's cell, and those that the student added below it."""
+        added = takewhile(
+            lambda cell: not grade_id(cell) and "".join(cell["source"]) not in self.given,
+            self.cells[position + 1 :],
+        )
+        return [self.cells[position], *(cell for cell in added if "".join(cell["source"]).strip())]
+
+    def comments_on(self, *names: str) -> list[str]:
+        return [self.comments.pop(name) for name in names if name in self.comments]
+
+
+def personal_items(
+    source: Source, work: Work, marks: Mapping[str, Mark], guides: Mapping[str, str]
+) -> Iterator[Item]:
+    positions = {grade_id(cell): position for position, cell in enumerate(work.cells)}
+    for number, exercise in enumerate(source.exercises, 1):
+        name = exercise.name
+        answer = name if exercise.kind == "written" else f"{name}-answer"
+        title = f"{number}. {exercise.title or name}"
+        item = Item(title, work.earned.get(name), exercise.points, prompt=exercise.prompt)
+        item.section = exercise.section
+        if answer in positions:
+            cells = work.answer(positions[answer])
+            item.answers = [shown_cell(cell, work.folder) for cell in cells]
+            item.figures = figures(cells)
+        item.comments = work.comments_on(answer, name)
+        if item.earned is None:
+            item.guide = guides.get(name, "")
+        if mark := marks.get(name):
+            _explain(item, mark)
+            record = work.cells[positions[name]] if name in positions else {}
+            item.value = _value(shown(record, ANSWER_TYPE))
+        yield item
+
+
+def ordinary_items(work: Work, prefix: str) -> Iterator[Item]:
+    """Tests are left out. So are outputs and an error's text, which could repeat a hidden test.
+
+    Only the figures that were drawn before the first test ran are shown.
+    """
+    answers: list[Cell] = []
+    names: list[str] = []
+    # With several notebooks, another's tests may have run already.
+    tested = bool(prefix)
+    for position, cell in enumerate(work.cells):
+        role, name = cell.get("metadata", {}).get("nbgrader", {}), grade_id(cell) or ""
+        answers += work.answer(position) if role.get("solution") else []
+        answers += work.answer(position)[1:] if role.get("task") else []
+        names.append(name)
+        if role.get("grade") or role.get("task"):
+            item = Item(prefix + name, work.earned.get(name), float(role["points"]))
+            item.answers = [shown_cell(answer, work.folder) for answer in answers]
+            item.figures = [] if tested else figures(answers)
+            item.comments, answers, names = work.comments_on(*names), [], []
+            tested = tested or not (role.get("solution") or role.get("task"))
+            errors = [out["ename"] for out in cell.get("outputs", []) if "ename" in out]
+            if errors and item.tone != "full":
+                known = f" with `{errors[0]}`" if hasattr(builtins, errors[0]) else ""
+                item.message = f"A test failed{known}."
+            yield item
+
+
+def _explain(item: Item, mark: Mark) -> None:
+    if item.earned is None:
+        return
+    if abs(item.earned - mark.points) > 1e-6:
+        item.message = "The marker set this mark by hand."
+        if item.tone == "full":
+            return
+    elif mark.mistake:
+        item.result = f"Mistake: {mark.mistake.replace('-', ' ')}"
+    else:
+        partly = mark.status == Status.WRONG and mark.points
+        item.result = "Partly right" if partly else _VERDICTS[Status(mark.status)]
+    if mark.status not in (Status.BLANK, Status.FAULT):
+        item.message = f"{mark.message} {item.message}"
+
+
+def _value(reported: Any) -> str:
+    """The number, array, choice or set that the grader got. The student's process wrote it."""
+    if not isinstance(reported, dict):
+        return ""
+    values = reported.get("values", reported.get("members", [reported.get("value", "")]))
+    if not isinstance(values, list):
+        return ""
+    return some([f"{v:.6g}" if isinstance(v, float) else str(v)[:60] for v in values], 12)

@@ -1,0 +1,105 @@
+"""One assignment while it is being graded: whose work is due, and the one writer of results."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from nbgrader.api import Gradebook
+
+from autograder.assignments.assignment import is_personal
+from autograder.assignments.edition import edition
+from autograder.assignments.master import load_master
+from autograder.course.folder import Course
+from autograder.course.records import read_ledger
+from autograder.grading import reading
+from autograder.grading.outcome import Outcome, State, read_outcome
+from autograder.grading.publishing import Publisher
+from autograder.grading.recording import Ledger
+from autograder.grading.submission import Brief, Graded
+from autograder.sandbox.job import Job, Run
+from autograder.sandbox.limits import Limits
+from regkit.errors import RegkitError
+
+
+class Assignment:
+    """Make one only while holding the course's lock."""
+
+    def __init__(
+        self,
+        course: Course,
+        name: str,
+        gradebook: Gradebook,
+        limits: Limits,
+    ) -> None:
+        self.course, self.name, self.limits = course, name, limits
+        self.personal = is_personal(course, name)
+        if self.personal:
+            from autograder.assignments.marking import require_released
+
+            require_released(course, name)
+        self._edition = edition(course, name)
+        self.master = load_master(course, name, gradebook, self.personal)
+        self.ledger = Ledger(course, name, gradebook, self.master)
+        self.publisher = Publisher(course, name)
+        self._late_terms = self.ledger.late_terms()
+        caps = [float(cap) for cap in vars(limits).values()]
+        self._terms = f"{self._edition} {self.master.digest()} {caps}"
+
+    def brief(self, run: Callable[[Job], Run], mark: Callable[..., Any] | None) -> Brief:
+        return Brief(self.course, self.name, self.master, self.limits, self.personal, run, mark)
+
+    def students(self, chosen: Sequence[str] = ()) -> list[str]:
+        found = self.course.folders("submitted", self.name).keys()
+        if missing := [student for student in chosen if student not in found]:
+            raise RegkitError(f"No {self.name} has been collected from {', '.join(missing)}.")
+        if not found:
+            raise RegkitError(f"Nothing has been collected. Run `autograder collect {self.name}`.")
+        excluded = self.course.coursedir.student_id_exclude.split(",")
+        return sorted(set(chosen) or found - set(excluded))
+
+    def fingerprint(self, student: str) -> str:
+        """A digest of all that a student's scores depend on."""
+        folder = self.course.folder("submitted", self.name, student)
+        parts = [self._terms, self._late_terms.get(student, self._late_terms[""])]
+        try:
+            parts.append(reading.digest(folder, self.course.coursedir.ignore))
+        except (OSError, RecursionError):
+            # Grading will meet the same fault, and report it for this student alone.
+            return ""
+        if self.personal:
+            from autograder.assignments.data import frozen_path
+
+            # A student who joins the roster late gets data, and must then be marked on them.
+            parts.append(str(frozen_path(self.course, self.name, student).exists()))
+        return hashlib.sha256(" ".join(parts).encode()).hexdigest()
+
+    def up_to_date(self, fingerprints: dict[str, str], new_paths: bool) -> dict[str, Outcome]:
+        """The outcomes that still hold, and that the gradebook agrees with.
+
+        Work that lacked a path or a package is tried again until the instructor accepts it, and
+        after that only with `new_paths`: an upgrade alone must not move a final score.
+        """
+        recorded, standing = self.ledger.recorded_scores(), {}
+        rulings = {} if new_paths else read_ledger(self.course).rulings.get(self.name, {})
+        for student, fingerprint in fingerprints.items():
+            outcome = read_outcome(self.course, self.name, student)
+            if not (outcome and fingerprint and outcome.fingerprint == fingerprint):
+                continue
+            held = outcome.state is State.NEEDS_A_LOOK and outcome.lacking
+            if held and rulings.get(student, {}).get("cause") != outcome.cause:
+                continue
+            if student in recorded:
+                book = recorded[student]
+                if all(s.items() <= book[name].items() for name, s in outcome.scores.items()):
+                    standing[student] = outcome
+        return standing
+
+    def record(self, graded: Graded) -> bool:
+        """Write a result, unless it is the grader's own failure and would replace a real one."""
+        if graded.failed and self.publisher.has_outcome(graded.student):
+            return False
+        graded.outcome.edition = self._edition
+        previous = self.publisher.withdraw(graded.student)
+        graded.outcome.needs_review = self.ledger.write(graded, previous)
+        self.publisher.publish(graded.student, graded.outcome)
+        return True

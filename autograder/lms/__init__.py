@@ -1,0 +1,1 @@
+"""The files of learning management systems: class lists, worksheets and names of uploads."""

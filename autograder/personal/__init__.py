@@ -1,1 +1,0 @@
-"""Assignments in which each student has their own data, and so their own keys."""

@@ -1,1 +1,0 @@
-"""The roster, deadlines, downloads from an LMS, and the scores that go back to it."""

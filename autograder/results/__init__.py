@@ -1,0 +1,1 @@
+"""Where each student stands, and the exports and reports that say so."""

@@ -1,0 +1,66 @@
+"""The instructor's ruling on one submission. A resubmission undoes it."""
+
+import math
+
+from autograder.collection.lateness import Timekeeper, Unsure
+from autograder.course.folder import Course
+from autograder.course.marks import read_marks
+from autograder.course.people import Directory
+from autograder.course.records import editing
+from autograder.results.standing import Standing, State, standings
+from regkit.errors import RegkitError
+
+
+def accept(
+    course: Course, name: str, student: str, score: float | None, days_late: int | None
+) -> Standing:
+    """Rule on the score or the lateness; with neither, let marks that need a look stand."""
+    table = standings(course, name)
+    student = student if student in table.students else Directory.of(course).require(student)
+    standing = table.students[student]
+    if score is not None and not (math.isfinite(score) and 0 <= score <= table.out_of):
+        raise RegkitError(f"The score must be from 0 to {table.out_of:g}, the points of {name}.")
+    if score is None and standing.state in (State.MISSING, State.UNREADABLE, State.UNGRADED):
+        raise RegkitError(
+            f"The work of {student} is {standing.state}, so there are no marks to accept. To give "
+            "a score all the same, add --score POINTS."
+        )
+    with editing(course) as ledger:
+        ruling = ledger.ruling(name, student, standing.stamp) | {"stamp": standing.stamp}
+        if days_late is not None:
+            ruling["days_late"] = days_late
+        if score is not None or days_late is None:
+            cause = standing.outcome.cause if standing.outcome else ""
+            ruling |= {"score": score, "out_of": table.out_of, "cause": cause}
+            ruling["objection"] = Timekeeper(course, name, ledger).objection(
+                student, standing.stamp
+            )
+        ledger.rulings.setdefault(name, {})[student] = ruling
+    return standings(course, name).students[student]
+
+
+def accept_times(course: Course, name: str, days_late: int | None) -> tuple[list[str], list[str]]:
+    """Rule on everyone whose lateness is in doubt. Returns who is settled, and who is not.
+
+    A number of days is for work without a time, and 0 is never for work known to be late. With no
+    number, a time that Moodle gives counts against this course's deadline.
+    """
+    table, settled, left = standings(course, name), list[str](), list[str]()
+    kinds = [Unsure.UNKNOWN, Unsure.LATE] if days_late else [Unsure.UNKNOWN]
+    with course.gradebook() as gradebook:
+        _, marked = read_marks(gradebook.db, name)
+    with editing(course) as ledger:
+        timekeeper = Timekeeper(course, name, ledger)
+        for student, standing in table.students.items():
+            found = timekeeper.lateness(student, standing.stamp, marked.get(student))
+            if not found.unsure or standing.state is State.FINAL:
+                continue
+            if found.unsure not in ([Unsure.DISPUTED] if days_late is None else kinds):
+                left.append(student)
+                continue
+            ruling = ledger.ruling(name, student, standing.stamp) | {"stamp": standing.stamp}
+            # Not a number of days, so that a worksheet or an extension can still correct it.
+            ruling |= {"by_time": True} if days_late is None else {"days_if_unknown": days_late}
+            ledger.rulings.setdefault(name, {})[student] = ruling
+            settled.append(student)
+    return settled, left

@@ -1,0 +1,101 @@
+"""What is left to do in a course, and the command that does it."""
+
+import re
+from datetime import UTC, datetime
+
+from autograder.collection.lateness import SAY_HOW_LATE
+from autograder.course.deadlines import due_date, due_dates, local_text
+from autograder.course.folder import Course
+from autograder.course.people import Directory
+from autograder.results.standing import Standing, Standings, State, standings
+from autograder.wording import counted, figure, printable, some
+
+_SCORE_SHOWN = re.compile(rb'<p class="score">([^<]*)')
+
+
+def status_lines(course: Course, name: str | None = None) -> list[str]:
+    people = Directory.of(course).people
+    lines = [f"{counted(len(people), 'student')} on the roster."]
+    steps = [] if people else ["autograder roster FILE"]
+    upcoming = []
+    for each, due in ({name: due_date(course, name)} if name else due_dates(course)).items():
+        when = f"due {local_text(course, due)}" if due else "no deadline"
+        if not (course.folder("release", each).is_dir() or course.folders("submitted", each)):
+            lines.append(f"{each}: not released; {when}.")
+            upcoming.append(f"autograder release {each}" if due else f"autograder due {each} DATE")
+            continue
+        table = standings(course, each)
+        unsent = [s for s in table.having(State.FINAL) if not _has_feedback(course, table, s)]
+        lines += ["", f"{each}: {when}.", *_details(table, unsent, everyone=bool(name))]
+        if step := _next_step(table, unsent):
+            lines.append(f"  to do: {step}")
+            steps.append(step)
+        else:
+            lines.append(f"  done: `autograder export {each}`, `autograder report {each}`")
+            if table.having(State.MISSING):
+                lines.append(f"  `autograder collect {each}` takes in any late work")
+        lines.append("")
+    steps += [*upcoming, f"autograder export {name or ''}".strip()]
+    return [
+        *"\n".join(lines).replace("\n\n\n", "\n\n").strip().split("\n"),
+        "",
+        f"Next: {steps[0]}",
+    ]
+
+
+def _has_feedback(course: Course, table: Standings, standing: Standing) -> bool:
+    """Whether the feedback is on the latest grading and score."""
+    if not standing.marks:
+        # A score set by hand has none to give.
+        return True
+    folder = course.folder("feedback", table.name, standing.person.id)
+    stamp = course.coursedir.get_existing_timestamp(str(folder))
+    if not folder.is_dir() or (stamp.isoformat() if stamp else "undated") != standing.stamp:
+        return False
+    score = f"{figure(standing.score)} / {figure(table.out_of)}".encode()
+    for page in folder.glob("*.html"):
+        if (shown := _SCORE_SHOWN.search(page.read_bytes())) and shown[1] != score:
+            return False
+    graded = course.folder("autograded", table.name, standing.person.id)
+    return not graded.is_dir() or graded.stat().st_mtime <= folder.stat().st_mtime
+
+
+def _details(table: Standings, unsent: list[Standing], everyone: bool) -> list[str]:
+    lines = []
+    shown = len(table.students) if everyone else 5
+    for state in State:
+        if not (group := table.having(state)):
+            continue
+        explained = state in (State.UNREADABLE, State.NEEDS_A_LOOK)
+        listed = state is not State.FINAL and not explained
+        who = f": {some([s.person.id for s in group], shown)}" if listed else ""
+        lines.append(f"  {len(group)} {state}{who}")
+        if explained:
+            lines += [f"    {s.person.id}: {printable(s.note)}" for s in group[:shown]]
+    if late := [s.person.id for s in table.students.values() if s.days_late]:
+        lines.append(f"  {len(late)} late: {some(late, shown)}")
+    if unsent:
+        lines.append(f"  {len(unsent)} without up-to-date feedback")
+    return lines
+
+
+def _next_step(table: Standings, unsent: list[Standing]) -> str | None:
+    name, missing = table.name, table.having(State.MISSING)
+    if table.having(State.UNGRADED):
+        return f"autograder grade {name}"
+    if len(missing) == len(table.students):
+        return f"autograder collect {name}"
+    if table.having(State.UNMARKED):
+        return f"autograder mark  (the written answers of {name})"
+    if doubted := table.having(State.NEEDS_A_LOOK):
+        option = " --days-late N" if doubted[0].note.endswith(SAY_HOW_LATE) else ""
+        return f"autograder accept {name} {doubted[0].person.id}{option}  (once you have looked)"
+    if unsent:
+        return f"autograder feedback {name}"
+    if unreadable := table.having(State.UNREADABLE):
+        student = unreadable[0].person.id
+        return f"autograder accept {name} {student} --score POINTS  (or collect a new copy)"
+    now = datetime.now(UTC)
+    if any(standing.due and standing.due > now for standing in missing):
+        return f"autograder collect {name}  (some still have time)"
+    return None

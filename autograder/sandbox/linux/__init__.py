@@ -1,0 +1,1 @@
+"""Confinement on Linux: Landlock for files, and seccomp for the rest."""

@@ -1,0 +1,61 @@
+"""A new interpreter for each notebook, with the grader's own rights. It needs no fork."""
+
+import contextlib
+import subprocess
+
+import psutil
+
+from autograder.sandbox import folders
+from autograder.sandbox.environment import clean_environment, python
+from autograder.sandbox.folders import Scratch
+from autograder.sandbox.limits import Limits
+from autograder.sandbox.process import Process
+
+
+class Unconfined:
+    def launch(self, files: dict[str, bytes], limits: Limits) -> Process:
+        return _Interpreter(Scratch(files), limits)
+
+    def close(self) -> None:
+        pass
+
+
+class _Interpreter(Process):
+    def __init__(self, scratch: Scratch, limits: Limits) -> None:
+        super().__init__(scratch, limits)
+        self._child = subprocess.Popen(
+            python("autograder.sandbox.kernel"),
+            env=clean_environment(scratch.home),
+            cwd=scratch.work,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        assert self._child.stdin and self._child.stdout
+        self.pid, self.requests, self.replies = (
+            self._child.pid,
+            self._child.stdin,
+            self._child.stdout,
+        )
+        self._seen = {psutil.Process(self.pid)}
+
+    def family(self) -> list[psutil.Process]:
+        # Remembered, since a process whose parent has ended is no longer found below ours.
+        with contextlib.suppress(psutil.Error):
+            self._seen.update(psutil.Process(self.pid).children(recursive=True))
+        self._seen = {process for process in self._seen if process.is_running()}
+        return list(self._seen)
+
+    def stop(self) -> int:
+        if self._child.returncode is None:
+            for process in self.family():
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+        return self._child.wait()
+
+    def close(self) -> None:
+        self.stop()
+        with contextlib.suppress(OSError):
+            self.requests.close()
+        folders.remove(self.scratch.root)

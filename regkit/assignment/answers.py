@@ -1,0 +1,143 @@
+"""What an assignment's notebook calls: load the student's data, and report their answers."""
+
+import getpass
+import os
+import sys
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+
+from regkit.assignment.manifest import CLASS_DATA_FILE, OWN_DATA_FILE, Manifest, data_label
+from regkit.assignment.tables import unpack
+from regkit.checks.grade import form_problem
+from regkit.checks.question import Question
+from regkit.checks.report import report
+from regkit.errors import RegkitError
+
+ANSWER_TYPE = "application/vnd.regkit.answer+json"
+IDENTITY_TYPE = "application/vnd.regkit.identity+json"
+
+
+def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.DataFrame]:
+    """Load your own tables for an assignment, and show its deadline.
+
+    Parameters
+    ----------
+    student_id
+        Your id on the class list. Leave it empty on the class's own server, which knows you.
+    folder
+        The assignment's folder.
+
+    Returns
+    -------
+    dict
+        The tables, by name.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.my_data("s0123", folder="no-such-assignment")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    regkit.errors.RegkitError: There is no assignment.json in ...
+    """
+    folder = Path(folder)
+    manifest = Manifest.read(folder).latest()
+    student = "" if student_id in (None, ...) else str(student_id).strip()
+    if (folder / OWN_DATA_FILE).is_file():
+        packed, whose = (folder / OWN_DATA_FILE).read_bytes(), "Your data"
+    else:
+        student = student or (_login() if manifest.exchange else "")
+        label = data_label(manifest.salt, student)
+        packed = _look_up(label, student, manifest, folder)
+        whose = f"Data set {label}, for {student}"
+    tables = unpack(packed)
+    sizes = ", ".join(f"{name} ({len(table)} rows)" for name, table in tables.items())
+    lines = [f"{whose}: {sizes or 'no tables'}."]
+    if manifest.due:
+        lines.append(f"Due {manifest.deadline()}, unless you have an extension.")
+    display({IDENTITY_TYPE: {"id": student}, "text/plain": "\n".join(lines)}, raw=True)
+    return tables
+
+
+def _login() -> str:
+    return os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
+
+
+def _look_up(label: str, student: str, manifest: Manifest, folder: Path) -> bytes:
+    if not student:
+        raise RegkitError('Type your id between the quotes of student_id = "", and run that cell.')
+    store = manifest.shelf if manifest.exchange else folder / CLASS_DATA_FILE
+    if not os.path.exists(store):
+        raise RegkitError(
+            f"The data should be in {store}, which cannot be reached. Work on the class's "
+            "server, or unpack the whole of the zip from your instructor."
+        )
+    try:
+        if manifest.exchange:
+            return (store / label).read_bytes()
+        with zipfile.ZipFile(store) as archive:
+            return archive.read(label)
+    except zipfile.BadZipFile as error:
+        raise RegkitError(f"{store} is damaged. Download the assignment again.") from error
+    except (KeyError, FileNotFoundError):
+        again = "" if manifest.exchange else ", then download it again"
+        raise RegkitError(
+            f"There are no data for the id {student!r}. Check it, with any leading zeros. If you "
+            f"joined late, ask your instructor to add you to the class list{again}."
+        ) from None
+
+
+def record(
+    name: str, kind: str, *, probes: Sequence[str] = (), options: Sequence[str] = ()
+) -> None:
+    """Report an answer to the grader, and say whether it has the form that was asked for.
+
+    It has no key, so it cannot tell whether the answer is right.
+
+    Parameters
+    ----------
+    name
+        The variable that holds the answer.
+    kind, probes, options
+        What the question asks for. The assignment fills these in.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> slope = 3.9
+    >>> rk.record("slope", "number")  # doctest: +ELLIPSIS
+    {...'text/plain': 'slope is recorded. It is marked after you hand in.'}
+    """
+    question = Question(name, kind, tuple(probes), tuple(options))
+    variables = sys._getframe(1).f_globals
+    reported: dict[str, Any] = {"form": "error", "error": f"NameError: {name} is not defined"}
+    if name in variables:
+        reported = report(variables[name], question)
+    problem = form_problem(reported, question)
+    if problem and os.environ.get("NBGRADER_VALIDATING"):
+        # nbgrader's Validate button would otherwise call a blank notebook a success.
+        raise RegkitError(problem)
+    words = problem or f"{name} is recorded. It is marked after you hand in."
+    display({ANSWER_TYPE: reported, "text/plain": words.replace("`", "")}, raw=True)
+
+
+def shown(cell: Any, media_type: str) -> Any:
+    """What an executed cell last displayed under a media type, or None."""
+    displays = [output.get("data", {}) for output in cell.get("outputs", [])]
+    return next((data[media_type] for data in reversed(displays) if media_type in data), None)
+
+
+def grade_id(cell: Any) -> str | None:
+    return cell.get("metadata", {}).get("nbgrader", {}).get("grade_id")
+
+
+def failure(cell: Any) -> str | None:
+    """The error that stopped an executed cell, in one line."""
+    for output in cell.get("outputs", []):
+        if output.get("output_type") == "error":
+            return " ".join(f"{output.get('ename')}: {output.get('evalue')}"[:300].split())
+    return None

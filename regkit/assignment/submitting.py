@@ -1,0 +1,31 @@
+"""nbgrader's Submit, made whole or not at all: half a submission would replace a whole one."""
+
+import tempfile
+from pathlib import Path
+
+from nbgrader.exchange import default
+
+from regkit.common.saving import together
+
+
+class Submit(default.ExchangeSubmit):
+    inbound_path: str
+    cache_path: str
+
+    def copy_files(self) -> None:
+        inbound, cache = self.inbound_path, self.cache_path
+        with tempfile.TemporaryDirectory() as scratch, together() as batch:
+            self.inbound_path, self.cache_path = f"{scratch}/inbound", f"{scratch}/cache"
+            try:
+                super().copy_files()
+                (sent,), (kept,) = (
+                    Path(self.inbound_path).iterdir(),
+                    Path(self.cache_path).iterdir(),
+                )
+            finally:
+                self.inbound_path, self.cache_path = inbound, cache
+            paths = filter(Path.is_file, sent.rglob("*"))
+            files = {path.relative_to(sent).as_posix(): path.read_bytes() for path in paths}
+            # As nbgrader leaves it, so that the instructor can delete it.
+            batch.write_folder(Path(inbound, sent.name), files, 0o644, 0o755).chmod(0o777)
+            batch.write_folder(Path(cache, kept.name), files)

@@ -1,0 +1,56 @@
+"""Which exercises a learner has passed: a log of attempts, one JSON object to a line."""
+
+import contextlib
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from regkit.checks.keyfile import EDITION_MARK, stored_keys
+from regkit.common.resources import STATE_FOLDER, enclosing_workspace
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Standing:
+    notebook: str
+    exercises: int
+    passed: int
+    # Attempted, and not passed yet.
+    open: list[str]
+
+
+def _log(workspace: Path) -> Path:
+    return workspace / STATE_FOLDER / "progress.jsonl"
+
+
+def note_attempt(exercise: str, passed: bool) -> None:
+    if (workspace := enclosing_workspace()) is None:
+        return
+    time = datetime.now(UTC).isoformat(timespec="seconds")
+    entry = {"format": FORMAT, "exercise": exercise, "passed": passed, "time": time}
+    # A read-only folder must not cost the learner the verdict.
+    with contextlib.suppress(OSError), _log(workspace).open("a", encoding="utf-8") as log:
+        # The newline comes first so that a line cut short by a crash spoils only itself.
+        log.write("\n" + json.dumps(entry))
+
+
+def standings(workspace: Path) -> list[Standing]:
+    passed: dict[str, bool] = {}
+    log = _log(workspace)
+    for line in log.read_bytes().splitlines() if log.exists() else ():
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            entry = json.loads(line)
+            label, _, name = entry["exercise"].partition("/")
+            exercise = f"{label.partition(EDITION_MARK)[0]}/{name}"
+            passed[exercise] = entry["passed"] or passed.get(exercise, False)
+    rows = []
+    for path in sorted((workspace / STATE_FOLDER / "keys").glob("*.json")):
+        # The first edition's file lists the exercises of the later ones too.
+        if EDITION_MARK in path.stem or not (names := stored_keys(path)):
+            continue
+        results = {name: passed.get(f"{path.stem}/{name}") for name in names}
+        still_open = [name for name, result in results.items() if result is False]
+        rows.append(Standing(path.stem, len(names), sum(map(bool, results.values())), still_open))
+    return rows

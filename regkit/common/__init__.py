@@ -1,0 +1,1 @@
+"""What every part shares: checks of options, phrases, saving files and showing results."""

@@ -1,0 +1,1 @@
+"""Checks of a fit: influence, collinearity, autocorrelation and patterns in residuals."""

@@ -1,0 +1,45 @@
+"""The coordinates of added-variable plots."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regkit.common.messages import listing
+from regkit.errors import RegkitError
+from regkit.models.fit import design_of, is_glm, solution_of
+from regkit.models.least_squares import least_squares
+from regkit.models.results import aliasing_note
+
+
+@dataclass(frozen=True)
+class AddedVariable:
+    """A column and the response, each less what the other columns explain."""
+
+    x: np.ndarray
+    y: np.ndarray
+    slope: float  # Of y on x: the column's coefficient in the whole model.
+
+
+def partial_out(
+    X: np.ndarray, y: np.ndarray, column: int, weights: np.ndarray | None = None
+) -> AddedVariable:
+    """The added-variable coordinates of one column of a model matrix."""
+    others = np.delete(X, column, axis=1)
+    x_left = least_squares(others, X[:, column], weights).residual
+    y_left = least_squares(others, y, weights).residual
+    return AddedVariable(x_left, y_left, least_squares(x_left[:, None], y_left, weights).coef[0])
+
+
+def added_variable(fit: Any, column: str) -> AddedVariable:
+    """The coordinates for a named coefficient; for a logistic fit, on the logit scale."""
+    design, solution = design_of(fit), solution_of(fit)
+    if column not in design.columns:
+        raise RegkitError(
+            f"The fit has no coefficient {column!r}. It has {listing(design.columns, 20)}."
+        )
+    linear = solution.working if is_glm(fit) else solution
+    kept, position = linear.kept.tolist(), design.columns.index(column)
+    if position not in kept:
+        raise RegkitError(f"{column} adds nothing. {aliasing_note(design, solution)}")
+    return partial_out(linear.X[:, kept], linear.y, kept.index(position), linear.weights)

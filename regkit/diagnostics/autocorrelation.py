@@ -1,0 +1,146 @@
+"""Sample autocorrelations and the Durbin-Watson statistic."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regkit.common.arguments import check_count
+from regkit.common.display import Summarized
+from regkit.common.messages import rows_named
+from regkit.common.series import numeric_series
+from regkit.diagnostics.sequence import has_formula, pairs_at, positive_weights, steps_of
+from regkit.errors import RegkitError
+from regkit.models.fit import design_of, is_glm, is_mixed, solution_of
+
+
+@dataclass(frozen=True, repr=False)
+class Autocorrelation(Summarized):
+    values: pd.Series  # by lag, from 0
+    durbin_watson: float
+    n: int
+    source: str
+    pairs: pd.Series  # how many there are at each lag
+
+    @property
+    def bound(self) -> float:
+        """About 95% of the autocorrelations of independent noise lie within this of 0."""
+        return float(1.959963984540054 / np.sqrt(self.n))
+
+    @property
+    def bounds(self) -> pd.Series:
+        """`bound` by lag, widened where gaps or groups leave fewer pairs."""
+        unbroken = (self.n - self.pairs.index.to_series()).clip(lower=self.pairs)
+        return self.bound * (unbroken / self.pairs.where(self.pairs > 0)) ** 0.5
+
+    def __getitem__(self, lag: int) -> float:
+        return self.values[lag]
+
+    def _summary(self) -> list[str | pd.DataFrame]:
+        table, limit = self.values.to_frame(), f"{self.bound:.3f}"
+        if (self.bounds != self.bound).any():
+            table["bound"], limit = self.bounds, "each lag's bound"
+        return [
+            f"Autocorrelation of {self.n} {self.source}. "
+            f"Independent noise mostly stays within {limit} of 0.",
+            table.round(3).T,
+            f"Durbin-Watson statistic: {self.durbin_watson:.4g} (near 2 if independent).",
+        ]
+
+
+def autocorrelation(fit: Any, lags: int | None = None) -> Autocorrelation:
+    """Measure the serial correlation of a fit's residuals, or of a series, as R's ``acf`` does.
+
+    Parameters
+    ----------
+    fit
+        A fit or a column of numbers, with its rows in time order. A weighted or logistic fit gives
+        its Pearson residuals. A fit from `gls` or `lmm` gives its Cholesky residuals, in its own
+        time order and paired only within groups, so this shows what that model left unexplained.
+        A missing value or a row that the fit left out stays as a gap, which no pair crosses.
+    lags
+        The largest lag; by default 10 log10(n).
+
+    Returns
+    -------
+    Autocorrelation
+        With ``values`` (a Series by lag, from 0), ``bound``, ``bounds`` and ``durbin_watson``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> result = rk.autocorrelation(rk.lm("fconvict ~ tfr + partic", rk.load("Hartnagel")))
+    >>> bool(result.values[1] > result.bound)
+    True
+    """
+    x, steps, source = _series(fit)
+    longest, grouped = int(np.ptp(steps)), False
+    if is_mixed(fit):
+        spans = pd.Series(steps).groupby(fit.groups.to_numpy()).agg(["min", "max"])
+        longest, grouped = int((spans["max"] - spans["min"]).max()), len(spans) > 1
+    if not len(pairs_at(steps)[0]):
+        raise RegkitError(f"No two {source} are neighbours: a gap lies between each and the next.")
+    if lags is None:
+        lags = min(int(10 * np.log10(len(x))), longest)
+    check_count("lags", lags, 1, longest)
+    values = pd.Series(acf(x, lags, steps, grouped), name="autocorrelation").rename_axis("lag")
+    pairs = len(x) - values.index.to_series()
+    if np.ptp(steps) >= len(x):
+        pairs[:] = [len(pairs_at(steps, lag)[0]) for lag in values.index]
+    return Autocorrelation(values, durbin_watson(x, steps), len(x), source, pairs)
+
+
+def acf(
+    x: np.ndarray, lags: int, steps: np.ndarray | None = None, grouped: bool = False
+) -> np.ndarray:
+    """Autocorrelations at lags 0 to `lags`, of values at these `steps`; NaN without a pair."""
+    x, n = x - x.mean(), len(x)
+    if steps is None or (np.diff(steps) == 1).all():
+        return np.array([x[lag:] @ x[: n - lag] for lag in range(lags + 1)]) / (x @ x)
+    values = np.full(lags + 1, np.nan)
+    for lag in range(lags + 1):
+        earlier, later = pairs_at(steps, lag)
+        if count := len(earlier):
+            # R's divisor for a series with gaps. It would pull short groups towards 0.
+            divisor = count * n / max(n - lag, 1) if grouped else count + lag
+            values[lag] = x[earlier] @ x[later] / divisor
+    return np.clip(values / values[0], -1, 1)
+
+
+def durbin_watson(residual: np.ndarray, steps: np.ndarray | None = None) -> float:
+    """With gaps, the changes between neighbours stand in for those that are missing."""
+    earlier, later = pairs_at(np.arange(len(residual)) if steps is None else steps)
+    changes = residual[later] - residual[earlier]
+    return float(np.mean(changes**2) * (len(residual) - 1) / (residual @ residual))
+
+
+def _residuals(fit: Any) -> np.ndarray:
+    """Pearson's, which are 0 for a perfect fit."""
+    if not has_formula(fit):
+        return np.asarray(fit.resid_pearson, float)[positive_weights(fit)]
+    solution = solution_of(fit)
+    if is_glm(fit):
+        return solution.pearson * (solution.pearson @ solution.pearson > 1e-12)
+    return solution.weighted_residual * (not solution.is_perfect)
+
+
+def _series(fit: Any) -> tuple[np.ndarray, np.ndarray, str]:
+    """The values, their places in time, and what they are."""
+    source, size = "residuals", 0.0
+    if is_mixed(fit):
+        x, steps, source = fit.residuals("cholesky").to_numpy(), steps_of(fit), "Cholesky residuals"
+    elif "resid_pearson" in dir(fit):
+        x, steps = _residuals(fit), steps_of(fit)
+    else:
+        values, source = numeric_series(fit).to_numpy(), "values"
+        steps = np.flatnonzero(~np.isnan(values))
+        x, size = values[steps] - values[steps].mean(), np.abs(values[steps]).max()
+    if np.ptp(x) <= 1e-14 * size:
+        raise RegkitError(f"The {source} are all equal, so they have no autocorrelation.")
+    if steps is None:
+        raise RegkitError(
+            f"The fit left out {rows_named(design_of(fit).dropped)}, and the row labels are not "
+            "in order, so the gaps cannot be placed. Fit to data.reset_index(drop=True)."
+        )
+    return x, steps, source

@@ -1,0 +1,133 @@
+"""A fit's predictions along one variable, with the others held still."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regkit.diagnostics.cases import Cases
+from regkit.errors import RegkitError
+from regkit.formula.predictors import (
+    Variable,
+    as_variable,
+    is_monotone,
+    shown_as,
+    terms_by_variable,
+)
+from regkit.inference.prediction import predict
+
+_STEPS = 200
+_LOGS: list[tuple[Any, Any]] = [
+    (np.log, np.exp),
+    (np.log10, lambda y: 10**y),
+    (np.log2, np.exp2),
+    (np.log1p, np.expm1),
+]
+
+
+@dataclass(frozen=True)
+class Curve:
+    x: np.ndarray
+    fit: np.ndarray
+    bands: dict[str, tuple[np.ndarray, np.ndarray]]
+
+
+class Slice:
+    """A fit seen along one variable, on the model's scales or on the data's."""
+
+    def __init__(self, fit: Any, cases: Cases, on_data_scale: bool = False) -> None:
+        self.fit, self.cases, self.design = fit, cases, cases.design
+        terms = terms_by_variable(self.design)
+        self.shown = {name: shown_as(self.design, name, used) for name, used in terms.items()}
+        self.factors = [k for k, (_, x) in self.shown.items() if isinstance(x, pd.Categorical)]
+        self.on_data_scale = on_data_scale
+        self._undo: Callable[[np.ndarray], np.ndarray]
+        self._response, self._undo = cases.response_name, lambda y: y
+        if on_data_scale and not cases.is_glm:
+            self._response, self._undo = self._untransform()
+
+    def horizontal(self, x: str) -> tuple[str, Any]:
+        if self.on_data_scale and x not in self.factors:
+            return x, self._raw(x)
+        return self.shown[x]
+
+    def vertical(self) -> tuple[str, np.ndarray]:
+        return self._response, self._undo(self.design.y)
+
+    def held(self, x: str, by: str | None) -> dict[str, Any]:
+        """The median, or the commonest level, of each other variable."""
+        return {
+            name: self.design.data[name].mode().iloc[0]
+            if name in self.factors
+            else float(np.median(self._raw(name)))
+            for name in self.shown
+            if name not in (x, by)
+        }
+
+    def curve(
+        self, x: str, by: str | None, rows: np.ndarray, bands: list[str], level: float
+    ) -> Curve:
+        """The curve over the range of `rows`, which share one level of `by`."""
+        data, (label, shown) = self.design.data, self.horizontal(x)
+        if x in self.factors:
+            at, first = np.unique(shown.codes[rows], return_index=True)
+            grid = data[x][rows].iloc[first].to_numpy()
+        else:
+            raw = self._raw(x)[rows]
+            # Even steps suit a straight axis; steps through the data suit a transformed one.
+            even = np.linspace(raw.min(), raw.max(), _STEPS)
+            at = grid = np.union1d(even, np.quantile(raw, np.linspace(0, 1, _STEPS // 2)))
+        new = pd.DataFrame({x: grid}).assign(**self.held(x, by))
+        if by is not None:
+            new[by] = data[by][rows].iloc[0]
+        if label != x:
+            at = self.design.matrix(new)[:, self.design.terms[label][0]]
+        limits = {}
+        for kind in bands or ["confidence"]:
+            weights = self._weights_at(x, rows, grid) if kind == "prediction" else None
+            table = predict(self.fit, new, interval=kind, level=level, weights=weights)
+            limits[kind] = (
+                self._undo(table["lower"].to_numpy()),
+                self._undo(table["upper"].to_numpy()),
+            )
+        return Curve(at, self._undo(table["fit"].to_numpy()), limits)
+
+    def _raw(self, name: str) -> np.ndarray:
+        values: Variable = as_variable(self.design.data[name])
+        return np.asarray(values, float)
+
+    def _weights_at(self, x: str, rows: np.ndarray, grid: np.ndarray) -> np.ndarray | None:
+        if self.design.weights is None or self.cases.is_glm:
+            return None
+        if x not in self.factors:
+            order = np.argsort(self._raw(x)[rows])
+            along, spread = self._raw(x)[rows][order], self.design.weights[rows][order] ** -0.5
+            if is_monotone(spread):
+                return np.interp(grid, along, spread) ** -2
+        raise RegkitError(
+            f"A prediction band needs the weight of a new case, and the weights do not follow from "
+            f'{x}. Use bands="confidence", or rk.predict with weights=.'
+        )
+
+    def _untransform(self) -> tuple[str, Callable[[np.ndarray], np.ndarray]]:
+        response, y = self.design.response, self.design.y
+        names = self.design.variables_in(response)
+        if len(names) == 1:
+            raw = self._raw(names[0])
+            if np.array_equal(raw, y):
+                return names[0], lambda values: values
+            with np.errstate(all="ignore"):
+                for forward, back in _LOGS:
+                    if np.allclose(forward(raw), y, rtol=1e-9, atol=0):
+                        return names[0], back
+                power = np.nanmedian(np.log(y) / np.log(raw))
+                if np.allclose(raw**power, y, rtol=1e-9, atol=0):
+                    # A power has no inverse below zero: the band stops there.
+                    floor = 0 if power > 0 else np.nan
+                    return names[0], lambda v: np.where(v > 0, v, floor) ** (1 / power)
+        raise RegkitError(
+            f'scale="data" undoes a log or a power of one column, and {response} is neither. '
+            'Use scale="model".'
+        )

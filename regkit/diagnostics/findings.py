@@ -1,0 +1,270 @@
+"""What stands out in a fit, in words, with the remedy and the chapter that teaches it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtrc
+
+from regkit.diagnostics.cases import Cases
+from regkit.diagnostics.collinearity import inflation_by_others
+from regkit.diagnostics.patterns import Residuals, rank_scale
+from regkit.diagnostics.screening import Pattern, Screening, screen
+from regkit.diagnostics.sequence import pairs_at, steps_of
+from regkit.formula.design import Design
+from regkit.formula.predictors import predictors_of
+from regkit.models.covariance import LEVERAGE_POWERS, errors_of
+
+HIGH_VIF = 5
+_NAMED = 5
+_TELLING_STEPS = 8  # so many in one direction happen by chance less than once in 100
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that stands out.
+
+    Attributes
+    ----------
+    kind : str
+        "curvature", "spread", "bad leverage", "outlier", "collinearity", "serial correlation",
+        "overdispersion" or "unchecked case".
+    message, remedy : str
+    chapters : tuple of int
+        Where the course teaches the remedy.
+    terms, cases : tuple
+        The predictors concerned, and the cases by the data's index.
+    p : float
+        Allows for the number of places searched. NaN where no test is made.
+    """
+
+    kind: str
+    message: str
+    remedy: str
+    chapters: tuple[int, ...]
+    terms: tuple[str, ...] = ()
+    cases: tuple[Any, ...] = ()
+    p: float = np.nan
+
+
+def findings_of(fit: Any, cases: Cases) -> list[Finding]:
+    """The findings, in the order in which to attend to them."""
+    X, y, root_weights = cases.working()
+    counts = cases.is_glm
+    residuals = Residuals.of(X, y, variance=1.0 if counts else None)
+    dispersion = _overdispersion(cases, residuals) if counts and not cases.binary else None
+    if dispersion:
+        # Judge the rest against the scatter that is there, or every case would look odd.
+        residuals = Residuals(residuals.values, residuals.basis)
+    numeric = {k: x for k, x in predictors_of(cases.design).items() if isinstance(x, np.ndarray)}
+    neighbours, errors = None, errors_of(fit)
+    if not counts and not _sorted_by_response(cases.design):
+        steps = steps_of(fit)
+        # If the gaps cannot be placed, the test across them is weaker, but keeps its level.
+        neighbours = pairs_at(np.arange(len(y)) if steps is None else steps)
+    found = screen(
+        residuals,
+        cases.linear_predictor,
+        numeric,
+        root_weights=root_weights,
+        normal=not counts,
+        neighbours=neighbours,
+        single_cases=not cases.binary,
+    )
+    every = [
+        _curvature(cases, found.curvature),
+        _spread(cases, found.spread, numeric, errors),
+        dispersion,
+        _bad_leverage(cases, found),
+        _outliers(cases, found),
+        _unchecked(cases),
+        _collinearity(cases),
+        _serial(cases, found.serial, errors),
+    ]
+    return [finding for finding in every if finding]
+
+
+def looked_for(cases: Cases) -> str:
+    """The checks that suit this kind of fit."""
+    if cases.binary:
+        return "curvature and collinearity"
+    if cases.is_glm:
+        return "curvature, overdispersion, bad leverage points, outliers and collinearity"
+    checks = "curvature, changing spread, bad leverage points, outliers"
+    if _sorted_by_response(cases.design):
+        return (
+            f"{checks} and collinearity; not for serial correlation, as the rows are sorted by "
+            "the response"
+        )
+    return f"{checks}, collinearity and serial correlation in row order"
+
+
+def _sorted_by_response(design: Design) -> bool:
+    """Whether the response orders the rows, throughout or within runs of one predictor's values.
+
+    Such an order makes runs out of any residuals. It does not count if a predictor, such as time,
+    gives the same order.
+    """
+    rises = np.diff(design.y)
+    steps: list[np.ndarray] = [
+        np.diff(x if isinstance(x, np.ndarray) else x.codes) for x in predictors_of(design).values()
+    ]
+
+    def one_way(changes: np.ndarray) -> bool:
+        return bool(
+            np.count_nonzero(changes) >= _TELLING_STEPS and changes.min() * changes.max() >= 0
+        )
+
+    runs: list[np.ndarray] = [np.ones(len(rises), bool), *(step == 0 for step in steps)]
+    return any(
+        one_way(rises[within])
+        and not any(step[within].all() and one_way(step[within]) for step in steps)
+        for within in runs
+    )
+
+
+def _along(pattern: Pattern) -> tuple[str, tuple[str, ...]]:
+    return ("the fitted values", ()) if pattern.along is None else (pattern.along, (pattern.along,))
+
+
+def _listed(names: Any) -> str:
+    words = [str(name) for name in names[:_NAMED]]
+    if len(names) > _NAMED:
+        words.append(f"{len(names) - _NAMED} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _who(cases: Cases, positions: np.ndarray) -> tuple[tuple[Any, ...], str, bool]:
+    names = tuple(cases.index[positions].tolist())
+    several = len(names) > 1
+    return names, f"Case{'s' * several} {_listed(names)}", several
+
+
+def _curvature(cases: Cases, pattern: Pattern | None) -> Finding | None:
+    if not pattern:
+        return None
+    along, terms = _along(pattern)
+    message = f"The residuals bend along {along}, so the model misses the shape of the mean."
+    if cases.is_glm:
+        remedy = "Transform the predictor or add its square, then draw marginal model plots."
+        return Finding("curvature", message, remedy, (13,), terms, p=pattern.p)
+    remedy = "Transform the predictor or the response, or add a squared term or an interaction."
+    return Finding("curvature", message, remedy, (5, 7), terms, p=pattern.p)
+
+
+def _spread(
+    cases: Cases, pattern: Pattern | None, numeric: dict[str, Any], errors: str
+) -> Finding | None:
+    if not pattern:
+        return None
+    along, terms = _along(pattern)
+    x = cases.fitted if pattern.along is None else numeric[pattern.along]
+    ratio = np.exp(abs(pattern.size) * np.ptp(rank_scale(x)))
+    message = (
+        f"The spread of the residuals {'grows' if pattern.size > 0 else 'shrinks'} with {along}, "
+        f"by a factor of about {ratio:.{int(ratio < 3)}f} from end to end. "
+    ) + (
+        "Standard errors and prediction intervals assume that it is constant."
+        if errors in ("classical", "fixed scale")
+        else f"The {errors} standard errors allow for that, but prediction intervals do not."
+    )
+    remedy = (
+        "Transform the response (try a log or a square root), or use weights or sandwich errors."
+        if cases.design.weights is None
+        else "The weights do not even out the spread: choose others, or use sandwich errors."
+    )
+    return Finding("spread", message, remedy, (5, 6), terms, p=pattern.p)
+
+
+def _bad_leverage(cases: Cases, found: Screening) -> Finding | None:
+    if not len(found.bad_leverage):
+        return None
+    names, who, several = _who(cases, found.bad_leverage)
+    message = (
+        f"{who} {'are' if several else 'is'} far from the rest in the predictors and off the "
+        f"pattern that the rest follow, and so {'pull' if several else 'pulls'} the fit."
+    )
+    remedy = (
+        f"Check the data, and compare the fits with and without {'them' if several else 'it'}. "
+        "Remove a case only if it is wrong or does not belong; otherwise change the model, "
+        "which may not hold that far out."
+    )
+    p = float(found.case_p[found.bad_leverage[0]])
+    return Finding("bad leverage", message, remedy, (4,), cases=names, p=p)
+
+
+def _outliers(cases: Cases, found: Screening) -> Finding | None:
+    if not len(found.outliers):
+        return None
+    names, who, several = _who(cases, found.outliers)
+    message = (
+        f"{who} {'lie' if several else 'lies'} farther from the fit than chance explains among "
+        f"{len(cases.index):,} cases."
+    )
+    remedy = (
+        "Look for an error in the data or a missing predictor. If the errors are skewed, "
+        "transform the response."
+    )
+    p = float(found.case_p[found.outliers[0]])
+    return Finding("outlier", message, remedy, (4, 5), cases=names, p=p)
+
+
+def _unchecked(cases: Cases) -> Finding | None:
+    if cases.leverage is None or not len(pinned := np.flatnonzero(cases.leverage > 1 - 1e-8)):
+        return None
+    names, who, several = _who(cases, pinned)
+    message = (
+        f"{who} {'have' if several else 'has'} leverage 1. The fit passes through such a case "
+        "whatever its response, so no residual can check it."
+    )
+    remedy = "Collect more cases of the kind, or merge a level of one case with another level."
+    return Finding("unchecked case", message, remedy, (4,), cases=names)
+
+
+def _overdispersion(cases: Cases, residuals: Residuals) -> Finding | None:
+    ratio = residuals.rss / max(residuals.df, 1)
+    p = float(chdtrc(residuals.df, residuals.rss))
+    if not (p < 0.02 and ratio > 1.25):
+        return None
+    message = (
+        f"The counts vary about {ratio:.1f} times as much as the model allows, so the "
+        "standard errors are too small."
+    )
+    remedy = "Look for a missing predictor or curve, and ask whether the trials are independent."
+    return Finding("overdispersion", message, remedy, (13,), p=p)
+
+
+def _collinearity(cases: Cases) -> Finding | None:
+    inflation = inflation_by_others(cases.design)
+    high = sorted((t for t in inflation if inflation[t] > HIGH_VIF), key=lambda t: -inflation[t])
+    if not high:
+        return None
+    shown = [f"{term} (VIF {inflation[term]:,.1f})" for term in high]
+    message = (
+        f"The other predictors nearly determine {_listed(shown)}. Such coefficients are poorly "
+        "estimated and may have the wrong sign; predictions suffer much less."
+    )
+    remedy = "Combine or drop predictors that measure the same thing, or test them as a group."
+    return Finding("collinearity", message, remedy, (10, 11), tuple(high))
+
+
+def _serial(cases: Cases, pattern: Pattern | None, errors: str) -> Finding | None:
+    if not pattern:
+        return None
+    message = (
+        f"Each residual resembles the one in the row before (correlation {pattern.size:.2f}), "
+    ) + (
+        "so the standard errors are probably too small."
+        if errors in ("classical", "fixed scale", *LEVERAGE_POWERS)
+        else f"which the {errors} standard errors allow for only within their lags or clusters."
+    )
+    remedy = (
+        "If the rows are in time order, fit correlated errors with rk.gls. If they come in "
+        "groups, add the group to the model or use rk.lmm."
+    )
+    if cases.kind == "mixed":
+        remedy = (
+            "The fitted correlation does not account for all of it. Look for a missing trend or "
+            "predictor, or try another structure for the errors."
+        )
+    return Finding("serial correlation", message, remedy, (14, 15), p=pattern.p)

@@ -1,0 +1,1 @@
+"""Tables and intervals from a fit: coefficients, tests, predictions and the bootstrap."""

@@ -1,0 +1,224 @@
+"""The bootstrap for least-squares coefficients, with many resamples solved at once."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from regkit.common.arguments import check_choice, check_count, check_level
+from regkit.common.display import Summarized
+from regkit.common.progress_line import progress
+from regkit.errors import RegkitError, RegkitWarning
+from regkit.models.covariance import LEVERAGE_POWERS, require_errors
+from regkit.models.fit import least_squares_design, solution_of
+from regkit.models.least_squares import LEAST_INFORMATION, LeastSquares
+
+MOST_RESAMPLES = 1_000_000
+BLOCK_NUMBERS = 2**18
+MOST_STORED_PRODUCTS = 2**22
+
+
+@dataclass(repr=False)
+class Bootstrap(Summarized):
+    """The coefficients of many resamples.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row per coefficient: `estimate`, `bias`, `se`, and the interval's `lower` and `upper`.
+    draws : DataFrame
+        A row per resample, and a column per coefficient.
+    failed : int
+        The number of resamples left out because the model could not be fitted to them.
+    """
+
+    estimate: pd.Series
+    draws: pd.DataFrame
+    acceleration: np.ndarray
+    method: str
+    kind: str
+    level: float
+    failed: int
+
+    @property
+    def se(self) -> pd.Series:
+        return self.draws.std()
+
+    @property
+    def table(self) -> pd.DataFrame:
+        columns = {"estimate": self.estimate, "bias": self.draws.mean() - self.estimate}
+        return pd.DataFrame({**columns, "se": self.se}).join(self.interval())
+
+    def interval(self, kind: str | None = None, level: float | None = None) -> pd.DataFrame:
+        """`lower` and `upper` for another kind ("percentile" or "bca") or level of interval."""
+        kind, level = kind or self.kind, self.level if level is None else level
+        check_choice("interval", kind, ["percentile", "bca"])
+        check_level(level)
+        draws, count = np.sort(self.draws.to_numpy(), axis=0), len(self.draws)
+        z = np.tile(special.ndtri([(1 - level) / 2, (1 + level) / 2]), (draws.shape[1], 1))
+        if kind == "bca":
+            # With few different values, many draws equal the estimate but for rounding.
+            under = self.estimate.to_numpy() - 1e-7 * draws.std(axis=0)
+            below = (draws < under).sum(axis=0).clip(0.5, count - 0.5)
+            bias = special.ndtri(below / count)[:, None]
+            z = bias + (bias + z) / np.maximum(1 - self.acceleration[:, None] * (bias + z), 1e-9)
+        # Between order statistics, interpolate on the normal scale, as R's boot.ci does.
+        scores = special.ndtri(np.arange(1, count + 1) / (count + 1))
+        ends = [np.interp(at, scores, column) for at, column in zip(z, draws.T, strict=True)]
+        return pd.DataFrame(ends, index=self.estimate.index, columns=["lower", "upper"])
+
+    def _summary(self) -> list[str | pd.DataFrame]:
+        return [
+            f"Bootstrap of {self.method}: {len(self.draws):,} resamples, "
+            f"{100 * self.level:g}% {'BCa' if self.kind == 'bca' else self.kind} intervals.",
+            self.table,
+        ]
+
+
+def bootstrap(
+    fit: Any,
+    resamples: Any = 2000,
+    *,
+    method: str = "cases",
+    interval: str = "bca",
+    level: float = 0.95,
+    seed: int | None = 0,
+) -> Bootstrap:
+    """Refit a linear model to resamples, for standard errors and intervals.
+
+    Parameters
+    ----------
+    fit
+        A least-squares fit.
+    resamples : int or array
+        How many to draw; or your own, as a row of case positions (from 0) for each.
+    method : {"cases", "residuals"}
+        Resample whole cases; or keep the predictors and resample the residuals, which assumes
+        that the mean and the variance are modelled rightly.
+    interval : {"bca", "percentile"}
+    level : float
+    seed : int or None
+        The same seed gives the same resamples; None gives new ones each time.
+
+    Returns
+    -------
+    Bootstrap
+        With `table`, `draws`, `se` and ``interval(kind, level)``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> result = rk.bootstrap(rk.lm("dist ~ speed", rk.load("cars")), seed=1)
+    >>> print(result.se["speed"].round(1))
+    0.4
+    """
+    check_choice("method", method, ["cases", "residuals"])
+    check_choice("interval", interval, ["percentile", "bca"])
+    check_level(level)
+    design = least_squares_design(fit, "bootstrap")
+    if np.ndim(resamples) == 0:
+        require_errors(
+            fit,
+            ("classical", *LEVERAGE_POWERS),
+            "rk.bootstrap resamples independent cases, and so",
+            "Read its intervals with rk.coefficients.",
+        )
+    solution = solution_of(fit)
+    resampler = Resampler(solution)
+    refit = resampler.cases if method == "cases" else resampler.residuals
+    count, blocks = _resample_blocks(resamples, solution.n, solution.rank, seed)
+    parts = []
+    with progress("Resampling", count) as advance:
+        for block in blocks:
+            parts.append(refit(block))
+            advance(len(block))
+    names = np.array(design.columns)[solution.kept]
+    draws = pd.DataFrame(np.concatenate(parts), columns=names).dropna()
+    _report_failures(count - len(draws), count)
+    estimate = pd.Series(resampler.coef, index=names)
+    return Bootstrap(
+        estimate, draws, resampler.acceleration(), method, interval, level, count - len(draws)
+    )
+
+
+class Resampler:
+    """Refits the unaliased coefficients. Each row of `positions` lists one resample's cases."""
+
+    def __init__(self, solution: LeastSquares):
+        if not solution.df:
+            raise RegkitError("The bootstrap needs more cases than coefficients. Drop some terms.")
+        # In an orthonormal basis, every resample's normal equations are well conditioned.
+        self.basis, self.to_coef = np.ascontiguousarray(solution.basis), solution.r_inverse.T
+        self.coef, self.errors = solution.coef[solution.kept], solution.weighted_residual
+        # A case with leverage 1 has no residual, only rounding error.
+        self.unexplained = np.where(solution.leverage < 1, 1 - solution.leverage, np.inf)
+        self.products = None
+        if self.basis.size * solution.rank <= MOST_STORED_PRODUCTS:
+            self.products = np.einsum("ij,ik->ijk", self.basis, self.basis).reshape(solution.n, -1)
+
+    def cases(self, positions: np.ndarray) -> np.ndarray:
+        """A row of coefficients per resample; NaN where they are not all determined."""
+        n, p = self.basis.shape
+        slots = positions + n * np.arange(len(positions))[:, None]
+        counts = np.bincount(slots.ravel(), minlength=slots.size).reshape(-1, n).astype(float)
+        if self.products is None:
+            roots = (self.basis[row > 0] * np.sqrt(row[row > 0])[:, None] for row in counts)
+            gram = np.array([root.T @ root for root in roots])
+        else:
+            gram = (counts @ self.products).reshape(-1, p, p)
+        # The eigenvalues average about 1, so only a small determinant can hide a tiny one.
+        singular = np.linalg.det(gram) < 1e-6 * (np.einsum("bii->b", gram) / p) ** p
+        singular[singular] = np.linalg.eigvalsh(gram[singular])[:, 0] < LEAST_INFORMATION
+        gram[singular] = np.eye(p)
+        shifts = np.linalg.solve(gram, ((counts * self.errors) @ self.basis)[..., None])[..., 0]
+        shifts[singular] = np.nan
+        return self.coef + shifts @ self.to_coef
+
+    def residuals(self, positions: np.ndarray) -> np.ndarray:
+        """As `cases`, with residuals that are rescaled to equal variance, then centred."""
+        pool = self.errors / np.sqrt(self.unexplained)
+        pool /= np.sqrt(np.isfinite(self.unexplained).mean())  # Their zeros must not shrink it.
+        return self.coef + (pool - pool.mean())[positions] @ self.basis @ self.to_coef
+
+    def acceleration(self) -> np.ndarray:
+        """BCa's correction for skewness, from the jackknife."""
+        deleted = self.errors / self.unexplained
+        influence = self.basis @ self.to_coef * deleted[:, None]
+        influence -= influence.mean(axis=0)
+        squares = influence**2
+        spread = squares.sum(axis=0)
+        return (squares * influence).sum(axis=0) / (6 * np.where(spread > 0, spread, 1) ** 1.5)
+
+
+def _resample_blocks(
+    resamples: Any, n: int, p: int, seed: int | None
+) -> tuple[int, Iterable[np.ndarray]]:
+    rows = max(BLOCK_NUMBERS // max(n, p * p), 1)
+    if np.ndim(resamples) == 0:
+        check_count("resamples", resamples, 2, MOST_RESAMPLES)
+        return resamples, _random_blocks(resamples, rows, n, np.random.default_rng(seed))
+    given = np.asarray(resamples)
+    if given.shape[1:] != (n,) or given.dtype.kind != "i" or given.min() < 0 or given.max() >= n:
+        raise RegkitError(f"Each of your resamples must be a row of {n} positions, 0 to {n - 1}.")
+    return len(given), (given[at : at + rows] for at in range(0, len(given), rows))
+
+
+def _random_blocks(count: int, rows: int, n: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    for at in range(0, count, rows):
+        yield rng.integers(n, size=(min(rows, count - at), n))
+
+
+def _report_failures(failed: int, count: int) -> None:
+    message = (
+        f"The model could not be fitted to {failed} of {count} resamples, which missed every case "
+        "of a rare level or had too few different cases. Merge rare levels, drop terms, or use "
+        "method='residuals'."
+    )
+    if failed > 0.2 * count:
+        raise RegkitError(message)
+    if failed:
+        warnings.warn(f"{message} They were left out.", RegkitWarning, stacklevel=3)

@@ -1,0 +1,85 @@
+"""Coefficients on log scales, read as percentage changes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regkit.errors import RegkitError
+from regkit.formula.design import Design
+from regkit.inference.coefficients import coefficients
+from regkit.models.fit import design_of, family_of, is_glm, is_mixed
+
+
+def log_effects(fit: Any, level: float = 0.95, *, percent: float = 1.0) -> pd.DataFrame:
+    """Say what each coefficient means for the response, exactly, when logs are involved.
+
+    Parameters
+    ----------
+    fit : a fitted model
+        Logs are recognised in the formula: ``log``, ``log2`` and ``log10``.
+    level : float
+    percent : float
+        The rise in a logged predictor, such as 10, or 100 for a doubling. Other predictors
+        rise by one unit.
+
+    Returns
+    -------
+    DataFrame
+        A row per coefficient but the intercept: the ``change`` in the predictor, and its
+        ``effect`` with ``lower`` and ``upper`` limits, in the stated ``unit``. That is a
+        percentage of the median for a logged response, and of the odds for a logistic fit;
+        ``ratio`` is then the same effect as a multiplier. A predictor that occurs in several
+        terms has no single effect, and gets NaN.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> fit = rk.lm("log(y) ~ x", {"x": [0, 0, 1, 1], "y": [2, 8, 3, 12]})
+    >>> rk.log_effects(fit)[["change", "effect", "unit"]].round(1)
+      change  effect           unit
+    x     +1    50.0  % of median y
+    """
+    design = fit.design if is_mixed(fit) else design_of(fit)
+    if not percent > -100:
+        raise RegkitError(f"percent must be above -100, such as 10, not {percent!r}.")
+    logged = design.outcome.logarithm
+    if not is_mixed(fit) and is_glm(fit):
+        scale, unit = 1.0, "% of odds" if family_of(fit) == "binomial" else "% of mean"
+    elif logged:
+        scale, unit = np.log(logged[1]), f"% of median {logged[0]}"
+    elif any(part.logarithm for parts in design.parts.values() for part in parts):
+        scale, unit = np.nan, f"units of mean {design.response}"
+    else:
+        raise RegkitError(
+            f"{design.formula!r} takes no logs. Write them in the formula, as in "
+            "'log(y) ~ log(x)', or read rk.coefficients(fit) directly."
+        )
+    table = coefficients(fit, level)[["estimate", "lower", "upper"]]
+    rows = {}
+    for term, positions in design.terms.items():
+        for name in (design.columns[j] for j in positions):
+            change, step = _change(design, term, name, percent)
+            estimate, *limits = table.loc[name] * step
+            effects = np.array([estimate, *sorted(limits)])
+            ratio = np.exp(estimate * scale)
+            if not np.isnan(scale):
+                effects = 100 * np.expm1(effects * scale)
+            rows[name] = [change, *effects, unit, ratio]
+    columns = ["change", "effect", "lower", "upper", "unit", "ratio"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+
+
+def _change(design: Design, term: str, column: str, percent: float) -> tuple[str, float]:
+    """The change in words, and how far it moves the column."""
+    is_level = column.startswith(f"{term}[T.")
+    own = set(design.variables_in(term))
+    shared = any(own & set(design.variables_in(other)) for other in design.terms if other != term)
+    variable, *others = design.parts[term]
+    if shared or others or not (is_level or column == term):
+        return "no single effect", np.nan
+    if is_level:
+        return "from the baseline", 1.0
+    if logged := variable.logarithm:
+        return f"{percent:+g}% in {logged[0]}", np.log1p(percent / 100) / np.log(logged[1])
+    return "+1", 1.0

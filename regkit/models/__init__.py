@@ -1,0 +1,1 @@
+"""Linear, generalised and mixed models, and `Fit`, the one view of them all."""

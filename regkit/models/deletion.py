@@ -1,0 +1,76 @@
+"""What leaving out each case would change, in closed form."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from regkit.models.least_squares import LeastSquares
+
+
+class CaseDeletion:
+    """Measures shared by linear and generalized linear fits, defined as in R.
+
+    A case with leverage 1 decides its own fitted value, so its measures are NaN.
+    """
+
+    df: int
+    rank: int
+
+    @property
+    def _linear(self) -> "LeastSquares":
+        """The weighted least squares problem whose hat matrix applies."""
+        raise NotImplementedError
+
+    @property
+    def _deletion_residual(self) -> np.ndarray:
+        raise NotImplementedError
+
+    @cached_property
+    def leverage(self) -> np.ndarray:
+        basis = self._linear.basis
+        leverage = np.einsum("ij,ij->i", basis, basis)
+        leverage[leverage > 1 - 1e-12] = 1
+        return leverage
+
+    @cached_property
+    def _remainder(self) -> np.ndarray:
+        return np.where(self.leverage < 1, 1 - self.leverage, np.nan)
+
+    @cached_property
+    def deleted_sigma(self) -> np.ndarray:
+        """The residual standard deviation without each case."""
+        squares = self._deletion_residual**2
+        if self.df < 2:
+            return np.full(len(squares), np.nan)
+        rest = squares.sum() - squares / self._remainder
+        # The residuals' rounding error is a share of the response, however small they are.
+        noise = 1e-14 * np.sqrt(squares.sum() * (squares.sum() + np.sum(self._linear.effects**2)))
+        rest[rest * self._remainder < noise] = 0  # The other cases fit perfectly.
+        return np.sqrt(rest / (self.df - 1))
+
+    @cached_property
+    def _externally_scaled(self) -> np.ndarray:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self._deletion_residual / (self.deleted_sigma * np.sqrt(self._remainder))
+
+    @cached_property
+    def dffits(self) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            return self._externally_scaled * np.sqrt(self.leverage / self._remainder)
+
+    @cached_property
+    def dfbetas(self) -> np.ndarray:
+        """A row per case and a column per coefficient."""
+        linear = self._linear
+        change = np.full(linear.X.shape, np.nan)
+        change[:, linear.kept] = linear.basis @ linear.r_inverse.T
+        scale = self._externally_scaled / np.sqrt(self._remainder)
+        with np.errstate(invalid="ignore"):
+            return change * scale[:, None] / np.sqrt(np.diag(linear.unscaled_covariance))
+
+    @cached_property
+    def covratio(self) -> np.ndarray:
+        ratio = (self.df - 1 + self._externally_scaled**2) / max(self.df, 1)
+        return ratio**-self.rank / self._remainder

@@ -1,0 +1,118 @@
+"""The arrays and the solution behind a fit, whether regkit or statsmodels made it."""
+
+from typing import Any
+
+from statsmodels.discrete import discrete_model
+from statsmodels.genmod import families
+from statsmodels.genmod.generalized_linear_model import GLM
+from statsmodels.regression.linear_model import WLS
+
+from regkit.errors import RegkitError
+from regkit.formula.design import Design, build_design
+from regkit.models.bridge import adopt
+from regkit.models.glm import solve_glm
+from regkit.models.least_squares import least_squares
+
+
+def design_of(fit: Any) -> Design:
+    """The design of a fit from `rk.lm`, `rk.glm` or ``statsmodels.formula.api``."""
+    _require_plain(fit)
+    if not hasattr(fit.model, "design"):
+        fit.model.design = adopt(fit, family_of(fit))
+    return fit.model.design
+
+
+def solution_of(fit: Any) -> Any:
+    """A `LeastSquares` for a linear fit, or else a `GlmSolution`."""
+    design, family = design_of(fit), family_of(fit)
+    if not hasattr(fit.model, "solution"):
+        fit.model.solution = (
+            least_squares(design.X, design.y, design.weights)
+            if family == "gaussian"
+            else solve_glm(design, family)
+        )
+    return fit.model.solution
+
+
+def least_squares_design(fit: Any, method: str) -> Design:
+    """The design of a fit, which must be a least-squares one."""
+    if is_mixed(fit) or not _is_fitted(fit) or is_glm(fit):
+        raise RegkitError(
+            f"rk.{method} needs a least-squares fit, such as rk.lm('y ~ x', data), "
+            f"not {_described(fit)}."
+        )
+    return design_of(fit)
+
+
+def design_from(formula: Any, data: Any, weights: Any, method: str) -> Design:
+    """The design of a formula with its data, or of a least-squares fit given in their place."""
+    if isinstance(formula, str):
+        return build_design(formula, data, weights)
+    if data is not None or weights is not None:
+        raise RegkitError(
+            f"rk.{method} takes a formula and then its data, or a fit alone. "
+            "Give other options by name."
+        )
+    return least_squares_design(formula, method)
+
+
+def is_glm(fit: Any) -> bool:
+    """Whether the fit is logistic or Poisson, and not linear."""
+    return family_of(fit) != "gaussian"
+
+
+def is_mixed(fit: Any) -> bool:
+    """Whether the fit is from `rk.gls` or `rk.lmm`, which make their own tables."""
+    return hasattr(type(fit), "coefficient_table")
+
+
+def family_of(fit: Any) -> str:
+    """One of "gaussian", "binomial" and "poisson"; any other kind of fit is refused."""
+    model: Any = getattr(fit, "model", None) if _is_fitted(fit) else None
+    if isinstance(model, WLS):
+        return "gaussian"
+    if isinstance(model, discrete_model.Logit):
+        return "binomial"
+    if isinstance(model, discrete_model.Poisson):
+        return "poisson"
+    if isinstance(model, GLM):
+        kind = type(model.family), type(model.family.link)
+        known = {
+            (families.Gaussian, families.links.Identity): "gaussian",
+            (families.Binomial, families.links.Logit): "binomial",
+            (families.Poisson, families.links.Log): "poisson",
+        }
+        if kind in known:
+            return known[kind]
+    raise RegkitError(f"This needs a fit such as rk.lm or rk.glm returns, not {_described(fit)}.")
+
+
+def _require_plain(fit: Any) -> None:
+    """regkit solves the model afresh, and would silently lose these options of statsmodels."""
+    family, results = family_of(fit), getattr(fit, "_results", fit)
+    if type(results).__name__.startswith(("Regularized", "L1")) or hasattr(results, "constraints"):
+        raise RegkitError("Penalised and constrained fits are not supported. Use .fit().")
+    if family != "gaussian" and results.scale != 1:
+        raise RegkitError(
+            "Fits with an estimated dispersion are not supported: read their own .summary(). "
+            "Or fit without scale=, and use rk.coefficients(fit, errors='HC3')."
+        )
+
+
+def _is_fitted(fit: Any) -> bool:
+    # Asked for params, statsmodels' wrapper would build a Series each time.
+    return hasattr(getattr(fit, "_results", fit), "params")
+
+
+def _described(fit: Any) -> str:
+    model = getattr(fit, "model", fit) if _is_fitted(fit) else fit
+    if is_mixed(fit):
+        return "one from rk.gls or rk.lmm"
+    if hasattr(type(fit), "predict") and hasattr(fit, "curve"):
+        return "a smoother, which has its own .fitted, .resid and .predict(new)"
+    if hasattr(fit, "fit") and hasattr(fit, "exog"):
+        return "a model that is not yet fitted: call its .fit()"
+    if isinstance(model, GLM):
+        family, link = type(model.family).__name__, type(model.family.link).__name__
+        return f"a {family} model with the {link} link"
+    return f"a {type(model).__name__}"

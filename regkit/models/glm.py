@@ -1,0 +1,239 @@
+"""Logistic (and Poisson) regression, as statsmodels results."""
+
+from typing import Any
+
+import numpy as np
+from statsmodels.base.wrapper import populate_wrapper
+from statsmodels.genmod import families
+from statsmodels.genmod import generalized_linear_model as statsmodels_glm
+
+from regkit.common.arguments import check_choice, check_share
+from regkit.common.messages import listing, rows_named
+from regkit.errors import RegkitError
+from regkit.formula.design import Design, build_design
+from regkit.formula.parsing import RandomEffectsError
+from regkit.models.irls import FAMILIES, GlmSolution, fit_glm
+from regkit.models.margins import margins
+from regkit.models.results import FormulaResults, attach, labelled_arrays
+
+
+class SeparationError(RegkitError):
+    """The predictors tell some outcomes perfectly, so the likelihood has no maximum."""
+
+
+def glm(
+    formula: str, data: Any, family: str = "binomial", weights: Any = None
+) -> statsmodels_glm.GLMResultsWrapper:
+    """Fit a logistic regression, or a Poisson one, by maximum likelihood.
+
+    Parameters
+    ----------
+    formula : str
+        A binomial response is 0 and 1, booleans, two labels, a proportion, or
+        ``cbind(successes, failures)``. Of two labels, "yes" is modelled, or else the second
+        level; the fit's ``event`` and its summary say which.
+    data : DataFrame or dict
+    family : {"binomial", "poisson"}
+    weights : str, array or Series, optional
+        The number of trials behind each proportion.
+
+    Returns
+    -------
+    statsmodels GLM results
+        Its ``conf_int()`` gives profile likelihood intervals.
+
+    Raises
+    ------
+    SeparationError
+        If a coefficient has no finite estimate. The message names the terms.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> doses = {"dose": [0, 1], "died": [2, 8], "lived": [8, 2]}
+    >>> rk.glm("cbind(died, lived) ~ dose", doses).params.round(3).to_dict()
+    {'Intercept': -1.386, 'dose': 2.773}
+    """
+    check_choice("family", family, FAMILIES)
+    try:
+        design = build_design(formula, data, weights, binomial=family == "binomial")
+    except RandomEffectsError:
+        raise RegkitError(
+            "Random effects such as (1 | group) are not supported in logistic or Poisson models. "
+            "Add the group as a factor, as in 'y ~ x + factor(group)', or use statsmodels' GEE."
+        ) from None
+    _check_response(design, family)
+    return fit_generalized(design, family)
+
+
+def fit_generalized(design: Design, family: str = "binomial") -> statsmodels_glm.GLMResultsWrapper:
+    """The statsmodels results for a design."""
+    solution = solve_glm(design, family)
+    y, X = labelled_arrays(design, solution)
+    model = GLM(
+        y,
+        X,
+        family=families.Binomial() if family == "binomial" else families.Poisson(),
+        var_weights=design.weights,
+    )
+    attach(model, design, solution)
+    return model.fit()
+
+
+def solve_glm(design: Design, family: str) -> GlmSolution:
+    """Fit a design, and refuse it if it is separated."""
+    if family == "binomial" and design.y[0] in (0, 1) and np.ptp(design.y) == 0:
+        raise SeparationError(
+            f"{design.response} has the same outcome in every row used. Both must occur."
+        )
+    solution = fit_glm(design.X, design.y, design.weights, FAMILIES[family])
+    if not solution.separated:
+        return solution
+    terms = [name for name, columns in design.terms.items() if solution.diverging[columns].any()]
+    certain = np.abs(design.y - solution.fitted) < 1e-8
+    certain &= np.abs(solution.eta) > 15
+    kind, rows = (
+        ("Complete", "every row")
+        if certain.all()
+        else ("Quasi-complete", rows_named(design.index[certain]))
+    )
+    raise SeparationError(
+        f"{kind} separation: {design.response} is predicted perfectly in {rows} by "
+        f"{listing(terms) or 'the intercept'}, so some coefficients have no finite estimate. "
+        "Merge sparse levels, leave out a term, or collect more data."
+    )
+
+
+def null_solution(design: Design, solution: GlmSolution) -> GlmSolution:
+    """The fit with no predictors."""
+    constant = np.ones((solution.n, int(design.has_intercept)))
+    return fit_glm(constant, design.y, design.weights, solution.family)
+
+
+def _check_response(design: Design, family: str) -> None:
+    y = design.y
+    whole = family == "poisson" or design.weights is None
+    outside = (y < 0) | ((y > 1) & (family == "binomial"))
+    if (bad := outside | (whole & (np.abs(y - np.round(y)) > 1e-8))).any():
+        wanted = (
+            "counts"
+            if family == "poisson"
+            else "0 or 1, two labels, cbind(successes, failures), or a proportion with the "
+            "numbers of trials as weights="
+        )
+        raise RegkitError(
+            f"{design.response} is {listing(np.unique(y[bad]).round(4), 3)} in "
+            f"{rows_named(design.index[bad])}. A {family} response must be {wanted}."
+        )
+
+
+class GLM(statsmodels_glm.GLM):
+    """Gives statsmodels our solution, also when it is fitted again with another ``cov_type``."""
+
+    solution: GlmSolution
+
+    def fit(
+        self,
+        *args: Any,
+        cov_type: str = "nonrobust",
+        cov_kwds: dict | None = None,
+        use_t: bool | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        errors = {"cov_type": cov_type, "cov_kwds": cov_kwds, "use_t": use_t}
+        if args or kwargs or not hasattr(self, "solution"):  # Another model, or other data.
+            return super().fit(*args, **errors, **kwargs)
+        solution, kept = self.solution, self.solution.kept
+        self.mu, self.weights, self.scale = solution.fitted, solution.working.weights, 1.0
+        covariance = solution.covariance[np.ix_(kept, kept)]
+        results = GLMResults(self, solution.coef[kept], covariance, 1.0, **errors)
+        if cov_type.upper().startswith("HC"):  # statsmodels gives HC0 for all four.
+            results.cov_params_default = results._sandwich(cov_type.upper())
+        results.method, results.converged = "IRLS", True
+        results.mle_settings = {"optimizer": "IRLS"}
+        results.fit_history = {"iteration": solution.steps}
+        return GLMResultsWrapper(results)
+
+
+class GLMResults(FormulaResults, statsmodels_glm.GLMResults):
+    """Has the full binomial likelihood, and profile intervals."""
+
+    @property
+    def event(self) -> Any:
+        """The label whose probability is modelled, if the response holds labels."""
+        return self.model.design.event
+
+    @property
+    def llf(self) -> float:
+        return self.model.solution.loglik
+
+    @property
+    def llnull(self) -> float:
+        return null_solution(self.model.design, self.model.solution).loglik
+
+    @property
+    def null_deviance(self) -> float:
+        return null_solution(self.model.design, self.model.solution).deviance
+
+    def llf_scaled(self, scale: float | None = None) -> float:
+        return self.llf / (scale or 1)
+
+    def info_criteria(self, crit: str, scale: float | None = None, dk_params: int = 0) -> float:
+        """statsmodels would count an intercept that the formula may not have."""
+        crit = crit.lower()
+        check_choice("crit", crit, ["aic", "bic", "qaic"])
+        penalty = np.log(self.nobs) if crit == "bic" else 2
+        loglik = self.llf_scaled(scale if crit == "qaic" else 1)
+        return -2 * loglik + penalty * (self.model.solution.rank + dk_params)
+
+    @property
+    def bic_deviance(self) -> float:
+        return self.deviance - self.df_resid * np.log(self.nobs)
+
+    def conf_int(self, alpha: float = 0.05) -> np.ndarray:
+        """Profile likelihood intervals; with a robust covariance, Wald's."""
+        check_share("alpha", alpha, 0.05)
+        if self.cov_type != "nonrobust":
+            return super().conf_int(alpha)
+        solution = self.model.solution
+        return np.column_stack(solution.coef_intervals(1 - alpha))[solution.kept]
+
+    def get_hat_matrix_diag(self, observed: bool = True) -> np.ndarray:
+        return self.model.solution.leverage
+
+    def get_margeff(
+        self,
+        at: str = "overall",
+        method: str = "dydx",
+        atexog: Any = None,
+        dummy: bool = False,
+        count: bool = False,
+    ) -> Any:
+        """Each variable's average effect on the fitted mean, through all the terms that hold it."""
+        return margins(self, at, method, atexog, dummy, count)
+
+    def get_prediction(self, exog: Any = None, *args: Any, **kwargs: Any) -> Any:
+        X, index = self._transform_predict_exog(exog, kwargs.pop("transform", True))
+        kwargs.setdefault("row_labels", index)
+        prediction = super().get_prediction(X, *args, transform=False, **kwargs)
+        if link := getattr(prediction, "linpred", None):
+            link.var_pred = self._variance(X)
+            slope = self.family.link.inverse_deriv(link.predicted_mean)
+            prediction.var_pred = slope**2 * link.var_pred
+        return prediction
+
+    def _notes(self) -> list[str]:
+        notes = super()._notes()
+        if self.cov_type == "nonrobust":
+            notes.insert(0, "The intervals are profile likelihood intervals.")
+        if self.event is not None:
+            response = self.model.design.response
+            notes.insert(0, f"The model is for the probability that {response} is {self.event!r}.")
+        return notes
+
+
+class GLMResultsWrapper(statsmodels_glm.GLMResultsWrapper):
+    """Labels the arrays. statsmodels' own wrapper would bypass our ``conf_int``."""
+
+
+populate_wrapper(GLMResultsWrapper, GLMResults)

@@ -1,0 +1,235 @@
+"""Logistic and Poisson regression on arrays, by iteratively reweighted least squares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, gammaln, logit, ndtri, xlogy
+
+from regkit.models.deletion import CaseDeletion
+from regkit.models.least_squares import LeastSquares
+from regkit.models.profile_limits import profile_limits
+
+MOST_STEPS = 100
+CONVERGED = 1e-10  # The fall in deviance that one more step promises, were each weight 1.
+
+
+class Binomial:
+    """Proportions ``y`` of ``weights`` trials, with the logit link."""
+
+    name = "binomial"
+    mean: Callable = expit
+
+    def start(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return logit((weights * y + 0.5) / (weights + 1))
+
+    def gap_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        p, q = expit(eta), expit(-eta)  # 1 - p would lose the digits that reveal separation.
+        return y * q - (1 - y) * p, p * q
+
+    def kernel(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
+        return (y - (eta > 0)) * eta - np.log1p(np.exp(-np.abs(eta)))
+
+    def saturated(self, y: np.ndarray) -> np.ndarray:
+        return xlogy(y, y) + xlogy(1 - y, 1 - y)
+
+    def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return gammaln(weights + 1) - gammaln(weights * y + 1) - gammaln(weights * (1 - y) + 1)
+
+
+class Poisson:
+    """Counts, with the log link."""
+
+    name = "poisson"
+    mean: Callable = np.exp
+
+    def start(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.log(y + 0.1)
+
+    def gap_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return y - np.exp(eta), np.exp(eta)
+
+    def kernel(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
+        return y * eta - np.exp(np.minimum(eta, 600))
+
+    def saturated(self, y: np.ndarray) -> np.ndarray:
+        return xlogy(y, y) - y
+
+    def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return -weights * gammaln(y + 1)
+
+
+Family = Binomial | Poisson
+FAMILIES: dict[str, Family] = {"binomial": Binomial(), "poisson": Poisson()}
+
+
+@dataclass(repr=False, eq=False)
+class GlmSolution(CaseDeletion):
+    """A fitted generalized linear model. Check ``separated`` before reading ``coef``."""
+
+    X: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    family: Family
+    coef: np.ndarray
+    eta: np.ndarray  # The linear predictor.
+    steps: int
+    diverging: np.ndarray  # For each column, whether its coefficient runs off to infinity.
+    sigma = 1.0
+
+    def __post_init__(self) -> None:
+        self.n = len(self.y)
+        self.kept = np.flatnonzero(~np.isnan(self.coef))
+        self.rank = len(self.kept)
+        self.df = self.n - self.rank
+
+    @property
+    def separated(self) -> bool:
+        """Whether the likelihood has no maximum at finite coefficients."""
+        return bool(self.diverging.any())
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return self.family.mean(self.eta)
+
+    @cached_property
+    def _case_deviances(self) -> np.ndarray:
+        shortfall = self.family.saturated(self.y) - self.family.kernel(self.y, self.eta)
+        return np.maximum(2 * self.weights * shortfall, 0)
+
+    @cached_property
+    def deviance(self) -> float:
+        return float(self._case_deviances.sum())
+
+    @property
+    def loglik(self) -> float:
+        constant = self.family.constant(self.y, self.weights).sum()
+        return float(self.weights @ self.family.kernel(self.y, self.eta) + constant)
+
+    @cached_property
+    def residual(self) -> np.ndarray:
+        """Deviance residuals."""
+        return np.sign(self.y - self.fitted) * np.sqrt(self._case_deviances)
+
+    @cached_property
+    def pearson(self) -> np.ndarray:
+        gap, variance = self.family.gap_and_variance(self.y, self.eta)
+        return gap * np.sqrt(self.weights / np.maximum(variance, 1e-300))
+
+    @cached_property
+    def working(self) -> LeastSquares:
+        """The weighted least squares problem that the estimates solve."""
+        return _working_problem(self.X, self.y, self.weights, self.family, self.eta, self.kept)
+
+    @property
+    def _linear(self) -> LeastSquares:
+        return self.working
+
+    @property
+    def _deletion_residual(self) -> np.ndarray:
+        return self.residual
+
+    @property
+    def covariance(self) -> np.ndarray:
+        return self.working.unscaled_covariance
+
+    @cached_property
+    def se(self) -> np.ndarray:
+        return np.sqrt(np.diag(self.covariance))
+
+    @cached_property
+    def standardized(self) -> np.ndarray:
+        return self.residual / np.sqrt(self._remainder)
+
+    @cached_property
+    def studentized(self) -> np.ndarray:
+        extra = self.leverage * self.pearson**2 / self._remainder
+        return np.sign(self.residual) * np.sqrt(self._case_deviances + extra)
+
+    @cached_property
+    def cooks(self) -> np.ndarray:
+        return (self.pearson / self._remainder) ** 2 * self.leverage / self.rank
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """The fitted mean, such as a probability, at these rows of a model matrix."""
+        return self.family.mean(X[:, self.kept] @ self.coef[self.kept])
+
+    def estimable(self, X: np.ndarray) -> np.ndarray:
+        return self.working.estimable(X)
+
+    def intervals(
+        self, X: np.ndarray, *, level: float = 0.95
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The mean and its limits, carried over from a Wald interval on the link's scale."""
+        eta = X[:, self.kept] @ self.coef[self.kept]
+        margin = ndtri((1 + level) / 2) * np.sqrt(self.working.unscaled_variance(X))
+        mean = self.family.mean
+        return mean(eta), mean(eta - margin), mean(eta + margin)
+
+    def coef_intervals(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        """Lower and upper profile likelihood limits of the coefficients."""
+        limits = np.full((2, len(self.coef)), np.nan)
+        limits[:, self.kept] = profile_limits(self, ndtri((1 + level) / 2))
+        return limits[0], limits[1]
+
+
+def _working_problem(
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    family: Family,
+    eta: np.ndarray,
+    kept: np.ndarray | None,
+) -> LeastSquares:
+    gap, variance = family.gap_and_variance(y, eta)
+    variance = np.maximum(variance, 1e-16)
+    return LeastSquares(X, eta + gap / variance, weights * variance, kept)
+
+
+def fit_glm(
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray | None = None,
+    family: Family = FAMILIES["binomial"],
+) -> GlmSolution:
+    """Maximise the likelihood; by default, of a logistic model for 0/1 data or proportions."""
+    X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
+    weights = np.ones(len(y)) if weights is None else np.asarray(weights, dtype=float)
+    coef, eta, height = np.zeros(X.shape[1]), family.start(y, weights), -np.inf
+    kept, stalled = None, 0
+    for steps in range(1, MOST_STEPS + 1):
+        problem = _working_problem(X, y, weights, family, eta, kept)
+        # Aliasing is settled at the first step. Later, weights near 0 leave it to rounding.
+        kept, aliased = problem.kept, np.isnan(problem.coef)
+        step, move = np.where(aliased, 0, problem.coef) - coef, problem.fitted - eta
+        promise = problem.weights @ (move**2 / weights)
+        # At a maximum, the steps vanish with the gain. Under separation the gain vanishes while
+        # each step still moves some case's linear predictor by about 1.
+        moving = np.abs(move).max() > 0.1
+        floor = height - 1e-9 * (weights.mean() + abs(height))
+        for _ in range(60):
+            height = weights @ family.kernel(y, eta + move)
+            if height >= floor:
+                break
+            step, move = step / 2, move / 2
+        coef, eta = coef + step, eta + move
+        stalled = stalled + 1 if promise < CONVERGED and steps > 1 else 0
+        # A case far from the others may still move at a maximum, but not for three steps.
+        if stalled >= (3 if moving else 1):
+            break
+    diverging = np.zeros(len(coef), dtype=bool)
+    if moving:
+        reach = np.abs(step) * np.abs(X).max(axis=0)
+        diverging = reach > 1e-4 * reach.max()
+    coef = np.where(aliased, np.nan, coef)
+    return GlmSolution(X, y, weights, family, coef, eta, steps, diverging)
+
+
+def logistic_loglik(
+    X: np.ndarray, y: np.ndarray, coef: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """The binomial log-likelihood at ``coef``, or at each row of a grid of coefficients."""
+    family = FAMILIES["binomial"]
+    weights = np.ones(len(y)) if weights is None else weights
+    return family.kernel(y, np.asarray(coef) @ X.T) @ weights + family.constant(y, weights).sum()

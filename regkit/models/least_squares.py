@@ -1,0 +1,236 @@
+"""Least squares on arrays, by QR decomposition."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack, qr
+from scipy.special import stdtrit
+
+from regkit.errors import RegkitError
+from regkit.models.criteria import log_likelihood
+from regkit.models.deletion import CaseDeletion
+
+# A column is aliased when the earlier ones leave less than this share of its length. R's 1e-7
+# would discard real terms, such as the cube of a calendar year.
+ALIASED = 1e-11
+# What rounding can leave of a sum that should be zero, as a share of the sizes of its parts.
+PERFECT = 1e-14
+# The same for columns that are centred or scaled first, which loses a few digits.
+UNEXPLAINED = 1e-9
+# Below this, the cases left in say nothing about some combination of the coefficients.
+LEAST_INFORMATION = 1e-10
+
+
+class LeastSquares(CaseDeletion):
+    """A solved problem. An aliased column has NaN for its coefficient; ``kept`` lists the rest.
+
+    Give ``kept`` when it is already known which columns are not aliased.
+    """
+
+    coef: np.ndarray
+    rss: float
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray | None = None,
+        kept: np.ndarray | None = None,
+    ) -> None:
+        self.X, self.y, self.weights = X, y, weights
+        self.n, width = X.shape
+        self._root_weights = None if weights is None else np.sqrt(weights)
+        self.kept = np.arange(width) if kept is None else kept
+        triangle = self._decompose(X if len(self.kept) == width else X[:, self.kept])
+        if not np.isfinite(triangle).all():
+            raise RegkitError("The data holds missing, infinite or overflowing values.")
+        if kept is None and _first_aliased(triangle) is not None:
+            while (column := _first_aliased(triangle)) is not None:
+                self.kept = np.delete(self.kept, column)
+                triangle = qr(np.delete(triangle, column, axis=1), mode="r")[0]
+            triangle = self._decompose(X[:, self.kept])
+        self.rank = rank = len(self.kept)
+        self.df = self.n - rank
+        self.r = triangle[:rank, :rank]
+        self.effects = triangle[:rank, rank]  # Squared, the sequential sums of squares.
+        coef = lapack.dtrtrs(self.r, self.effects)[0] if rank else self.effects
+        left = np.abs(triangle[rank, rank]) if self.df else np.float64(0)
+        rounding = PERFECT * (np.abs(self.r).max(axis=0, initial=0) @ np.abs(coef))
+        if rounding < left < 1000 * rounding:
+            # Long sums gather more rounding. Fitting the residuals again removes it.
+            again = LeastSquares(X, y - X[:, self.kept] @ coef, weights, self.kept)
+            coef, left = coef + again.coef[self.kept], np.sqrt(again.rss)
+            self.effects = self.r @ coef
+        self.is_perfect = bool(left <= rounding)  # The residuals are no more than rounding error.
+        if self.is_perfect and self.df:
+            # Each processor leaves other noise, and tests would divide one noise by another.
+            left = np.float64(0)
+            self.effects = np.where(np.abs(self.effects) > rounding, self.effects, 0)
+            coef[np.abs(coef) <= rounding * np.linalg.norm(self.r_inverse, axis=1)] = 0
+        self.rss = left**2
+        self.sigma = left / np.sqrt(self.df) if self.df else np.float64(np.nan)
+        self.coef = np.full(width, np.nan)
+        self.coef[self.kept] = coef
+
+    def _decompose(self, X: np.ndarray) -> np.ndarray:
+        """The triangular factor of [X y], which holds all that the coefficients depend on."""
+        both = np.empty((self.n, X.shape[1] + 1), order="F")
+        both[:, :-1], both[:, -1] = X, self.y
+        if self._root_weights is not None:
+            both *= self._root_weights[:, None]
+        self._reflections, self._scales, _, _ = lapack.dgeqrf(
+            both, lwork=32 * both.shape[1], overwrite_a=True
+        )
+        return np.triu(self._reflections[: both.shape[1]])
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return self.predict(self.X)
+
+    @cached_property
+    def residual(self) -> np.ndarray:
+        return self.y - self.fitted
+
+    @cached_property
+    def weighted_residual(self) -> np.ndarray:
+        return self.residual if self._root_weights is None else self.residual * self._root_weights
+
+    @property
+    def loglik(self) -> float:
+        shift = 0.0 if self.weights is None else np.log(self.weights).sum() / 2
+        return float(log_likelihood(self.rss, self.n) + shift)
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """Orthonormal columns that span the weighted X."""
+        if not self.rank:
+            return np.empty((self.n, 0))
+        reflections, scales = self._reflections[:, : self.rank], self._scales[: self.rank]
+        return lapack.dorgqr(reflections, scales, lwork=32 * self.rank)[0]
+
+    @cached_property
+    def r_inverse(self) -> np.ndarray:
+        return lapack.dtrtri(self.r)[0] if self.rank else self.r
+
+    @cached_property
+    def unscaled_covariance(self) -> np.ndarray:
+        """The inverse of X'WX."""
+        return self.padded(self.r_inverse @ self.r_inverse.T)
+
+    @property
+    def covariance(self) -> np.ndarray:
+        return self.sigma**2 * self.unscaled_covariance
+
+    @cached_property
+    def se(self) -> np.ndarray:
+        return np.sqrt(np.diag(self.covariance))
+
+    def padded(self, covariance: np.ndarray) -> np.ndarray:
+        """A covariance matrix of the kept coefficients, with NaN added for the aliased."""
+        if self.rank == len(self.coef):
+            return covariance
+        full = np.full((len(self.coef),) * 2, np.nan)
+        full[np.ix_(self.kept, self.kept)] = covariance
+        return full
+
+    @property
+    def _linear(self) -> "LeastSquares":
+        return self
+
+    @property
+    def _deletion_residual(self) -> np.ndarray:
+        return np.full(self.n, np.nan) if self.is_perfect else self.weighted_residual
+
+    @cached_property
+    def standardized(self) -> np.ndarray:
+        return self._deletion_residual / (self.sigma * np.sqrt(self._remainder))
+
+    @property
+    def studentized(self) -> np.ndarray:
+        return self._externally_scaled
+
+    @cached_property
+    def cooks(self) -> np.ndarray:
+        return self.standardized**2 * self.leverage / (self._remainder * max(self.rank, 1))
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """The fitted mean at these rows of a model matrix."""
+        return X @ np.where(np.isnan(self.coef), 0, self.coef)
+
+    def unscaled_variance(self, X: np.ndarray) -> np.ndarray:
+        """The variance of the fitted mean at these rows, over sigma squared."""
+        scores = X[:, self.kept] @ self.r_inverse
+        return np.einsum("ij,ij->i", scores, scores)
+
+    def coordinates(self, columns: np.ndarray) -> np.ndarray:
+        """These columns, weighted and projected on `basis`."""
+        weighted = columns if self._root_weights is None else columns * self._root_weights[:, None]
+        return self.basis.T @ weighted
+
+    def estimable(self, X: np.ndarray) -> np.ndarray:
+        """Which rows can be predicted: those that obey the relations among aliased columns."""
+        aliased = np.isnan(self.coef)
+        if not aliased.any():
+            return np.ones(len(X), dtype=bool)
+        columns = self.X[:, aliased]
+        relation = self.r_inverse @ self.coordinates(columns)
+        own = np.abs(X[:, aliased]) + np.abs(columns).max(axis=0)
+        slack = 1e-7 * own + ALIASED * np.abs(X[:, self.kept]) @ np.abs(relation)
+        return (np.abs(X[:, aliased] - X[:, self.kept] @ relation) <= slack).all(axis=1)
+
+    def t_quantile(self, level: float = 0.95) -> float:
+        """The multiple of a standard error in a two-sided interval."""
+        return float(stdtrit(self.df, (1 + level) / 2))
+
+    def coef_intervals(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        """Lower and upper confidence limits of the coefficients."""
+        margin = self.t_quantile(level) * self.se
+        return self.coef - margin, self.coef + margin
+
+    def intervals(
+        self,
+        X: np.ndarray,
+        interval: str = "confidence",
+        level: float = 0.95,
+        weights: np.ndarray | float = 1.0,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Fit, lower and upper limit at these rows, for the mean or for a "prediction"."""
+        variance = self.unscaled_variance(X) + (1 / weights if interval == "prediction" else 0)
+        fit, margin = self.predict(X), self.t_quantile(level) * self.sigma * np.sqrt(variance)
+        return fit, fit - margin, fit + margin
+
+
+def _first_aliased(triangle: np.ndarray) -> int | None:
+    rows, width = triangle.shape[0], triangle.shape[1] - 1
+    size = min(rows, width)
+    lengths = np.abs(triangle[:, :size]).max(axis=0, initial=0)
+    small = np.abs(triangle.diagonal()[:size]) <= ALIASED * lengths
+    if small.any():
+        size = int(small.argmax())
+    if size > 2:
+        # A small difference of large columns, such as end - start, inherits their rounding.
+        inverse = lapack.dtrtri(triangle[:size, :size] / lengths[:size])[0]
+        if (lost := np.abs(inverse).sum(axis=0) * PERFECT >= 1).any():
+            return int(lost.argmax())
+    return size if size < width else None
+
+
+def least_squares(X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> LeastSquares:
+    """Regress ``y`` on the columns of ``X``, which includes any intercept. Weights are positive."""
+    return LeastSquares(
+        np.asarray(X, dtype=float),
+        np.asarray(y, dtype=float),
+        None if weights is None else np.asarray(weights, dtype=float),
+    )
+
+
+def root_weights(weights: np.ndarray | None, n: int) -> np.ndarray:
+    return np.ones(n) if weights is None else np.sqrt(weights)
+
+
+def orthonormal_basis(columns: np.ndarray, least: float = UNEXPLAINED) -> np.ndarray:
+    """A basis for columns of length at most 1, leaving out what is aliased."""
+    if not columns.size:
+        return columns
+    q, r, _ = qr(columns, mode="economic", pivoting=True, check_finite=False)
+    return q[:, np.abs(r.diagonal()) > least]

@@ -1,0 +1,113 @@
+"""rk.gls and rk.lmm."""
+
+import pandas as pd
+
+from regkit.errors import RegkitError
+from regkit.models.mixed.random_formula import split_formula
+from regkit.models.mixed.results import MixedResults
+from regkit.models.mixed.specification import Specification, build_model
+
+
+def gls(
+    formula: str,
+    data: pd.DataFrame,
+    correlation: str | None = "ar1",
+    reml: bool = True,
+    *,
+    group: str | None = None,
+    time: str | None = None,
+    variance: str | None = None,
+    inference: str = "satterthwaite",
+) -> MixedResults:
+    """Fit a linear model with correlated errors by generalized least squares, as ``nlme::gls``.
+
+    Parameters
+    ----------
+    formula, data
+        As in `lm`.
+    correlation
+        "ar1", "compound", "unstructured" or None.
+    reml
+        False gives maximum likelihood, which tests of the fixed effects need.
+    group
+        A column; errors are correlated only within its levels. Without it the rows are one series.
+    time
+        A column of numbers or dates, which may be unsorted and have gaps. Without it, the order
+        of the rows is the time.
+    variance
+        A column; each of its levels gets its own error variance.
+    inference
+        By default, tests and intervals allow for the variances and correlations being estimates.
+        "nlme" gives the standard errors, degrees of freedom and p-values that nlme prints.
+
+    Returns
+    -------
+    MixedResults
+        With ``params``, ``bse``, ``llf``, ``rho``, ``sigma``, ``residuals(kind)`` and more.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> fit = rk.gls("distance ~ age", rk.load("Orthodont"), "compound", group="Subject")
+    >>> round(fit.rho, 3)
+    0.686
+    """
+    if isinstance(formula, str) and "|" in formula and _has_random_term(formula):
+        raise RegkitError(f"{formula!r} has a random term. Fit it with rk.lmm.")
+    spec = Specification(formula, reml, correlation, group, time, variance, inference)
+    return MixedResults(build_model(spec, formula, None, data))
+
+
+def lmm(
+    formula: str,
+    data: pd.DataFrame,
+    reml: bool = True,
+    *,
+    correlation: str | None = None,
+    time: str | None = None,
+    variance: str | None = None,
+    inference: str = "satterthwaite",
+) -> MixedResults:
+    """Fit a linear mixed model, as ``nlme::lme``.
+
+    Parameters
+    ----------
+    formula
+        The fixed terms and one random term: ``(1 | g)`` for random intercepts, ``(x | g)`` for
+        correlated intercepts and slopes, ``(0 + x | g)`` for slopes alone.
+    data
+        A row for each measurement.
+    reml
+        False gives maximum likelihood, which tests of the fixed effects need.
+    correlation, time, variance
+        The errors within a group, as in `gls`.
+    inference
+        By default the degrees of freedom are Satterthwaite's, as in R's lmerTest. "nlme" gives
+        the standard errors, degrees of freedom and p-values that nlme prints.
+
+    Returns
+    -------
+    MixedResults
+        With ``params``, ``bse``, ``llf``, ``sigma``, ``random_sd``, ``random_effects``,
+        ``residuals(kind)`` and more.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> fit = rk.lmm("distance ~ age * Sex + (age | Subject)", rk.load("Orthodont"))
+    >>> round(fit.llf, 2)
+    -216.29
+    """
+    if not isinstance(formula, str):
+        raise RegkitError(f"The formula comes first, as text; got {type(formula).__name__}.")
+    fixed, random, group = split_formula(formula)
+    spec = Specification(formula, reml, correlation, group, time, variance, inference)
+    return MixedResults(build_model(spec, fixed, random, data))
+
+
+def _has_random_term(formula: str) -> bool:
+    try:
+        split_formula(formula)
+    except RegkitError:
+        return False
+    return True

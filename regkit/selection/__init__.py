@@ -1,0 +1,1 @@
+"""Choosing among models: subsets, stepwise, the lasso and cross-validation."""

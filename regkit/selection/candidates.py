@@ -1,0 +1,178 @@
+"""A model's terms as candidates for selection, with the data reduced to a small triangle."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regkit.common.messages import listing
+from regkit.errors import RegkitError
+from regkit.formula.design import Design, build_design
+from regkit.formula.encoding import Encoder
+from regkit.formula.parsing import parse_formula
+from regkit.models import criteria
+from regkit.models.fit import design_from
+from regkit.models.least_squares import PERFECT, orthonormal_basis
+
+INFORMATION_CRITERIA = {"aic": criteria.aic, "aicc": criteria.aicc, "bic": criteria.bic}
+TIE = 1e-10  # Sums of squares that differ by less than this share are equal but for rounding.
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """All that a search needs. A set of terms is an integer whose bit t stands for term t."""
+
+    X: np.ndarray  # at most p + 1 rows, with the cross-products of the centred, scaled columns
+    y: np.ndarray
+    n: int
+    intercept: bool
+    groups: list[np.ndarray]  # each term's columns
+    needs: list[int]  # for each term, the terms that must be in the model before it
+    log_weights: float
+    least_rss: float  # Below this lies the rounding error of a perfect fit, which must not decide.
+
+    def members(self, model: int) -> list[int]:
+        return [term for term in range(len(self.groups)) if model >> term & 1]
+
+    def columns(self, model: int) -> list[int]:
+        return [column for term in self.members(model) for column in self.groups[term]]
+
+    def basis(self, model: int) -> np.ndarray:
+        return orthonormal_basis(self.X[:, self.columns(model)])
+
+    def solve(self, model: int) -> tuple[float, int]:
+        """The model's RSS and its number of coefficients, the intercept included."""
+        basis = self.basis(model)
+        residual = self.y - basis @ (basis.T @ self.y)
+        return max(float(residual @ residual), self.least_rss), basis.shape[1] + self.intercept
+
+    def information(self, rss: np.ndarray, k: np.ndarray) -> dict[str, np.ndarray]:
+        """AIC, AICc and BIC, equal to those of the fitted models."""
+        return {
+            name: criterion(rss, self.n, k) - self.log_weights
+            for name, criterion in INFORMATION_CRITERIA.items()
+        }
+
+
+def reduce(
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray | None = None,
+    *,
+    intercept: bool = True,
+    groups: Sequence[Sequence[int]] | None = None,
+    needs: Sequence[int] | None = None,
+) -> Candidates:
+    """Prepare arrays for a search. `X` holds no column of ones."""
+    table = np.column_stack([X, y]).astype(float, copy=False)
+    size = np.abs(table).max(axis=0)
+    noise = (PERFECT * size[-1]) ** 2 * (len(table) if weights is None else weights.sum())
+    if intercept:
+        table -= np.average(table, axis=0, weights=weights)
+        # Centring leaves rounding noise in a constant column, which scaling would blow up.
+        table[:, np.abs(table).max(axis=0) <= 1e-13 * size] = 0
+    if weights is not None:
+        table *= np.sqrt(weights)[:, None]
+    triangle = np.asarray(np.linalg.qr(table, mode="r"))
+    lengths = np.linalg.norm(triangle[:, :-1], axis=0)
+    if groups is None:
+        groups = [[column] for column in range(len(lengths))]
+    return Candidates(
+        X=triangle[:, :-1] / np.where(lengths > 0, lengths, 1),
+        y=triangle[:, -1],
+        n=len(table),
+        intercept=intercept,
+        groups=[np.asarray(group) for group in groups],
+        needs=list(needs or [0] * len(groups)),
+        log_weights=0.0 if weights is None else float(np.log(weights).sum()),
+        least_rss=float(max(noise, 1e-22 * triangle[:, -1] @ triangle[:, -1])),
+    )
+
+
+def largest_model(formula: Any, data: Any, weights: Any, method: str) -> Design:
+    """The design to search in. A fit by statsmodels is coded afresh, with regkit's names."""
+    design = design_from(formula, data, weights, method)
+    if isinstance(design.encode, Encoder):
+        return design
+    return build_design(design.formula, design.data, design.weights)
+
+
+def candidates_of(design: Design) -> Candidates:
+    """Prepare a formula's terms for a search."""
+    if not design.terms:
+        raise RegkitError("The formula has no terms to choose among. List them after the ~.")
+    positions = [list(columns) for columns in design.terms.values()]
+    parts = [frozenset(term) for term in _variables(design)]
+    _require_fixed_coding(design, parts)
+    candidates = reduce(
+        design.X[:, np.concatenate(positions)],
+        design.y,
+        design.weights,
+        intercept=design.has_intercept,
+        groups=[
+            range(end - len(columns), end)
+            for columns, end in zip(positions, np.cumsum([*map(len, positions)]), strict=True)
+        ],
+        needs=[sum(1 << t for t, other in enumerate(parts) if other < own) for own in parts],
+    )
+    if not candidates.y.any():
+        raise RegkitError(f"{design.response} is constant, so no term can explain any of it.")
+    return candidates
+
+
+def named_terms(design: Design, needs: list[int], names: str | Iterable[str], option: str) -> int:
+    """The set of the named terms, with the main effects that they need."""
+
+    def plain(name: str) -> frozenset[str]:
+        return frozenset(name.replace("`", "").replace(" ", "").replace("^", "**").split(":"))
+
+    known = {plain(term): position for position, term in enumerate(design.terms)}
+    exact = {term: position for position, term in enumerate(design.terms)}
+    model = 0
+    for name in [names] if isinstance(names, str) else names:
+        position = exact.get(name, known.get(plain(str(name))))
+        if position is None:
+            raise RegkitError(
+                f"{option} names {name!r}, which is not a term of the formula. "
+                f"Give a list of some of these: {listing(design.terms, 20)}."
+            )
+        model |= 1 << position | needs[position]
+    return model
+
+
+def formula_of(design: Design, model: int) -> str:
+    """The formula of a set of the design's terms."""
+
+    def spelt(name: str) -> str:
+        return f"`{name}`" if name in design.data and not name.isidentifier() else name
+
+    terms = [
+        ":".join(map(spelt, own)) for t, own in enumerate(_variables(design)) if model >> t & 1
+    ]
+    right = " + ".join(terms if design.has_intercept else ["0", *terms]) or "1"
+    return f"{spelt(design.response)} ~ {right}"
+
+
+def _variables(design: Design) -> list[list[str]]:
+    """The names of the variables that each term multiplies."""
+    parsed = parse_formula(design.formula, tuple(design.data.columns.tolist()))
+    return [[variable.name for variable in term] for term in parsed.terms]
+
+
+def _require_fixed_coding(design: Design, parts: list[frozenset[str]]) -> None:
+    """Refuse formulas in which dropping one term changes the dummy variables of another."""
+    for position, (name, own) in enumerate(zip(design.terms, parts, strict=True)):
+        for factor in own & design.levels.keys():
+            rest, earlier = own - {factor}, parts[:position]
+            if rest:
+                borrows = rest not in earlier and any(rest <= other for other in earlier)
+            else:
+                factors = (other <= design.levels.keys() for other in earlier)
+                borrows = not design.has_intercept and any(factors)
+            if borrows:
+                raise RegkitError(
+                    f"The coding of {name} depends on which other terms are in the model, so it "
+                    f"cannot be selected. Add {':'.join(sorted(rest)) or 'the intercept'} to the "
+                    "formula."
+                )

@@ -1,0 +1,237 @@
+"""The lasso, with the scaling and the sequence of penalties of R's glmnet."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regkit.common.display import Summarized
+from regkit.common.progress_line import progress
+from regkit.errors import RegkitError
+from regkit.formula.design import Design, as_table
+from regkit.models.fit import design_from
+from regkit.selection.validation import assign_folds, pool_folds
+
+PATH_LENGTH = 100
+# glmnet ends the path once R² is this high, or gains less than this share of itself.
+ENOUGH_R2, LEAST_GAIN = 0.999, 1e-5
+
+
+@dataclass(repr=False)
+class Lasso(Summarized):
+    """A lasso path, and the penalty that cross-validation chooses.
+
+    Attributes
+    ----------
+    path : DataFrame
+        The coefficients in the data's units: a row per penalty, largest first.
+    standardized : DataFrame
+        The same without the intercept, per standard deviation of each column.
+    cv : DataFrame
+        A row per penalty: `nonzero`, `r2`, and the cross-validated `mse` with its `se`.
+    penalty : float
+        The one with the least `mse` (glmnet's lambda.min).
+    penalty_1se : float
+        The largest within one standard error of that (lambda.1se).
+    params, terms
+        The coefficients at `penalty`, and the terms that have a non-zero one.
+    """
+
+    path: pd.DataFrame
+    cv: pd.DataFrame
+    _design: Design
+
+    @property
+    def penalty(self) -> float:
+        return float(self.cv["mse"].idxmin())
+
+    @property
+    def penalty_1se(self) -> float:
+        best = self.cv.loc[self.penalty]
+        return float(self.cv.index[self.cv["mse"] <= best["mse"] + best["se"]].max())
+
+    @property
+    def standardized(self) -> pd.DataFrame:
+        _, spread = _center_and_spread(self._design.X[:, 1:], self._design.weights)
+        return self.path.iloc[:, 1:] * spread
+
+    @property
+    def params(self) -> pd.Series:
+        return self.coefficients()
+
+    @property
+    def terms(self) -> list[str]:
+        coef = self.params.to_numpy()
+        return [term for term, columns in self._design.terms.items() if coef[columns].any()]
+
+    def coefficients(self, penalty: float | str = "min") -> pd.Series:
+        """The coefficients at "min", at "1se" or at any penalty."""
+        if isinstance(penalty, str):
+            if penalty not in ("min", "1se"):
+                raise RegkitError(f"penalty must be 'min', '1se' or a number; got {penalty!r}.")
+            penalty = self.penalty if penalty == "min" else self.penalty_1se
+        if penalty in self.path.index:
+            return self.path.loc[penalty].rename("estimate")
+        design = self._design
+        coef = lasso_path(design.X[:, 1:], design.y, _checked([penalty]), design.weights)[1][0]
+        return pd.Series(coef, index=self.path.columns, name="estimate")
+
+    def predict(self, new: pd.DataFrame, penalty: float | str = "min") -> pd.Series:
+        """Predictions for the rows of `new`."""
+        new, coef = as_table(new), self.coefficients(penalty).to_numpy()
+        return pd.Series(self._design.matrix(new) @ coef, index=new.index, name="fit")
+
+    def _summary(self) -> list[str | pd.DataFrame]:
+        chosen = self.cv.loc[[self.penalty, self.penalty_1se]].reset_index()
+        return [
+            "Lasso penalties with the least cross-validated error, and within one standard error:",
+            chosen.set_axis(["min", "1se"]),
+            "Coefficients:",
+            pd.DataFrame({rule: self.coefficients(rule) for rule in ("min", "1se")}),
+        ]
+
+
+def lasso(
+    formula: Any,
+    data: pd.DataFrame | None = None,
+    folds: Any = 10,
+    *,
+    penalties: Any = None,
+    seed: int | None = 0,
+    weights: Any = None,
+) -> Lasso:
+    """Fit the lasso along a path of penalties, and choose one by cross-validation.
+
+    It minimises RSS / (2n) + penalty * sum(abs(b)), where b are the coefficients of the
+    standardized columns. Each dummy variable is penalised on its own.
+
+    Parameters
+    ----------
+    formula : str or fit
+        The largest model, such as ``"y ~ ."``.
+    data : DataFrame
+        Needed with a formula.
+    folds, seed
+        As for `cross_validate`.
+    penalties : array, optional
+        By default, glmnet's sequence.
+    weights : str or array, optional
+        As for `lm`.
+
+    Returns
+    -------
+    Lasso
+        With `path`, `cv`, `penalty`, `penalty_1se`, `params`, `terms`, ``coefficients(penalty)``
+        and ``predict(new, penalty)``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> coef = rk.lasso("y ~ .", rk.load("UScrime")).coefficients(penalty=200)
+    >>> list(coef.index[coef != 0])
+    ['Intercept', 'Po1']
+    """
+    design = design_from(formula, data, weights, "lasso")
+    if not design.has_intercept or not design.terms:
+        raise RegkitError("The lasso needs an intercept and at least one term, as in 'y ~ .'.")
+    X, y = design.X[:, 1:], design.y
+    weight = np.ones(len(y)) if design.weights is None else design.weights
+    fold, labels = assign_folds(design, data, folds, seed)
+    grid, coef, r2 = lasso_path(X, y, None if penalties is None else _checked(penalties), weight)
+    fold_mse = np.empty((len(labels), len(grid)))
+    with progress("Cross-validating", len(labels)) as advance:
+        for number in range(len(labels)):
+            out = fold == number
+            own = lasso_path(X[~out], y[~out], grid, weight[~out])[1]
+            errors = y[out, None] - design.X[out] @ own.T
+            fold_mse[number] = np.average(errors**2, axis=0, weights=weight[out])
+            advance(1)
+    mse, se = pool_folds(fold_mse, np.bincount(fold, weight))
+    index = pd.Index(grid, name="penalty")
+    cv = {"nonzero": np.count_nonzero(coef[:, 1:], axis=1), "r2": r2, "mse": mse, "se": se}
+    return Lasso(pd.DataFrame(coef, index, design.columns), pd.DataFrame(cv, index), design)
+
+
+def lasso_path(
+    X: np.ndarray,
+    y: np.ndarray,
+    penalties: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The penalties, a row of coefficients for each (the intercept first), and each R².
+
+    `X` holds no column of ones, and any `penalties` given are in decreasing order.
+    """
+    n, p = X.shape
+    table = np.column_stack([X, y])
+    center, spread = _center_and_spread(table, weights)
+    table -= center
+    if weights is not None:
+        table *= np.sqrt(weights / weights.mean())[:, None]
+    table /= np.where(spread > 0, spread, np.inf) * np.sqrt(n)
+    # With many rows, a square root of the cross-products stands in for them.
+    if n > p + 1:
+        values, vectors = np.linalg.eigh(table.T @ table)
+        table = (vectors * np.sqrt(values.clip(0))).T * (spread > 0)
+    Z, target = table[:, :-1], table[:, -1]
+    first = np.abs(target @ Z).max() * spread[-1]
+
+    if penalties is not None:
+        grid = penalties
+    elif first > 0:
+        grid = first * np.geomspace(1, 0.01 if n < p else 1e-4, PATH_LENGTH)
+    else:
+        raise RegkitError("The response is constant, or every predictor is: nothing can be chosen.")
+    slopes = np.zeros((len(grid), p))
+    active = grid < first
+    if active.any():
+        slopes[active] = _solve(Z, target, grid[active] / spread[-1])
+    r2 = np.where(active, 1 - np.sum((target - slopes @ Z.T) ** 2, axis=1), 0)
+    slopes = slopes * spread[-1] / np.where(spread > 0, spread, np.inf)[:-1] + 0.0
+    coef = np.column_stack([center[-1] - slopes @ center[:-1], slopes])
+    end = len(grid) if penalties is not None else _path_length(r2)
+    return grid[:end], coef[:end], r2[:end]
+
+
+def _solve(Z: np.ndarray, target: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """Minimise half the RSS plus each penalty times the sum of absolute coefficients."""
+    from sklearn import exceptions, linear_model
+
+    alphas = penalties / len(Z)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", exceptions.ConvergenceWarning)
+        knots, _, at_knots = linear_model.lars_path(
+            Z, target, Gram="auto", method="lasso", alpha_min=alphas[-1] / 2, max_iter=20 * len(Z)
+        )
+    at_knots[np.abs(at_knots) < 1e-13] = 0  # a column that has just left keeps rounding noise
+    slopes = np.array([np.interp(-alphas, -knots, own) for own in at_knots]).T
+    # LARS is exact and quick, but tied columns can mislead it; coordinate descent is sure.
+    pull = (target - slopes @ Z.T) @ Z / penalties[:, None]
+    wrong = (np.where(slopes, np.abs(pull - np.sign(slopes)), np.abs(pull) - 1) > 1e-5).any(axis=1)
+    if wrong.any():
+        slopes[wrong] = linear_model.lasso_path(
+            Z, target, alphas=alphas[wrong], tol=1e-9, max_iter=200_000
+        )[1].T
+    return slopes
+
+
+def _path_length(r2: np.ndarray) -> int:
+    finished = (r2 > ENOUGH_R2) | (np.diff(r2, prepend=0) < LEAST_GAIN * r2)
+    finished[:4], finished[-1] = False, True
+    return int(finished.argmax()) + 1
+
+
+def _center_and_spread(table: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, ...]:
+    share = np.full(len(table), 1 / len(table)) if weights is None else weights / weights.sum()
+    center = share @ table
+    spread = np.sqrt(share @ (table - center) ** 2)
+    return center, np.where(spread > 1e-12 * np.abs(center), spread, 0)
+
+
+def _checked(penalties: Any) -> np.ndarray:
+    grid = np.unique(np.asarray(penalties, float))[::-1]
+    if not len(grid) or not (np.isfinite(grid) & (grid > 0)).all():
+        raise RegkitError("Each penalty must be a positive number. For no penalty, use rk.lm.")
+    return grid

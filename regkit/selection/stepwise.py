@@ -1,0 +1,182 @@
+"""Forward, backward and stepwise selection."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regkit.common.arguments import check_choice, check_share
+from regkit.common.display import Summarized
+from regkit.common.progress_line import progress
+from regkit.errors import RegkitError
+from regkit.formula.design import Design, build_design
+from regkit.models.covariance import errors_of, require_errors, with_errors_of
+from regkit.models.lm import fit_linear
+from regkit.selection.candidates import (
+    INFORMATION_CRITERIA,
+    Candidates,
+    candidates_of,
+    formula_of,
+    largest_model,
+    named_terms,
+)
+from regkit.selection.step_search import Step, walk
+
+
+@dataclass(repr=False)
+class Stepwise(Summarized):
+    """Where a search ended, and how it got there.
+
+    Attributes
+    ----------
+    terms : list of str
+        The chosen terms, in formula order.
+    formula : str
+    fit
+        The chosen model, fitted to the rows that the search used, with the standard errors of
+        the fit that was given.
+    steps : DataFrame
+        A row per step, from 0 for the start: `action`, `term`, `df`, the partial F test's `p`,
+        and the resulting model's `rss`, `aic`, `aicc`, `bic` and `terms`.
+    """
+
+    formula: str
+    fit: Any
+    direction: str
+    criterion: str
+    _design: Design
+    _candidates: Candidates
+    _path: list[Step]
+
+    @property
+    def terms(self) -> list[str]:
+        return self._names(self._path[-1].model)
+
+    @cached_property
+    def steps(self) -> pd.DataFrame:
+        first = self._path[0]
+        rows = [("start", "", 0, np.nan, first.rss, first.k)]
+        rows += [self._move(step, step.taken) for step in self._path if step.taken is not None]
+        terms = [tuple(self._names(step.model)) for step in self._path]
+        return self._table(rows).assign(terms=terms).rename_axis("step")
+
+    def options(self, step: int = -1) -> pd.DataFrame:
+        """The moves that were open after a step, and staying put, as R's `step` prints them."""
+        if not -len(self._path) <= step < len(self._path):
+            raise RegkitError(f"The steps run from 0 to {len(self._path) - 1}; got {step}.")
+        here = self._path[step]
+        rows = [("stay", "", 0, np.nan, here.rss, here.k)]
+        rows += [self._move(here, move) for move in range(len(here.moves.term))]
+        return self._table(rows).sort_values(self.criterion, ignore_index=True)
+
+    def _names(self, model: int) -> list[str]:
+        return [name for term, name in enumerate(self._design.terms) if model >> term & 1]
+
+    def _move(self, step: Step, move: int) -> tuple:
+        term, adds, rss, k, p = (field[move] for field in step.moves)
+        name = list(self._design.terms)[term]
+        return "add" if adds else "drop", name, abs(k - step.k), p, rss, k
+
+    def _table(self, rows: list[tuple]) -> pd.DataFrame:
+        table = pd.DataFrame(rows, columns=["action", "term", "df", "p", "rss", "k"])
+        if errors_of(self.fit) != "classical":
+            table["p"] = np.nan  # The partial F test assumes classical errors.
+        rss, k = table["rss"].to_numpy(), table.pop("k").to_numpy()
+        return table.assign(**self._candidates.information(rss, k))
+
+    def _summary(self) -> list[str | pd.DataFrame]:
+        search = "Stepwise" if self.direction == "both" else self.direction.capitalize()
+        by = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "p": "p-value"}[self.criterion]
+        return [
+            f"{search} selection by {by} chose {self.formula}",
+            self.steps[["action", "term", "df", "rss", self.criterion]],
+        ]
+
+
+def stepwise(
+    formula: Any,
+    data: pd.DataFrame | None = None,
+    direction: str = "both",
+    criterion: str = "aic",
+    *,
+    force: Iterable[str] = (),
+    start: Iterable[str] | None = None,
+    enter: float = 0.05,
+    remove: float | None = None,
+    weights: Any = None,
+) -> Stepwise:
+    """Select terms by adding or dropping one at a time.
+
+    A factor moves whole, and an interaction is in the model only with its main effects. Every
+    model is fitted to the rows that are complete for the whole formula.
+
+    Parameters
+    ----------
+    formula : str or fit
+        The largest model, such as ``"y ~ ."``.
+    data : DataFrame
+        Needed with a formula.
+    direction : {"both", "backward", "forward"}
+        "forward" starts from no terms; the others start from the full model.
+    criterion : {"aic", "aicc", "bic", "p"}
+        "p" uses partial F tests.
+    force : list of str
+        Terms that every model must hold.
+    start : list of str, optional
+        Another model to start from; ``[]`` is the one with no terms.
+    enter, remove : float
+        With "p", a term enters below `enter` and leaves above `remove`, which is by default the
+        same as `enter`.
+    weights : str or array, optional
+        As for `lm`.
+
+    Returns
+    -------
+    Stepwise
+        With `terms`, `formula`, `fit`, `steps` and ``options(step)``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.stepwise("y ~ .", rk.load("UScrime"), criterion="bic").terms
+    ['M', 'Ed', 'Po1', 'U2', 'Ineq', 'Prob']
+    """
+    check_choice("direction", direction, ["both", "backward", "forward"])
+    check_choice("criterion", criterion, [*INFORMATION_CRITERIA, "p"])
+    remove = enter if remove is None else remove
+    check_share("enter", enter, 0.05)
+    check_share("remove", remove, 0.1)
+    if criterion == "p" and direction == "both" and enter > remove:
+        raise RegkitError(
+            f"With enter={enter} above remove={remove}, a term could enter and leave for ever. "
+            "Make remove at least as large as enter."
+        )
+    design = largest_model(formula, data, weights, "stepwise")
+    if criterion == "p":
+        way_out = 'Use criterion="aic", or test terms with rk.anova(fit, kind="partial").'
+        require_errors(formula, ("classical",), 'criterion="p"', way_out)
+    candidates = candidates_of(design)
+    forced = named_terms(design, candidates.needs, force, "force")
+    if start is not None:
+        first = forced | named_terms(design, candidates.needs, start, "start")
+    else:
+        first = forced if direction == "forward" else 2 ** len(design.terms) - 1
+    if candidates.solve(first)[1] >= candidates.n:
+        raise RegkitError(
+            f"The starting model has as many coefficients as the {candidates.n} cases, or more, "
+            "so it fits perfectly. Start small, with direction='forward' or start=[]."
+        )
+    path = []
+    with progress("Stepping", len(design.terms)) as advance:
+        for step in walk(candidates, first, direction, criterion, forced, enter, remove):
+            path.append(step)
+            advance(1)
+    if not path[-1].k:
+        raise RegkitError("No term was chosen, and there is no intercept. Add one, or use force=.")
+    chosen = formula_of(design, path[-1].model)
+    smaller = replace(build_design(chosen, design.data, design.weights), dropped=design.dropped)
+    fit = with_errors_of(formula, fit_linear(smaller))
+    return Stepwise(chosen, fit, direction, criterion, design, candidates, path)

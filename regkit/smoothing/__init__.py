@@ -1,0 +1,1 @@
+"""Smoothers and density estimates, and their cores on arrays."""

@@ -1,0 +1,91 @@
+"""Local polynomial regression with a Gaussian kernel."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regkit.common.arguments import check_count, check_positive
+from regkit.smoothing.local import (
+    LocalFit,
+    checked_pairs,
+    gaussian,
+    local_coefficients,
+)
+from regkit.smoothing.plug_in import plug_in_bandwidth
+
+EXACT_ROWS = 1000
+BINS_PER_BANDWIDTH = 20
+FAINTEST = 6  # bandwidths, at which a weight is 1e-8: the least that a fit may rest on
+REACH = 9  # bandwidths, beyond which a weight is lost in rounding
+
+
+class KernelCurve:
+    """A local polynomial. Call it at any x; outside the data's range it gives NaN.
+
+    `bandwidth` is the kernel's standard deviation, by default the plug-in choice. `fitted` is in
+    the order given, and `local(x0)` is the weights and polynomial at x0.
+    """
+
+    def __init__(
+        self, x: ArrayLike, y: ArrayLike, bandwidth: float | None = None, degree: int = 1
+    ) -> None:
+        check_count("degree", degree, 0, 3)
+        self.x, self.y = checked_pairs(x, y)
+        self.bandwidth = plug_in_bandwidth(self.x, self.y) if bandwidth is None else bandwidth
+        check_positive("bandwidth", self.bandwidth)
+        self.degree = degree
+        self._low, self._high = self.x.min(), self.x.max()
+        size = max(401, int(BINS_PER_BANDWIDTH * (self._high - self._low) / self.bandwidth))
+        self._grid = None
+        if len(self.x) > EXACT_ROWS and size < 20 * len(self.x):
+            self._grid = np.linspace(self._low, self._high, size)
+            position = (self.x - self._low) / (self._high - self._low) * (size - 1)
+            # Each bin stands at its cases' own mean, so that a lone case stays a single point.
+            cell = position.astype(int)
+            counts, x_sums, y_sums = (np.bincount(cell, each) for each in (None, position, self.y))
+            used = counts > 0
+            centers = np.interp(x_sums[used] / counts[used], [0, size - 1], self._grid[[0, -1]])
+            self._cases = centers, y_sums[used] / counts[used], counts[used].astype(float)
+        else:
+            order = np.argsort(self.x)
+            self._cases = self.x[order], self.y[order], np.ones(len(order))
+        self._values = np.unique(self._cases[0])
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return self(self.x)
+
+    def __call__(self, at: ArrayLike) -> np.ndarray:
+        at = np.asarray(at, float)
+        inside = (at >= self._low) & (at <= self._high)
+        values = np.full(at.shape, np.nan)
+        if self._grid is not None and at.size > len(self._grid):
+            position = (at[inside] - self._low) / (self._high - self._low) * (len(self._grid) - 1)
+            cell = np.minimum(position.astype(int), len(self._grid) - 2)
+            curve = self._fit_at(self._grid)[:, 0]
+            values[inside] = curve[cell] + (position - cell) * np.diff(curve)[cell]
+        elif inside.any():
+            points, back = np.unique(at[inside], return_inverse=True)
+            values[inside] = self._fit_at(points)[back, 0]
+        return values
+
+    def local(self, center: float) -> LocalFit:
+        at = np.array([center], float)
+        radius = float(self._windows(at)[0][0])
+        return LocalFit(center, radius, gaussian((self.x - center) / radius), self._fit_at(at)[0])
+
+    def _fit_at(self, at: np.ndarray) -> np.ndarray:
+        return local_coefficients(*self._cases, at, *self._windows(at), gaussian, self.degree)
+
+    def _windows(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The kernel's width and reach at each point.
+
+        In a gap the kernel widens until enough values of x have a weight that survives rounding.
+        """
+        needed = min(self.degree + 1, len(self._values))
+        padded = np.pad(self._values, needed, constant_values=np.inf)
+        near = padded[np.searchsorted(self._values, at)[:, None] + np.arange(2 * needed)]
+        farthest = np.sort(np.abs(near - at[:, None]))[:, needed - 1]
+        radius = np.maximum(self.bandwidth, farthest / FAINTEST)
+        return radius, farthest + REACH * radius

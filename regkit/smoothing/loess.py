@@ -1,0 +1,216 @@
+"""Cleveland's loess, as R computes it: local fits at a few vertices, blended between them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
+from math import comb
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regkit.common.arguments import check_count, check_positive
+from regkit.errors import RegkitError
+from regkit.smoothing.cells import Cells, cut_points
+from regkit.smoothing.local import (
+    LocalFit,
+    checked_pairs,
+    distance_to_nearest,
+    local_coefficients,
+    tricube,
+)
+
+CELL = 0.2  # R's default: a cell holds at most this share of a window
+ROBUST_FITS = 4
+_ADVICE = "Raise the span, lower the degree, or leave out predictors with few different values."
+
+
+class LoessCurve:
+    """Loess on one predictor. Call it at any x; outside the data's range it gives NaN, as R does.
+
+    `fitted` is in the order given, and `local(x0)` is the window and polynomial at x0.
+    `widened` tells whether ties in x made some window take more cases than the span allows.
+    """
+
+    def __init__(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        span: float = 0.75,
+        degree: int = 2,
+        *,
+        weights: ArrayLike | None = None,
+        robust: bool = False,
+    ) -> None:
+        check_positive("span", span)
+        check_count("degree", degree, 0, 2)
+        self.x, self.y = checked_pairs(x, y)
+        self.span, self.degree, self.widened = span, degree, False
+        n = len(self.x)
+        self._neighbors = _window_size(n, span)
+        if self._neighbors <= degree + 1:
+            raise RegkitError(
+                f"With span={span:g} a window holds {self._neighbors} of the {n} cases, too few "
+                f"for degree {degree}. Raise the span or lower the degree."
+            )
+        order = np.argsort(self.x)
+        self._x, self._y = self.x[order], self.y[order]
+        prior = np.ones(n) if weights is None else np.asarray(weights, float)[order]
+        self._vertices = cut_points(self._x, int(n * (span * CELL)))
+        self._weights = prior
+        self._coef = self._fit_at(self._vertices)
+        for _ in range(ROBUST_FITS - 1 if robust else 0):
+            self._weights = prior * _bisquare(self._y - self(self._x))
+            self._coef = self._fit_at(self._vertices)
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return self(self.x)
+
+    def __call__(self, at: ArrayLike) -> np.ndarray:
+        # Cubic Hermite blending, written out: scipy's class takes longer to build than the fit.
+        at = np.asarray(at, float)
+        vertices, value = self._vertices, self._coef[:, 0]
+        slope = self._coef[:, 1] if self.degree else np.zeros_like(value)
+        width = np.diff(vertices)
+        chord = np.diff(value) / width
+        cubic = (slope[:-1] + slope[1:] - 2 * chord) / width**2
+        square = (chord - slope[:-1]) / width - cubic * width
+        cell = np.searchsorted(vertices[1:-1], at)
+        u = at - vertices[cell]
+        curve = value[cell] + u * (slope[cell] + u * (square[cell] + u * cubic[cell]))
+        return np.where((at >= self._x[0]) & (at <= self._x[-1]), curve, np.nan)
+
+    def local(self, center: float) -> LocalFit:
+        at = np.array([center], float)
+        radius = float(self._radius(at)[0])
+        return LocalFit(center, radius, tricube((self.x - center) / radius), self._fit_at(at)[0])
+
+    def _radius(self, at: np.ndarray) -> np.ndarray:
+        x, count = self._x, self._neighbors
+        # The nearest cases form a run of the sorted x: the run whose middle is closest.
+        low, high = x[: len(x) - count + 1], x[count - 1 :]
+        after = np.searchsorted((low + high) / 2, at)
+        run = np.clip([after - 1, after], 0, len(low) - 1)
+        radius = np.maximum(at - low[run], high[run] - at).min(axis=0)
+        radius *= np.sqrt(max(1, self.span))
+        # Ties can put a whole window on its own edge, where the weight is 0. R then fits 0.
+        for point in np.flatnonzero(radius <= distance_to_nearest(x, at)):
+            distances = np.unique(np.abs(np.unique(x) - at[point]))
+            radius[point] = np.append(distances, 2 * distances[-1])[: self.degree + 2][-1]
+            self.widened = True
+        return radius
+
+    def _fit_at(self, at: np.ndarray) -> np.ndarray:
+        radius = self._radius(at)
+        coef = local_coefficients(
+            self._x, self._y, self._weights, at, radius, radius, tricube, self.degree
+        )
+        if np.isnan(coef).any():
+            raise RegkitError(
+                f"With span={self.span:g} some windows give no case any weight. Raise the span."
+            )
+        return coef
+
+
+def _window_size(n: int, span: float) -> int:
+    return min(n, int(n * span + 1e-5))
+
+
+def _bisquare(residual: np.ndarray) -> np.ndarray:
+    scale = 6 * np.median(np.abs(residual))
+    if scale < np.finfo(float).tiny:
+        return np.ones_like(residual)
+    u = np.abs(residual) / scale
+    return np.select([u > 0.999, u > 0.001], [0, (1 - u * u) ** 2], 1)
+
+
+@dataclass(frozen=True)
+class LoessSurface:
+    """Loess on two to four predictors. Call it with a row per point."""
+
+    cells: Cells
+    fits: np.ndarray  # the value and the slopes at each vertex, in units of `scale`
+    scale: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    fitted: np.ndarray
+
+    def __call__(self, at: ArrayLike) -> np.ndarray:
+        at = np.asarray(at, float)
+        inside = ((at >= self.low) & (at <= self.high)).all(axis=1)
+        values = np.full(len(at), np.nan)
+        values[inside] = self.cells.blend(self.fits, (at[inside] / self.scale).T)
+        return values
+
+
+def loess_surface(
+    X: np.ndarray,
+    y: np.ndarray,
+    span: float = 0.75,
+    degree: int = 2,
+    *,
+    weights: np.ndarray | None = None,
+    robust: bool = False,
+) -> LoessSurface:
+    check_positive("span", span)
+    check_count("degree", degree, 0, 2)
+    n, p = X.shape
+    if p > 4:
+        raise RegkitError(f"loess takes at most 4 predictors, as in R; got {p}.")
+    points, trim = np.ascontiguousarray(X.T), int(np.ceil(0.1 * n))
+    ordered = np.sort(points)
+    middle = ordered[:, trim:-trim]
+    if _window_size(n, span) <= comb(p + degree, p) or n < 4 or not np.ptp(middle, axis=1).all():
+        raise RegkitError(f"With span={span:g} the windows hold too few different cases. {_ADVICE}")
+    scale = middle.std(axis=1, ddof=1)
+    points = points / scale[:, None]
+    cells = Cells(points, int(n * (span * CELL)))
+    prior = np.ones(n) if weights is None else np.asarray(weights, float)
+    share = prior
+    for _ in range(ROBUST_FITS if robust else 1):
+        local = [_local_fit(points, y, share, vertex, span, degree) for vertex in cells.vertices.T]
+        fits = np.column_stack(local)
+        fitted = cells.blend(fits, points)
+        if robust:
+            share = prior * _bisquare(y - fitted)
+    return LoessSurface(cells, fits, scale, ordered[:, 0].copy(), ordered[:, -1].copy(), fitted)
+
+
+def _local_fit(
+    points: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    center: np.ndarray,
+    span: float,
+    degree: int,
+) -> np.ndarray:
+    """The value and the slopes at `center` of the polynomial fitted around it."""
+    p, last = len(center), _window_size(len(y), span) - 1
+    offsets = points - center[:, None]
+    squares = np.einsum("ij,ij->j", offsets, offsets)
+    reach = np.partition(squares, last)[last] * max(1, span)
+    near = np.flatnonzero(squares < reach)
+    offsets = offsets.take(near, axis=1)
+    terms = [t for d in range(degree + 1) for t in combinations_with_replacement(range(p), d)]
+    rows = np.empty((len(terms), len(near)))
+    rows[0] = np.sqrt(tricube(np.sqrt(squares[near] / reach)) * weights[near])
+    for row, term in zip(rows[1:], terms[1:], strict=True):
+        np.multiply(rows[terms.index(term[:-1])], offsets[term[-1]], out=row)
+    coef = _least_squares(rows, rows[0] * y[near])
+    if coef is None:
+        raise RegkitError(f"With span={span:g} some local fits are singular. {_ADVICE}")
+    return coef[: p + 1] if degree else np.append(coef, np.zeros(p))
+
+
+def _least_squares(rows: np.ndarray, y: np.ndarray) -> np.ndarray | None:
+    """Regress y on the rows, or give None if they are collinear."""
+    gram = rows @ rows.T
+    length = np.sqrt(gram.diagonal())
+    if not length.all():
+        return None
+    values, vectors = np.linalg.eigh(gram / length / length[:, None])
+    # The normal equations are several times quicker, but lose twice as many digits.
+    if values[0] > 1e-6:
+        return vectors @ (rows @ y / length @ vectors / values) / length
+    coef, _, rank, _ = np.linalg.lstsq(rows.T / length, y, rcond=1e-11)
+    return coef / length if rank == len(rows) else None

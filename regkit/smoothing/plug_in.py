@@ -1,0 +1,124 @@
+"""The direct plug-in bandwidth for a local line (Ruppert, Sheather and Wand 1995).
+
+The trimming, grid and constants are those of KernSmooth's dpill, so that the answers agree.
+"""
+
+import numpy as np
+from numpy.polynomial import polynomial
+from numpy.typing import ArrayLike
+
+from regkit.errors import RegkitError
+from regkit.smoothing.criterion import aicc_bandwidth
+from regkit.smoothing.local import checked_pairs, gaussian, moment_matrices
+
+GRID = 401
+EDGE = 20  # grid points left out at each end, where a second derivative is unreliable
+SINGULAR = 1e10  # the condition number beyond which a pilot fit is mostly rounding error
+ROOT_PI = np.sqrt(np.pi)
+
+
+def linear_bins(position: np.ndarray, y: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Share each case between the grid points either side of it: counts, and sums of y."""
+    cell = np.minimum(position.astype(int), size - 2)
+    right = position - cell
+
+    def share(left_part: np.ndarray, right_part: np.ndarray) -> np.ndarray:
+        return np.bincount(cell, left_part, size) + np.bincount(cell + 1, right_part, size)
+
+    return share(1 - right, right), share((1 - right) * y, right * y)
+
+
+def plug_in_bandwidth(x: ArrayLike, y: ArrayLike) -> float:
+    x, y = checked_pairs(x, y)
+    order = np.argsort(x)
+    if not np.diff(x[order]).all():
+        order = np.argsort(x, kind="stable")  # slower, but ties must fall in the same blocks as R's
+    x, y = x[order], y[order] - y.mean()
+    if np.count_nonzero(np.diff(x)) < 5 or not np.ptp(y):
+        raise RegkitError(
+            "No bandwidth can be chosen: x has fewer than 6 values, or y is constant. "
+            "Give bandwidth= yourself, in the units of x, or use rk.loess."
+        )
+    y /= np.abs(y).max()
+    trim = int(0.01 * len(x))
+    kept = slice(trim, len(x) - trim)
+    width = np.ptp(x[kept])
+    try:
+        with np.errstate(divide="raise", invalid="raise", over="raise", under="ignore"):
+            return float(width * _bandwidth((x[kept] - x[trim]) / width, y[kept]))
+    except (ArithmeticError, np.linalg.LinAlgError):
+        # Gaps in x, or too few values, defeat the pilot fits. There dpill has no answer.
+        return float(np.ptp(x) * aicc_bandwidth((x - x[0]) / np.ptp(x), y))
+
+
+def _bandwidth(x: np.ndarray, y: np.ndarray) -> float:
+    """For sorted x from 0 to 1."""
+    variance, curvature = _local_pilots(x, y, *_blocked_quartics(x, y))
+    return (variance / (2 * ROOT_PI * curvature * len(x))) ** (1 / 5)
+
+
+def _inverses(grams: np.ndarray) -> np.ndarray:
+    if not (np.linalg.cond(grams) < SINGULAR).all():
+        raise ArithmeticError("a pilot window holds too few values of x")
+    return np.linalg.inv(grams)
+
+
+def _local_pilots(
+    x: np.ndarray, y: np.ndarray, variance: float, roughness: float
+) -> tuple[float, float]:
+    """Better estimates of the error variance and of the mean square of the second derivative."""
+    n = len(x)
+    counts, sums = linear_bins(x * (GRID - 1), y, GRID)
+    constant = 3 / 8 if roughness < 0 else 15 / 16
+    pilot = (constant * variance / (ROOT_PI * abs(roughness) * n)) ** (1 / 7)
+    inner = slice(EDGE, -EDGE)
+    gram, products = moment_matrices(_sums(counts, pilot, 6)), _sums(sums, pilot, 3)
+    used = counts[inner] > 0
+    cubic = _inverses(gram[inner][used]) @ products[inner][used][..., None]
+    curvature = (2 * cubic[:, 2, 0] / pilot**2) ** 2 @ counts[inner][used] / n
+
+    constant = 4 * (0.5 + 2 * np.sqrt(2) - 4 / 3 * np.sqrt(3)) / np.sqrt(2 * np.pi)
+    pilot = (constant * (variance / (curvature * n)) ** 2) ** (1 / 9)
+    used = counts > 0
+    row = _inverses(moment_matrices(_sums(counts, pilot, 2))[used])[:, 0]
+    fitted = (row * _sums(sums, pilot, 1)[used]).sum(axis=1)
+    squared = moment_matrices(_sums(counts, pilot, 2, kernel_power=2))[used]
+    df = n + (np.einsum("gi,gij,gj->g", row, squared, row) - 2 * row[:, 0]) @ counts[used]
+    rss = y @ y - 2 * fitted @ sums[used] + fitted**2 @ counts[used]
+    if not (rss > 0 and df > 0):
+        raise ArithmeticError("the pilot fit leaves no residuals")
+    return rss / df, curvature
+
+
+def _sums(binned: np.ndarray, bandwidth: float, top: int, kernel_power: int = 1) -> np.ndarray:
+    """Kernel-weighted sums of 1, u, ..., u^top around each grid point."""
+    half = min(int(4 * bandwidth * (GRID - 1)), GRID)
+    if half == 0:
+        raise ArithmeticError("the pilot bandwidth is finer than the grid")
+    u = np.arange(-half, half + 1) / ((GRID - 1) * bandwidth)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(binned, half), len(u))
+    return windows @ (polynomial.polyvander(u, top) * gaussian(u)[:, None] ** kernel_power)
+
+
+def _blocked_quartics(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+    """The error variance and the mean of m'' m'''', from the quartics that Cp picks."""
+    n = len(x)
+    most = max(min(n // 20, 5), 1)
+    if np.count_nonzero(np.diff(x)) < 5:
+        raise ArithmeticError("a quartic leaves no residuals")
+    rss, roughness = np.zeros((2, most))
+    for index in range(most):
+        cuts = n // (index + 1) * np.arange(1, index + 1)
+        for xs, ys in zip(np.split(x, cuts), np.split(y, cuts), strict=True):
+            half = (xs[-1] - xs[0]) / 2 or 1.0
+            powers = polynomial.polyvander((xs - xs[0]) / half - 1, 4).T
+            gram = moment_matrices(np.append(powers.sum(axis=1), powers[1:] @ powers[4])[None])[0]
+            coef = np.linalg.lstsq(gram, powers @ ys)[0]
+            residual = ys - coef @ powers
+            rss[index] += residual @ residual
+            second = polynomial.polyder(coef, 2)
+            roughness[index] += second @ gram[0, :3] * 24 * coef[4] / half**6 / n
+    if rss[-1] < 1e-20 * (y @ y):
+        raise ArithmeticError("the quartics leave only rounding error")
+    best = np.argmin((n - 5 * most) * rss / rss[-1] + 10 * np.arange(most))
+    return rss[best] / (n - 5 * (best + 1)), roughness[best]

@@ -1,0 +1,223 @@
+"""Smoothers that take a formula and data. Their array-level cores are beside this file."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from regkit.errors import RegkitError, RegkitWarning
+from regkit.formula.design import Design, as_table, build_design
+from regkit.smoothing.kernel import KernelCurve
+from regkit.smoothing.loess import LoessCurve, loess_surface
+from regkit.smoothing.spline import spline_curve
+
+
+@dataclass(repr=False)
+class Smooth:
+    """A fitted smoother. Its settings (`span`, `bandwidth`, `df` and so on) are attributes."""
+
+    method: str
+    design: Design
+    curve: Any
+    settings: dict[str, Any]
+
+    def __getattr__(self, name: str) -> Any:
+        if name in vars(self).get("settings", ()):
+            return self.settings[name]
+        raise AttributeError(f"A smoother has no attribute {name!r}.")
+
+    @property
+    def fitted(self) -> pd.Series:
+        return pd.Series(self.curve.fitted, self.design.index, name="fitted")
+
+    fittedvalues = fitted
+
+    @property
+    def resid(self) -> pd.Series:
+        return (self.design.y - self.fitted).rename("residual")
+
+    def predict(self, new: Any) -> pd.Series:
+        """The curve at the rows of a table, or at values of a lone predictor.
+
+        It is NaN outside the range of the data.
+        """
+        names, columns = _predictors(self.design)
+        if not isinstance(new, pd.DataFrame | dict):
+            if len(names) > 1 or names[0] not in self.design.data or np.ndim(new) > 1:
+                raise RegkitError(f"Give predict a DataFrame with the columns for {names}.")
+            new = {names[0]: new}
+        new = as_table(new)
+        at = self.design.matrix(new)[:, columns]
+        return pd.Series(self.curve(at[:, 0] if len(names) == 1 else at), new.index, name="fit")
+
+    def __repr__(self) -> str:
+        shown = [
+            f"{name} {len(value) if np.ndim(value) else format(value, '.4g')}"
+            for name, value in self.settings.items()
+        ]
+        dropped = f" ({count} dropped)" if (count := len(self.design.dropped)) else ""
+        return (
+            f"{self.method} of {self.design.response} on {', '.join(self.design.terms)}: "
+            f"{len(self.design.y)} cases{dropped}, {', '.join(shown)}"
+        )
+
+
+def loess(
+    formula: str,
+    data: pd.DataFrame,
+    span: float = 0.75,
+    degree: int = 2,
+    *,
+    weights: Any = None,
+    robust: bool = False,
+) -> Smooth:
+    """Smooth by local regression on the nearest cases, as R's ``loess`` does.
+
+    Parameters
+    ----------
+    formula, data
+        A response and one to four numeric predictors.
+    span
+        The share of the cases in each window.
+    degree
+        Of the local polynomial: 0, 1 or 2.
+    weights
+        Case weights, as in `lm`.
+    robust
+        Give outliers less weight, as R's ``family = "symmetric"`` does.
+
+    Returns
+    -------
+    Smooth
+        With ``fitted``, ``resid`` and ``predict(new)``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.loess("dist ~ speed", rk.load("cars")).predict([10, 20]).round(2).tolist()
+    [21.87, 56.46]
+    """
+    design = build_design(formula, data, weights)
+    X = design.X[:, _predictors(design)[1]]
+    core: Callable[..., Any] = LoessCurve if X.shape[1] == 1 else loess_surface
+    with _naming(design):
+        at = X[:, 0] if X.shape[1] == 1 else X
+        curve = core(at, design.y, span, degree, weights=design.weights, robust=robust)
+    if isinstance(curve, LoessCurve) and curve.widened:
+        warnings.warn(
+            f"With span={span:g} one value of {next(iter(design.terms))} fills a whole window, "
+            "which was widened to reach the next values. For a smoother curve, raise the span.",
+            RegkitWarning,
+            stacklevel=2,
+        )
+    method = "Robust loess" if robust else "Loess"
+    return Smooth(method, design, curve, {"span": span, "degree": degree})
+
+
+def local_polynomial(
+    formula: str, data: pd.DataFrame, bandwidth: float | None = None, degree: int = 1
+) -> Smooth:
+    """Smooth by local regression with Gaussian weights of a fixed width.
+
+    Parameters
+    ----------
+    formula, data
+        A response and one numeric predictor.
+    bandwidth
+        The kernel's standard deviation, in the predictor's units. The default is the plug-in
+        choice for a local line, as ``KernSmooth::dpill`` in R.
+    degree
+        Of the local polynomial, 0 to 3.
+
+    Returns
+    -------
+    Smooth
+        With ``bandwidth``, ``fitted``, ``resid`` and ``predict(new)``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> round(rk.local_polynomial("accel ~ times", rk.load("mcycle")).bandwidth, 3)
+    1.445
+    """
+    design = build_design(formula, data)
+    x = _lone_predictor(design, "local_polynomial")
+    with _naming(design):
+        curve = KernelCurve(x, design.y, bandwidth, degree)
+    settings = {"bandwidth": curve.bandwidth, "degree": degree}
+    return Smooth("Local polynomial", design, curve, settings)
+
+
+def penalized_spline(
+    formula: str,
+    data: pd.DataFrame,
+    penalty: float | str = "reml",
+    degree: int = 2,
+    knots: int | ArrayLike | None = None,
+) -> Smooth:
+    """Fit a spline with many knots, and a ridge penalty on how much it may change at each.
+
+    Parameters
+    ----------
+    formula, data
+        A response and one numeric predictor.
+    penalty
+        "reml" or "gcv" to choose it from the data, or the number that multiplies the sum of the
+        squared coefficients of the terms (x - knot)_+^degree.
+    degree
+        Of the pieces: 1, 2 or 3.
+    knots
+        Their number or their places. The default is one for every four different values of x,
+        up to 35, at the quantiles of those values.
+
+    Returns
+    -------
+    Smooth
+        With ``penalty``, ``df``, ``sigma``, ``knots``, ``fitted``, ``resid`` and ``predict(new)``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> len(rk.penalized_spline("accel ~ times", rk.load("mcycle")).knots)
+    23
+    """
+    design = build_design(formula, data)
+    x = _lone_predictor(design, "penalized_spline")
+    with _naming(design):
+        curve = spline_curve(x, design.y, penalty, degree, knots)
+    settings = {name: getattr(curve, name) for name in ("knots", "penalty", "df", "sigma")}
+    return Smooth("Penalised spline", design, curve, {"degree": degree, **settings})
+
+
+def _predictors(design: Design) -> tuple[list[str], list[int]]:
+    if not design.terms:
+        raise RegkitError('A smoother needs a predictor, as in "y ~ x".')
+    for term, columns in design.terms.items():
+        if len(columns) > 1 or design.columns[columns[0]] != term or ":" in term:
+            raise RegkitError(
+                f"A smoother takes numeric predictors joined by +, and {term} is not one. "
+                "For a factor, smooth each group on its own."
+            )
+    return list(design.terms), [columns[0] for columns in design.terms.values()]
+
+
+def _lone_predictor(design: Design, function: str) -> np.ndarray:
+    names, columns = _predictors(design)
+    if len(names) > 1:
+        raise RegkitError(f"rk.{function} takes one predictor; got {names}. rk.loess takes more.")
+    return design.X[:, columns[0]]
+
+
+@contextmanager
+def _naming(design: Design) -> Iterator[None]:
+    """The cores know their variables only as x and y."""
+    try:
+        yield
+    except RegkitError as error:
+        names = ", ".join(design.terms)
+        raise RegkitError(f"Cannot smooth {design.response} on {names}. {error}") from None

@@ -1,1 +1,0 @@
-"""The statistics. Nothing here imports the plots or the applets."""

@@ -1,0 +1,1 @@
+"""Powers of the response and of the predictors."""

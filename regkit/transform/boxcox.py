@@ -1,0 +1,67 @@
+"""The Box-Cox power of a response, by maximum likelihood."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from regkit.errors import RegkitError
+from regkit.models.fit import least_squares_design
+from regkit.models.least_squares import least_squares, root_weights
+from regkit.transform.power_profile import PowerEstimate, powers_from_logs, require_positive
+
+
+def boxcox(fit: Any, *, level: float = 0.95) -> PowerEstimate:
+    """Find the power of the response that best suits a normal linear model.
+
+    Parameters
+    ----------
+    fit
+        A least-squares fit with a positive response. Fit ``"x ~ 1"`` to transform one variable.
+    level : float
+        The interval's confidence level.
+
+    Returns
+    -------
+    PowerEstimate
+        With `power`, `interval`, `se`, `rounded`, `tests` and `profile`.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> round(rk.boxcox(rk.lm("dist ~ speed", rk.load("cars"))).power, 3)
+    0.431
+    """
+    design = least_squares_design(fit, "boxcox")
+    require_positive(design.y, design.response, design.index)
+    return response_power(design.X, design.y, design.weights, level=level, name=design.response)
+
+
+def response_power(
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray | None = None,
+    *,
+    level: float = 0.95,
+    name: str = "y",
+) -> PowerEstimate:
+    """`boxcox` on arrays; `X` includes any column of ones. Each result is computed when read."""
+    require_positive(y, name)
+    root = root_weights(weights, len(y))
+    basis = least_squares(X, y, weights).basis
+    if np.ptp(y) <= 1e-14 * y.max() or len(y) < basis.shape[1] + 2:
+        raise RegkitError(
+            f"Every power of {name} fits equally well. It must vary, and there must be at least "
+            "two more cases than coefficients."
+        )
+    has_constant = np.linalg.norm(root - basis @ (root @ basis)) < 1e-9 * np.linalg.norm(root)
+    rss_of = partial(_rss, np.log(y), root, basis, bool(has_constant))
+    return PowerEstimate(name, len(y), rss_of, level, 2 * np.log(root).sum())
+
+
+def _rss(
+    logs: np.ndarray, root: np.ndarray, basis: np.ndarray, has_constant: bool, powers: np.ndarray
+) -> np.ndarray:
+    rows = powers_from_logs(logs, powers, shift=has_constant) * root
+    rows -= rows @ basis @ basis.T
+    return np.einsum("ij,ij->i", rows, rows)

@@ -1,0 +1,1 @@
+"""The learner's folder, lab and command line."""

@@ -1,0 +1,155 @@
+"""Put the notebooks in a learner's folder, and bring it up to date without touching their work.
+
+A notebook asks for its keys by a label, such as 04-leverage. A key changes only if the new one fits
+every notebook that asks for it. Otherwise the new edition gets a label of its own: 04-leverage@2.
+"""
+
+import hashlib
+import itertools
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from regkit.checks.keyfile import EDITION_MARK, dump_copy, is_built, key_path, stored_keys
+from regkit.common.resources import STATE_FOLDER, bundled
+from regkit.common.saving import Batch, together
+from regkit.errors import RegkitError
+
+# Format 1 lacks "editions".
+FORMAT = 2
+RECORD_FILE = "copied.json"
+
+
+@dataclass
+class Changes:
+    added: list[Path] = field(default_factory=list)
+    updated: list[Path] = field(default_factory=list)
+    # New editions, put beside notebooks that the learner has changed.
+    offered: list[Path] = field(default_factory=list)
+    # The folder holds a course that somebody else built, and was left as it is.
+    foreign: bool = False
+
+
+def furnish(folder: Path, notebooks: Path | None = None) -> Changes:
+    """Copy what is missing, renew what is untouched, and offer the rest as new editions."""
+    notebooks = notebooks or bundled("notebooks")
+    if folder.resolve() == notebooks.resolve():
+        raise RegkitError(f"{folder} holds the course's own copies. Name another folder.")
+    record = folder / STATE_FOLDER / RECORD_FILE
+    built = {path.stem for path in key_path(folder, "").parent.glob("*.json") if is_built(path)}
+    if built and not record.exists():
+        return Changes(foreign=True)
+    # By notebook, two digests: the file as we last wrote or offered it, and our original with its
+    # keys at that time.
+    copied, editions = _read_record(record)
+    changes, theirs = Changes(), None
+    with together() as batch:
+        for original in _notebooks(notebooks):
+            name, slug = original.relative_to(notebooks).as_posix(), original.stem
+            edition, keys = original.read_bytes(), stored_keys(key_path(notebooks, slug))
+            target, stamp = folder / name, _digest(edition + json.dumps(keys).encode())
+            has_keys = not keys or stored_keys(key_path(folder, slug))
+            if slug in built or (editions.get(name) == stamp and target.exists() and has_keys):
+                continue
+            if keys:
+                theirs = theirs or {path: path.read_bytes() for path in _notebooks(folder)}
+                replaced = target in theirs and copied.get(name) == _digest(theirs[target])
+                kept = [text for path, text in theirs.items() if not (replaced and path == target)]
+                label = _supply_keys(folder, slug, keys, edition, kept, batch)
+                edition = edition.replace(_asking(slug), _asking(label))
+            _place(edition, target, copied.get(name), changes, batch)
+            copied[name], editions[name] = _digest(edition), stamp
+        batch.renew(record, _dumps(copied, editions))
+    return changes
+
+
+def _notebooks(folder: Path) -> list[Path]:
+    paths = sorted(filter(Path.is_file, folder.rglob("*.ipynb")))
+    return [p for p in paths if not any(x.startswith(".") for x in p.relative_to(folder).parts)]
+
+
+def _dumps(copied: dict[str, str], editions: dict[str, str]) -> bytes:
+    record = {"format": FORMAT, "notebooks": copied, "editions": editions}
+    return json.dumps(record, indent=1).encode()
+
+
+def _read_record(record: Path) -> tuple[dict[str, str], dict[str, str]]:
+    try:
+        stored = json.loads(record.read_bytes())
+        if stored["format"] > FORMAT:
+            raise RegkitError(f"{record} is from a newer regkit. Upgrade regkit to use it.")
+        return dict(stored["notebooks"]), dict(stored.get("editions", {}))
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        # Without the record every notebook counts as the learner's own, which is the safe side.
+        return {}, {}
+
+
+def _place(
+    edition: bytes, target: Path, last_copied: str | None, changes: Changes, batch: Batch
+) -> None:
+    if not target.exists():
+        batch.write(target, edition)
+        changes.added.append(target)
+        return
+    present = target.read_bytes()
+    if present == edition or last_copied == _digest(edition):
+        return
+    if last_copied == _digest(present):
+        batch.write(target, edition)
+        changes.updated.append(target)
+        return
+    beside, number = target.with_stem(f"{target.stem}-new"), 1
+    while beside.exists() and beside.read_bytes() != edition:
+        number += 1
+        beside = target.with_stem(f"{target.stem}-new{number}")
+    batch.write(beside, edition)
+    changes.offered.append(beside)
+
+
+def _supply_keys(
+    folder: Path, slug: str, keys: dict[str, Any], edition: bytes, kept: list[bytes], batch: Batch
+) -> str:
+    """Store the new keys wherever they fit, and return the label under which all of them do."""
+    label, given = slug, _cells(edition)
+    for number in itertools.count(2):
+        path = key_path(folder, label)
+        old, askers = stored_keys(path), [_cells(text) for text in kept if _asking(label) in text]
+        changed = [name for name in keys if old.get(name, keys[name]) != keys[name]]
+        unfit = [x for x in changed if not all(_same_exercise(x, given, cells) for cells in askers)]
+        # Keys that only an older notebook asks for stay.
+        merged = old | keys | {name: old[name] for name in unfit}
+        batch.renew(path, dump_copy(merged))
+        if not unfit:
+            break
+        label = f"{slug}{EDITION_MARK}{number}"
+    return label
+
+
+def _same_exercise(name: str, ours: list[Any], theirs: list[Any]) -> bool:
+    """Whether a notebook has our prompt for an exercise, and all the given code before it."""
+    held = {"".join(cell.get("source", "")).strip() for cell in theirs}
+    for cell in ours:
+        is_prompt = cell["id"] == f"{name}-prompt"
+        is_given = cell["cell_type"] == "code" and not cell["id"].endswith("-answer")
+        if (is_prompt or is_given) and "".join(cell["source"]).strip() not in held:
+            return False
+        if is_prompt:
+            break
+    return True
+
+
+def _cells(notebook: bytes) -> list[Any]:
+    try:
+        return list(json.loads(notebook)["cells"])
+    except (ValueError, KeyError, TypeError):
+        return []
+
+
+def _asking(label: str) -> bytes:
+    """How rk.check("04-leverage/cutoff", ...) begins its exercise in a notebook's JSON."""
+    return f'\\"{label}/'.encode()
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

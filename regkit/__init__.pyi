@@ -12,7 +12,11 @@ from .data.reading import read_table as read_table
 from .diagnostics.autocorrelation import autocorrelation as autocorrelation
 from .diagnostics.collinearity import vif as vif
 from .diagnostics.influence import influence as influence
+from .errors import InputError as InputError
+from .errors import InputTypeError as InputTypeError
 from .errors import RegkitError as RegkitError
+from .errors import RegkitWarning as RegkitWarning
+from .errors import SeparationError as SeparationError
 from .inference.anova import anova as anova
 from .inference.anova import lack_of_fit as lack_of_fit
 from .inference.bootstrap import bootstrap as bootstrap

@@ -10,7 +10,7 @@ PUBLIC = [
     (module, name)
     for module in (rk, rk.plots, rk.applets)
     for name in module.__all__
-    if name not in ("plots", "applets", "RegkitError")
+    if name not in ("plots", "applets") and not name.endswith(("Error", "Warning"))
 ]
 
 

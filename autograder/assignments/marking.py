@@ -10,10 +10,10 @@ from typing import Any
 from autograder.assignments.assignment import borrowed, source_of
 from autograder.assignments.data import frozen_path, frozen_students, packed_data, salt
 from autograder.assignments.keys import keys_for
+from autograder.assignments.mark import Mark
 from autograder.assignments.notebook import layout
 from autograder.authoring.exercise import Exercise
 from autograder.course.folder import SECRET_FILE, SETTINGS_FILE, Course
-from autograder.grading.outcome import Mark
 from regkit.assignment.answers import ANSWER_TYPE, IDENTITY_TYPE, failure, grade_id, shown
 from regkit.assignment.manifest import MANIFEST_FILE, OWN_DATA_FILE, Manifest, data_label, plain_id
 from regkit.assignment.portability import outside_paths

@@ -18,14 +18,14 @@ from nbgrader.exchange import ExchangeError
 from nbgrader.exchange.default import ExchangeReleaseAssignment
 from nbgrader.utils import self_owned
 
-from autograder.assignments.assignment import SOURCES, is_personal
+from autograder.assignments.assignment import is_personal
 from autograder.assignments.data import draw_for, frozen_path, frozen_students
 from autograder.assignments.generating import draft_release, generating
 from autograder.assignments.preparing import with_terms
 from autograder.authoring.withheld import contents, listing
-from autograder.course.deadlines import due_date
+from autograder.course.deadlines import due_date, read_due
 from autograder.course.exchange import exchange_root
-from autograder.course.folder import Course
+from autograder.course.folder import SOURCES, Course
 from autograder.course.zips import zipped
 from regkit.assignment.delivery import SILENT
 from regkit.assignment.manifest import CLASS_DATA_FILE, MANIFEST_FILE, Manifest, data_label
@@ -75,6 +75,15 @@ def refresh(course: Course, only: str | None = None) -> list[str]:
         with course.changing() as batch:
             _renew(course, name, due_date(course, name), batch)
     return out
+
+
+def set_due(course: Course, name: str, text: str) -> datetime | None:
+    due_date(course, name)
+    due = read_due(course, text)
+    with moving_deadline(course, name, due), course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment(name).duedate = due and due.replace(tzinfo=None)
+        gradebook.db.commit()
+    return due
 
 
 @contextlib.contextmanager

@@ -6,9 +6,8 @@ from zoneinfo import ZoneInfo
 
 from nbgrader.api import Assignment
 
-from autograder.assignments.assignment import SOURCES
 from autograder.course.dates import named_zone, read_moment
-from autograder.course.folder import Course
+from autograder.course.folder import SOURCES, Course
 from autograder.course.people import Directory
 from autograder.course.records import editing, read_ledger
 from regkit.errors import RegkitError
@@ -50,17 +49,6 @@ def due_date(course: Course, name: str) -> datetime | None:
 
 def read_due(course: Course, text: str) -> datetime | None:
     return None if text.lower() == "none" else read_moment(text, course_zone(course))
-
-
-def set_due(course: Course, name: str, text: str) -> datetime | None:
-    from autograder.assignments.release import moving_deadline
-
-    due_date(course, name)
-    due = read_due(course, text)
-    with moving_deadline(course, name, due), course.gradebook() as gradebook:
-        gradebook.update_or_create_assignment(name).duedate = due and due.replace(tzinfo=None)
-        gradebook.db.commit()
-    return due
 
 
 def extend(course: Course, name: str, student: str, text: str) -> datetime:

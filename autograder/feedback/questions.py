@@ -9,9 +9,9 @@ from typing import Any
 
 from markupsafe import Markup
 
+from autograder.assignments.mark import Mark
 from autograder.authoring.source import Source
 from autograder.feedback.answers import Cell, figures, shown_cell
-from autograder.grading.outcome import Mark
 from autograder.wording import figure, some
 from regkit.assignment.answers import ANSWER_TYPE, grade_id, shown
 from regkit.checks.grade import Status

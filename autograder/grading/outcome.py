@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from autograder.assignments.mark import Mark
 from regkit.errors import RegkitError
 
 if TYPE_CHECKING:
@@ -24,17 +25,6 @@ class State(StrEnum):
     @property
     def label(self) -> str:
         return "graded with repairs" if self is State.REPAIRED else self.replace("_", " ")
-
-
-@dataclass(frozen=True)
-class Mark:
-    """The automatic mark of one question in one of our assignments."""
-
-    points: float
-    status: str
-    mistake: str | None = None
-    message: str = ""
-    section: str = ""
 
 
 @dataclass

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import nbformat
 
-from autograder.assignments.assignment import SOURCES
 from autograder.assignments.notebook import placeholder
 from autograder.authoring.source import own_files
 from autograder.authoring.withheld import contents, listing
 from autograder.course import late_policy
 from autograder.course.database import GRADEBOOK_FILE, empty_gradebook
 from autograder.course.dates import named_zone
-from autograder.course.folder import FORMAT, LOCK_FILE, SECRET_FILE, SETTINGS_FILE, Course
+from autograder.course.folder import FORMAT, LOCK_FILE, SECRET_FILE, SETTINGS_FILE, SOURCES, Course
 from regkit.assignment.jupyter_settings import CONFIG_FILE, USUAL_EXCHANGE
 from regkit.assignment.manifest import MANIFEST_FILE
 from regkit.common.resources import bundled

@@ -9,10 +9,9 @@ import numpy as np
 from nbgrader import api
 
 from autograder.assignments.assignment import source_of
-from autograder.assignments.release import release
+from autograder.assignments.release import release, set_due
 from autograder.collection.download import collect_archive
 from autograder.collection.exchange import collect_exchange
-from autograder.course.deadlines import set_due
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import Course
 from autograder.feedback.returning import return_feedback

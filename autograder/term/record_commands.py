@@ -43,7 +43,8 @@ def due(
     ] = None,
 ) -> None:
     """Set an assignment's deadline, or show deadlines and extensions."""
-    from autograder.course.deadlines import deadline_text, due_dates, set_due
+    from autograder.assignments.release import set_due
+    from autograder.course.deadlines import deadline_text, due_dates
     from autograder.course.records import read_ledger
 
     course = Course.find()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.messages import rows_named
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 
 def numeric_series(values: Any) -> pd.Series:
@@ -14,7 +14,7 @@ def numeric_series(values: Any) -> pd.Series:
     if np.ndim(values) == 2 and np.shape(values)[1] == 1:
         values = pd.DataFrame(values).iloc[:, 0]
     if np.ndim(values) != 1:
-        raise RegkitError(
+        raise InputError(
             f'Give one column of numbers, such as data["x"]; got {type(values).__name__}.'
         )
     series = pd.Series(values)
@@ -22,10 +22,10 @@ def numeric_series(values: Any) -> pd.Series:
     try:
         series = series.astype(float)
     except (ValueError, TypeError) as error:
-        raise RegkitError(f"{name} must hold numbers: {error}.") from error
+        raise InputError(f"{name} must hold numbers: {error}.") from error
     infinite = series.index[np.isinf(series)]
     if len(infinite):
-        raise RegkitError(f"{name} is infinite in {rows_named(infinite)}.")
+        raise InputError(f"{name} is infinite in {rows_named(infinite)}.")
     if series.count() < 2:
-        raise RegkitError(f"{name} needs at least 2 numbers; it has {series.count()}.")
+        raise InputError(f"{name} needs at least 2 numbers; it has {series.count()}.")
     return series

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from regkit.common.resources import bundled
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 TIMEOUT_SECONDS = 15
 
@@ -41,12 +41,12 @@ def _obtain(entry: dict[str, str]) -> Path:
     if folder := os.environ.get("REGKIT_DATA"):
         path = Path(folder).expanduser() / file
         if not path.is_file():
-            raise RegkitError(
+            raise InputError(
                 f"REGKIT_DATA names the folder {folder}, which has no {file}. Save {url} there, "
                 "or unset REGKIT_DATA to let regkit download it."
             )
         if pooch.file_hash(str(path)) != digest:
-            raise RegkitError(
+            raise InputError(
                 f"{path} is not the original file, so results would differ from the course's. "
                 f"Save it again from {url}, without opening it in a spreadsheet or editor."
             )
@@ -61,12 +61,12 @@ def _obtain(entry: dict[str, str]) -> Path:
     try:
         return Path(pooch.retrieve(url, digest, file, store, downloader=downloader))
     except OSError as error:
-        raise RegkitError(
+        raise InputError(
             f"{file} is one of the textbook's files, which are downloaded on first use, and the "
             f"download failed ({type(error).__name__}). {by_hand}"
         ) from error
     except ValueError as error:
-        raise RegkitError(
+        raise InputError(
             f"The download of {file} was not the original file (a network's sign-in page can "
             f"cause this), so it was not kept. {by_hand}"
         ) from error

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from regkit.data.grid import Grid
-from regkit.errors import RegkitError, RegkitWarning
+from regkit.errors import InputError, RegkitWarning
 
 _MISSING = ["", "N/A", "n/a", "#N/A", "<NA>", "NaN", "NaT", "NULL", "#VALUE!"]
 NO_NUMBER = {*_MISSING, *"-–—.?", "--", "NA", "na", "nan", "null", "None", "none", "#DIV/0!"}
@@ -73,7 +73,7 @@ def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
     known = units.str.fullmatch(_KNOWN).any()
     if odd.empty and len(units) > 1 and known:
         fault = f"has another unit than {column[units.index[0]]!r}. Write them all in one unit."
-        raise RegkitError(f"{_at(grid, column[units.index[1:]])} {fault}")
+        raise InputError(f"{_at(grid, column[units.index[1:]])} {fault}")
     if odd.empty and (known or not any(units)):
         return bare, _marks(_shapes(bare))
     odd = odd if len(odd) else column[units.index[units != ""]]
@@ -95,13 +95,13 @@ def _numbers(column: pd.Series, marks: str, stated: Any, shown: set[str], grid: 
     elif not marks or (stated and stated not in marks):
         odd = column[[not _NUMBER[stated or "."](value) for value in column]]
         fault = "has another decimal mark than its column or decimal=. Write them all in one way."
-        raise RegkitError(f"{_at(grid, odd)} {fault}")
+        raise InputError(f"{_at(grid, odd)} {fault}")
     elif len(marks) == 2:
         settled = shown == {"."} or (shown == {","} and (grid.separator == ";" or "." not in text))
         doubtful = "[.,]" if grid.separator == ";" or "," in shown else ","
         if not (stated or settled) and re.search(doubtful, text):
             fault = 'could be a decimal or thousands. Give decimal="." or decimal=",".'
-            raise RegkitError(f"{_at(grid, column[column.str.contains(doubtful)])} {fault}")
+            raise InputError(f"{_at(grid, column[column.str.contains(doubtful)])} {fault}")
         marks = stated or (min(shown) if settled else ".")
     text = text.translate(str.maketrans(marks, ".", " '" + ".,".replace(marks, "")))
     kind = float if any(sign in text for sign in ".eEf") else "int64"
@@ -120,7 +120,7 @@ def _labels(column: pd.Series, grid: Grid, keep_na: bool | None, na_missing: boo
         # Beside EU and AS it is a code, and where numbers have it too it is missing.
         keep_na = all(re.fullmatch("[A-Z]{2,5}", label) for label in levels)
         if keep_na == na_missing or grid.text.count('"NA"') not in (0, len(nas) * keep_na):
-            raise RegkitError(
+            raise InputError(
                 f"{_at(grid, nas)} in the column {column.name!r} could be a label or a missing "
                 "value. Give keep_na=True for a label, or keep_na=False for missing."
             )
@@ -145,5 +145,5 @@ def _dates(column: pd.Series, grid: Grid, dayfirst: bool | None) -> pd.Series:
             readings.append(reading)
     if len(readings) == 2 and (differ := readings[0] != readings[1]).any():
         fault = "could have its day or its month first. Give dayfirst=True or dayfirst=False."
-        raise RegkitError(f"{_at(grid, column[differ])} {fault}")
+        raise InputError(f"{_at(grid, column[differ])} {fault}")
     return readings[0] if readings else column

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from regkit.errors import RegkitError, RegkitWarning
+from regkit.errors import InputError, RegkitWarning
 
 MAX_BYTES = 500_000_000
 # A number, date or missing value: what the name of a column is not.
@@ -59,7 +59,7 @@ def read_grid(
         separator = separator or _separator(path, [*filter(str.strip, lines)][:200])
         found = _split(path, lines, separator)
     if not found:
-        raise RegkitError(f"{path} holds no table: it is empty.")
+        raise InputError(f"{path} holds no table: it is empty.")
     width = _width([*found.values()][:200])
     _drop_notes(path, found, width)
     start = _header(path, found, width, separator, lines, bool(header_line))
@@ -68,7 +68,7 @@ def read_grid(
     body = {n: row for n, row in found.items() if n > start and (row != header or width == 1)}
     if odd := next((n for n, row in body.items() if len(row) != width), None):
         fault = f"there are {len(body[odd])} values under {width} names"
-        raise RegkitError(f"{path}, line {odd}: {fault}. {_WAY_OUT}")
+        raise InputError(f"{path}, line {odd}: {fault}. {_WAY_OUT}")
     rows = [header, *body.values()]
     used = [i for i in range(width) if any(row[i] for row in rows)]
     header, *rows = rows if len(used) == width else [[row[i] for i in used] for row in rows]
@@ -78,10 +78,10 @@ def read_grid(
 def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise RegkitError(f"{path} is over {MAX_BYTES // 10**6} MB. Read it with pandas.")
+            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Read it with pandas.")
         return path.read_bytes()
     except OSError as error:
-        raise RegkitError(f"Cannot read {path.resolve()}: {error.strerror}.") from None
+        raise InputError(f"Cannot read {path.resolve()}: {error.strerror}.") from None
 
 
 def _decoded(path: Path, content: bytes, encoding: str) -> str:
@@ -91,18 +91,18 @@ def _decoded(path: Path, content: bytes, encoding: str) -> str:
         wrong = re.search("\0" if encoding.startswith("utf-8") else "[\0\x80-\x9f]", text)
         line = wrong and text.count("\n", 0, wrong.start()) + 1
     except LookupError:
-        raise RegkitError(f"There is no encoding {encoding!r}. Check its spelling.") from None
+        raise InputError(f"There is no encoding {encoding!r}. Check its spelling.") from None
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
     if line:
-        raise RegkitError(
+        raise InputError(
             f'{path}, line {line}: this is not {encoding} text. Save the file as "CSV UTF-8", or '
             "name its encoding with the encoding option: cp1252 (Western Europe), cp1250 "
             "(Central Europe) or another."
         )
     bytewise = len(text) == len(content) and not text.isascii()
     if bytewise and "\ufffd" not in content.decode(errors="replace"):
-        raise RegkitError(f"{path} is UTF-8, not {encoding}. Leave out the encoding option.")
+        raise InputError(f"{path} is UTF-8, not {encoding}. Leave out the encoding option.")
     return _plain(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -127,7 +127,7 @@ def _split(path: Path, lines: list[str], mark: str, strict: bool = True) -> Foun
                 rows[end] = cells
     except csv.Error as error:
         fault = 'a quotation mark is out of place or never closed. Inside a value, write it as "".'
-        raise RegkitError(f"{path}, line {end + 1}: {fault}") from error
+        raise InputError(f"{path}, line {end + 1}: {fault}") from error
     return rows
 
 
@@ -162,7 +162,7 @@ def _separator(path: Path, lines: list[str]) -> str:
         signs = _values(*spaced) > _values(*cuts[best]), bool(re.search(r" \t|\t |  ", text))
         best, doubt = " " if all(signs) else best, signs == (True, False)
     if doubt:
-        raise RegkitError(
+        raise InputError(
             f"{path}: its spaces may or may not separate columns. Save it as CSV or, in "
             'rk.read_table, give separator=" " if they do and separator="\\t" if not.'
         )
@@ -207,7 +207,7 @@ def _header(path: Path, found: Found, width: int, mark: str, lines: list[str], s
     if fits and (stated or (titles and _values(row) < (1 if at else max(numeric, 1)))):
         return numbers[at]
     fault = f"this is not a row of names, one for each of the {width} columns"
-    raise RegkitError(f"{path}, line {numbers[0]}: {fault}. {_WAY_OUT}")
+    raise InputError(f"{path}, line {numbers[0]}: {fault}. {_WAY_OUT}")
 
 
 def _lined_up(lines: list[str], header: list[str]) -> bool:
@@ -238,7 +238,7 @@ def _sheet(path: Path, content: bytes, name: str | None) -> Found:
 
     try:
         if sum(i.file_size for i in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_BYTES:
-            raise RegkitError(f"{path} unpacks to over {MAX_BYTES // 10**6} MB. Save it as CSV.")
+            raise InputError(f"{path} unpacks to over {MAX_BYTES // 10**6} MB. Save it as CSV.")
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             pages = {}
@@ -246,12 +246,14 @@ def _sheet(path: Path, content: bytes, name: str | None) -> Found:
                 if page.title == name if name else page.sheet_state == "visible":
                     page.reset_dimensions()
                     pages[page.title] = [[*map(_cell_text, row)] for row in page.iter_rows()]
+    except InputError:
+        raise
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
-        raise RegkitError(f"{path} is not an xlsx workbook. Save it as CSV or xlsx.") from error
+        raise InputError(f"{path} is not an xlsx workbook. Save it as CSV or xlsx.") from error
     tables = [rows for rows in pages.values() if sum(any(r[1:]) or _values(r) for r in rows) > 1]
     if len(tables) > 1 or not pages:
         way_out = "Save the one you want as CSV or, in rk.read_table, name it with sheet=."
-        raise RegkitError(f"{path} has the sheets {', '.join(book.sheetnames)}. {way_out}")
+        raise InputError(f"{path} has the sheets {', '.join(book.sheetnames)}. {way_out}")
     rows = max(tables or pages.values(), key=len)
     width = max(map(len, rows), default=0)
     return {n: row + [""] * (width - len(row)) for n, row in enumerate(rows, 1) if any(row)}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from regkit.common.resources import bundled
 from regkit.data.book import book_files, read_book_file
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 
 def load(name: str) -> pd.DataFrame:
@@ -68,7 +68,7 @@ def catalog(name: str | None = None) -> pd.DataFrame:
         return pd.DataFrame.from_dict(book_files(), orient="index")[["origin", "credit", "url"]]
     name = _known_name(name)
     if name.startswith("book/"):
-        raise RegkitError(
+        raise InputError(
             f"The columns of {name} are described in the textbook, and in any case that loads it. "
             'rk.catalog("book") gives its credit.'
         )
@@ -95,7 +95,7 @@ def _summary(name: str) -> dict[str, Any]:
 
 def _known_name(name: str) -> str:
     if not isinstance(name, str):
-        raise RegkitError(
+        raise InputError(
             f'Give the name of a data set in quotes, such as "cars", not a {type(name).__name__}. '
             "To read a file of your own, use rk.read_table(path)."
         )
@@ -107,7 +107,7 @@ def _known_name(name: str) -> str:
     exact = [guess for guess in (stem, f"book/{stem}") if guess in known]
     near = exact or difflib.get_close_matches(stem, known, n=1)
     guess = f' Did you mean "{known[near[0]]}"?' if near else ""
-    raise RegkitError(
+    raise InputError(
         f'There is no data set called "{name}".{guess} rk.catalog() lists them all; '
         "rk.read_table(path) reads a file of your own."
     )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from regkit.data.columns import NO_NUMBER, typed
 from regkit.data.grid import Grid, is_value, read_bytes, read_grid
-from regkit.errors import RegkitError, RegkitWarning
+from regkit.errors import InputError, RegkitWarning
 
 _TOTAL = re.compile(r"(?i)\b(sub)?tota(l[es]?|ux)\b|^(sum(me|a)?|(ge|ins)\w*samt)\b")
 _PLAIN = re.compile(r"(?i)sub-?total.*|(grand )?totals?(:| \(.*)?")
@@ -63,13 +63,13 @@ def read_table(
     [2.5, 3.75]
     """
     if decimal not in (None, ".", ",") or len(separator or ",") != 1:
-        raise RegkitError('decimal is "." or ",", and separator is one character.')
+        raise InputError('decimal is "." or ",", and separator is one character.')
     if (path := Path(path).expanduser()).suffix.lower() in (".dta", ".rda", ".rdata"):
         return _saved_frame(path)
     grid = read_grid(path, encoding, separator=separator, header_line=header_line, sheet=sheet)
     names = pd.Index([" ".join(n.split()) or f"column{i}" for i, n in enumerate(grid.header, 1)])
     for name in names[names.duplicated()]:
-        raise RegkitError(f"{path} has two columns named {name!r}. Rename one.")
+        raise InputError(f"{path} has two columns named {name!r}. Rename one.")
     cells = pd.DataFrame(grid.rows, index=grid.lines, columns=names, dtype=object)
     cells = _without(cells, _units(grid, bool(header_line)), "a row of units", path)
     if not keep_totals:
@@ -93,7 +93,7 @@ def _saved_frame(path: Path) -> pd.DataFrame:
         table = table.rename(columns=str)
         return table.reset_index(drop=True) if table.index.dtype.kind == "i" else table
     except Exception as error:  # These readers raise many kinds on a damaged file.
-        raise RegkitError(f"{path} is not one table that can be read. Save it as CSV.") from error
+        raise InputError(f"{path} is not one table that can be read. Save it as CSV.") from error
 
 
 def _without(cells: pd.DataFrame, lines: list[int], what: str, path: Path) -> pd.DataFrame:
@@ -114,7 +114,7 @@ def _units(grid: Grid, stated: bool) -> list[int]:
     gap = grid.text and not grid.text.split("\n", grid.lines[0])[grid.lines[0] - 2].strip(",;\t ")
     if not stated and (gap or grid.separator == " "):
         fault = "the names of the columns could be here or above. Say where, with header_line=."
-        raise RegkitError(f"{grid.path}, line {grid.lines[0]}: {fault}")
+        raise InputError(f"{grid.path}, line {grid.lines[0]}: {fault}")
     return grid.lines[:1] if len(words) > 1 or blank else []
 
 
@@ -132,7 +132,7 @@ def _totals(cells: pd.DataFrame, path: Path, sure: bool) -> list[int]:
         cases, sums = numbers[~found], numbers[found].replace(0, np.nan)
         named = cells[found].map(_PLAIN.fullmatch).any(axis=1) | (sums.index > cases.index.max())
         if not (named.all() and np.isclose(sums, cases.sum(min_count=2), rtol=1e-3).any()):
-            raise RegkitError(
+            raise InputError(
                 f"{path}, line {found.idxmax()}: this could be a case or a summary of cases. "
                 "Give keep_totals=True to keep such rows, or keep_totals=False to leave them out."
             )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from regkit.common.messages import listing
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.fit import design_of, is_glm, solution_of
 from regkit.models.least_squares import least_squares
 from regkit.models.results import aliasing_note
@@ -35,11 +35,11 @@ def added_variable(fit: Any, column: str) -> AddedVariable:
     """The coordinates for a named coefficient; for a logistic fit, on the logit scale."""
     design, solution = design_of(fit), solution_of(fit)
     if column not in design.columns:
-        raise RegkitError(
+        raise InputError(
             f"The fit has no coefficient {column!r}. It has {listing(design.columns, 20)}."
         )
     linear = solution.working if is_glm(fit) else solution
     kept, position = linear.kept.tolist(), design.columns.index(column)
     if position not in kept:
-        raise RegkitError(f"{column} adds nothing. {aliasing_note(design, solution)}")
+        raise InputError(f"{column} adds nothing. {aliasing_note(design, solution)}")
     return partial_out(linear.X[:, kept], linear.y, kept.index(position), linear.weights)

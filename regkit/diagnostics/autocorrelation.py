@@ -11,7 +11,7 @@ from regkit.common.display import Summarized
 from regkit.common.messages import rows_named
 from regkit.common.series import numeric_series
 from regkit.diagnostics.sequence import has_formula, pairs_at, positive_weights, steps_of
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.fit import design_of, is_glm, is_mixed, solution_of
 
 
@@ -80,7 +80,7 @@ def autocorrelation(fit: Any, lags: int | None = None) -> Autocorrelation:
         spans = pd.Series(steps).groupby(fit.groups.to_numpy()).agg(["min", "max"])
         longest, grouped = int((spans["max"] - spans["min"]).max()), len(spans) > 1
     if not len(pairs_at(steps)[0]):
-        raise RegkitError(f"No two {source} are neighbours: a gap lies between each and the next.")
+        raise InputError(f"No two {source} are neighbours: a gap lies between each and the next.")
     if lags is None:
         lags = min(int(10 * np.log10(len(x))), longest)
     check_count("lags", lags, 1, longest)
@@ -137,9 +137,9 @@ def _series(fit: Any) -> tuple[np.ndarray, np.ndarray, str]:
         steps = np.flatnonzero(~np.isnan(values))
         x, size = values[steps] - values[steps].mean(), np.abs(values[steps]).max()
     if np.ptp(x) <= 1e-14 * size:
-        raise RegkitError(f"The {source} are all equal, so they have no autocorrelation.")
+        raise InputError(f"The {source} are all equal, so they have no autocorrelation.")
     if steps is None:
-        raise RegkitError(
+        raise InputError(
             f"The fit left out {rows_named(design_of(fit).dropped)}, and the row labels are not "
             "in order, so the gaps cannot be placed. Fit to data.reset_index(drop=True)."
         )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.models.fit import design_of, family_of, is_mixed, solution_of
 
@@ -97,7 +97,7 @@ class Cases:
 
     def require_scatter(self) -> None:
         if np.isfinite(self.standardized).sum() < 3:
-            raise RegkitError(
+            raise InputError(
                 "This model fits its data perfectly or has too few cases, so there are no "
                 "residuals to examine. Check that the response is not among the predictors."
             )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import qr
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.formula.predictors import shown_as, terms_by_variable
 from regkit.models.fit import design_of, is_glm, solution_of
@@ -36,9 +36,9 @@ def vif(fit: Any) -> pd.DataFrame:
     """
     design, solution = design_of(fit), solution_of(fit)
     if not design.has_intercept:
-        raise RegkitError("Variance inflation needs a model with an intercept. Refit with one.")
+        raise InputError("Variance inflation needs a model with an intercept. Refit with one.")
     if note := aliasing_note(design, solution):
-        raise RegkitError(f"The variance inflation is infinite. {note} Remove such terms first.")
+        raise InputError(f"The variance inflation is infinite. {note} Remove such terms first.")
     linear = solution.working if is_glm(fit) else solution
     terms = design.terms.values()
     return pd.DataFrame(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.diagnostics.cases import Cases
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.predictors import (
     Variable,
     as_variable,
@@ -106,7 +106,7 @@ class Slice:
             along, spread = self._raw(x)[rows][order], self.design.weights[rows][order] ** -0.5
             if is_monotone(spread):
                 return np.interp(grid, along, spread) ** -2
-        raise RegkitError(
+        raise InputError(
             f"A prediction band needs the weight of a new case, and the weights do not follow from "
             f'{x}. Use bands="confidence", or rk.predict with weights=.'
         )
@@ -127,7 +127,7 @@ class Slice:
                     # A power has no inverse below zero: the band stops there.
                     floor = 0 if power > 0 else np.nan
                     return names[0], lambda v: np.where(v > 0, v, floor) ** (1 / power)
-        raise RegkitError(
+        raise InputError(
             f'scale="data" undoes a log or a power of one column, and {response} is neither. '
             'Use scale="model".'
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.models.fit import design_of, is_mixed
 from regkit.models.mixed.grouping import time_values
@@ -51,7 +51,7 @@ def _steps_in_groups(fit: Any) -> np.ndarray:
     grouping, time = fit.likelihood.grouping, fit.specification.time
     times = grouping.times
     if time is not None:
-        with suppress(RegkitError):  # Occasions that have names are only ordered.
+        with suppress(InputError):  # Occasions that have names are only ordered.
             times = time_values(fit.design.data[time])[0][grouping.order]
     waits, within = np.diff(times), np.diff(grouping.codes) == 0
     if time is not None and (waits[within] > 0).any():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.messages import listing, rows_named
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.encoding import Encoder
 from regkit.formula.parsing import Variable, parse_formula
 from regkit.formula.variables import Factor, callers_names, evaluate, pick_columns, read_column
@@ -65,14 +65,14 @@ def build_design(formula: str, data: Any, weights: Any = None, *, binomial: bool
     ``y`` is then the proportion of successes, and ``weights`` the number of trials.
     """
     if not isinstance(formula, str):
-        raise RegkitError(
+        raise InputError(
             f"The formula comes first, as text such as 'y ~ x', not a {type(formula).__name__}."
         )
     table = as_table(data)
     parsed = parse_formula(formula, tuple(table.columns.tolist()))
     names = callers_names([parsed.response, *parsed.predictors])
     if not parsed.response.columns:
-        raise RegkitError(f"The response, {parsed.response.name}, names no column of the data.")
+        raise InputError(f"The response, {parsed.response.name}, names no column of the data.")
     raw = pick_columns(table, parsed.columns)
     columns = {name: read_column(column) for name, column in raw.items()}
     if converted := {
@@ -89,16 +89,16 @@ def build_design(formula: str, data: Any, weights: Any = None, *, binomial: bool
             break
         used[used] = trials > 0
         if not used.any():
-            raise RegkitError(f"{parsed.response.name} has no trials in any row.")
+            raise InputError(f"{parsed.response.name} has no trials in any row.")
     weights = None if weights is None else weights[used]
     if trials is not None:
         if weights is not None:
-            raise RegkitError("cbind(...) already gives the numbers of trials. Leave out weights.")
+            raise InputError("cbind(...) already gives the numbers of trials. Leave out weights.")
         weights = trials
     encoder = Encoder(parsed, names)
     X, column_names, terms = encoder.fit({name: column.copy() for name, column in kept.items()})
     if not column_names:
-        raise RegkitError(f"{formula!r} has nothing to estimate. Add a predictor or an intercept.")
+        raise InputError(f"{formula!r} has nothing to estimate. Add a predictor or an intercept.")
     return Design(
         formula=formula,
         response=parsed.response.name,
@@ -131,19 +131,17 @@ def as_table(data: Any) -> pd.DataFrame:
         try:
             data = pd.DataFrame(dict(data), index=[0] if single else None)
         except ValueError as error:
-            raise RegkitError(f"The columns do not make a table: {error}.") from error
+            raise InputError(f"The columns do not make a table: {error}.") from error
     elif hasattr(type(data), "to_pandas"):
         try:
             data = data.to_pandas()
         except ImportError as error:
-            raise RegkitError(
+            raise InputError(
                 f"A {kind} must be converted to pandas, and that needs pyarrow. "
                 "Run %pip install pyarrow, restart the kernel, and try again."
             ) from error
     if not isinstance(data, pd.DataFrame):
-        raise RegkitError(
-            f"The data must be a pandas DataFrame or a dict of columns, not a {kind}."
-        )
+        raise InputError(f"The data must be a pandas DataFrame or a dict of columns, not a {kind}.")
     return data if data.columns.inferred_type == "string" else data.rename(columns=str)
 
 
@@ -155,7 +153,7 @@ def read_weights(weights: Any, table: pd.DataFrame) -> np.ndarray | None:
         weights = pick_columns(table, [weights])[weights]
     elif isinstance(weights, pd.Series) and not weights.index.equals(table.index):
         if not (weights.index.is_unique and table.index.isin(weights.index).all()):
-            raise RegkitError(
+            raise InputError(
                 "The weights' row labels do not match the data's. Compute them from the same "
                 "table, or pass weights.to_numpy() to match them by position."
             )
@@ -163,13 +161,13 @@ def read_weights(weights: Any, table: pd.DataFrame) -> np.ndarray | None:
     try:
         values = np.array(weights, dtype=float)
     except (TypeError, ValueError) as error:
-        raise RegkitError("weights must be numbers, or the name of a numeric column.") from error
+        raise InputError("weights must be numbers, or the name of a numeric column.") from error
     if values.ndim == 0:
         values = np.full(len(table), values)
     if values.shape != (len(table),):
-        raise RegkitError(f"There are {values.size} weights for {len(table)} rows. Give one a row.")
+        raise InputError(f"There are {values.size} weights for {len(table)} rows. Give one a row.")
     if (bad := (values < 0) | np.isinf(values)).any():
-        raise RegkitError(
+        raise InputError(
             f"The weights are negative or infinite in {rows_named(table.index[bad])}. "
             "Correct them, or leave out those rows."
         )
@@ -184,7 +182,7 @@ def _usable_rows(columns: dict[str, pd.Series], weights: np.ndarray | None, n: i
     if not used.any():
         gaps = [f"{name} ({lost.sum()} of {n})" for name, lost in missing.items() if lost.any()]
         cause = f"values are missing from {listing(gaps)}" if gaps else "the data is empty"
-        raise RegkitError(f"No row can be used: {cause}.")
+        raise InputError(f"No row can be used: {cause}.")
     return used
 
 
@@ -202,18 +200,18 @@ def _response(
                 if binomial
                 else "This model needs numbers; for two labels, use rk.glm"
             )
-            raise RegkitError(f"The response {name} holds the labels {listing(levels)}. {advice}.")
+            raise InputError(f"The response {name} holds the labels {listing(levels)}. {advice}.")
         affirmative = [level for level in levels if str(level).casefold() in ("yes", "y", "true")]
         event = affirmative[0] if len(affirmative) == 1 else levels[1]
         return (value.labels == event).to_numpy(dtype=float), None, event
     if value.ndim == 1:
         return value.copy(), None, None
     if not binomial or value.shape[1] != 2:
-        raise RegkitError(
+        raise InputError(
             f"The response {name} has {value.shape[1]} columns. Give one, or give "
             "cbind(successes, failures) to rk.glm."
         )
     if (value < 0).any():
-        raise RegkitError(f"{name} holds negative counts. Give cbind(successes, failures).")
+        raise InputError(f"{name} holds negative counts. Give cbind(successes, failures).")
     trials = value.sum(axis=1)
     return value[:, 0] / np.where(trials > 0, trials, 1), trials, None

@@ -14,7 +14,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from regkit.common.messages import listing
-from regkit.errors import RegkitError
+from regkit.errors import InputError, RegkitError
 from regkit.formula.parsing import ParsedFormula, Variable
 from regkit.formula.variables import Factor, evaluate, pick_columns, read_column
 
@@ -112,7 +112,7 @@ class Encoder:
             self.levels[name] = factor.observed_levels()
         levels = self.levels[name]
         if len(levels) < 2:
-            raise RegkitError(
+            raise InputError(
                 f"{name} has fewer than two levels ({listing(levels)}) in the rows used, so its "
                 "effect cannot be estimated. Remove it from the formula."
             )
@@ -120,7 +120,7 @@ class Encoder:
         position = {level: i for i, level in enumerate(levels)}
         codes, labels = pd.factorize(factor.labels.array)
         if unseen := [repr(label) for label in labels.tolist() if label not in position]:
-            raise RegkitError(
+            raise InputError(
                 f"The model has no level {listing(unseen)} of {name}. "
                 f"Its levels are {listing(levels, 12)}."
             )
@@ -132,7 +132,7 @@ class Encoder:
         try:
             coding = factor.contrasts.get_coding_matrix(levels, reduced_rank=True)
         except (ValueError, AttributeError) as error:
-            raise RegkitError(
+            raise InputError(
                 f"The contrasts in {name} do not suit its levels, {listing(levels)}."
             ) from error
         label = factor.contrasts.get_factor_format(levels, reduced_rank=True)
@@ -186,7 +186,7 @@ def same_alone(
 
 def refuse_summaries(names: list[str]) -> None:
     if names:
-        raise RegkitError(
+        raise InputError(
             f"{listing(names)} depends on the other rows, so it would mean something else for "
             "new data. Use center(x) or scale(x), or a fixed number."
         )
@@ -204,7 +204,7 @@ def with_gaps(X: np.ndarray, complete: np.ndarray) -> np.ndarray:
 def _as_numbers(new: pd.Series) -> pd.Series:
     numbers = read_column(new.astype(object) if new.dtype == "category" else new)
     if not is_numeric_dtype(numbers):
-        raise RegkitError(f"{new.name!r} must hold numbers, as it did in the data fitted.")
+        raise InputError(f"{new.name!r} must hold numbers, as it did in the data fitted.")
     return numbers.astype(float)
 
 
@@ -220,7 +220,7 @@ def _as_labels(new: pd.Series, fitted: pd.Series) -> pd.Series:
 
 def _refuse_too_wide(term: str, width: int) -> None:
     if width > MOST_COLUMNS:
-        raise RegkitError(
+        raise InputError(
             f"{term} would need {width:,} columns, and the limit is {MOST_COLUMNS:,}. If it "
             "names the cases, remove it from the formula; for many groups, use rk.lmm."
         )

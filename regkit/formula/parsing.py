@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from formulaic import Formula
-from formulaic.errors import FormulaicError
+from formulaic.errors import FormulaicError, InputError
 
 from regkit.common.messages import no_such_column
-from regkit.errors import RegkitError
 
 ALIAS = re.compile(r"_column(\d+)_")
 PIECES = r"""Q\(['"](?P<q>[^'"]+)['"]\)|`(?P<ticked>[^`]+)`|"[^"]*"|'[^']*'"""
@@ -27,7 +26,7 @@ LOST_NUMBER = re.compile(rf"\*\*\s*\d+|(?<![\w.])({NUMBER})")
 LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 
 
-class RandomEffectsError(RegkitError):
+class RandomEffectsError(InputError):
     """The formula has a term such as ``(1 | group)``."""
 
 
@@ -108,7 +107,7 @@ def parse_formula(formula: str, columns: tuple[str, ...]) -> ParsedFormula:
     text = _with_aliases(formula, columns)
     left, tilde, right = text.partition("~")
     if not (tilde and left.strip() and right.strip()) or "~" in right:
-        raise RegkitError(f"A formula has the form 'response ~ predictors', not {formula!r}.")
+        raise InputError(f"A formula has the form 'response ~ predictors', not {formula!r}.")
     if "|" in mask_calls(right):
         raise RandomEffectsError(
             f"{formula!r} has a | outside I(...). Random effects such as (1 | group) need rk.lmm."
@@ -122,13 +121,13 @@ def parse_formula(formula: str, columns: tuple[str, ...]) -> ParsedFormula:
         for code in (left.strip(), *(code for term in terms for code in term)):
             ast.parse(code, mode="eval")
     except (FormulaicError, SyntaxError, AttributeError) as error:
-        raise RegkitError(
+        raise InputError(
             f"The formula {formula!r} cannot be read. Check its brackets and operators, put "
             "arithmetic inside I(...), and put unusual column names in `backticks`."
         ) from error
     response = _variable(left.strip(), columns)
     if [response.code] in terms:
-        raise RegkitError(f"{response.name} is on both sides of {formula!r}. Remove it from one.")
+        raise InputError(f"{response.name} is on both sides of {formula!r}. Remove it from one.")
     return ParsedFormula(
         response,
         tuple(tuple(_variable(code, columns) for code in term) for term in terms if term != ["1"]),
@@ -229,11 +228,11 @@ def _variable(code: str, columns: tuple[str, ...]) -> Variable:
     name = _restore(code, used)
     variable = Variable(name, code, used)
     if variable.function == "offset":
-        raise RegkitError(f"{name}: offsets are not supported. Use statsmodels' own offset=.")
+        raise InputError(f"{name}: offsets are not supported. Use statsmodels' own offset=.")
     if code in ("0", "1"):
-        raise RegkitError("Put arithmetic in a formula inside I(...), as in I(1 / x).")
+        raise InputError("Put arithmetic in a formula inside I(...), as in I(1 / x).")
     if any(map(_compares_a_logical, ast.walk(ast.parse(code)))):
-        raise RegkitError(
+        raise InputError(
             f"In {name}, & and | would act before the comparison. Put each comparison in "
             "brackets, as in I((x > 3) & (z < 5))."
         )
@@ -252,15 +251,15 @@ def _compares_a_logical(node: ast.AST) -> bool:
 def _refuse_lost_arithmetic(right: str, columns: tuple[str, ...]) -> None:
     masked = mask_calls(right)
     if "%in%" in masked:  # formulaic reads a %in% b as b / a, and R as a:b.
-        raise RegkitError("In place of a %in% b, write a:b, or b / a to include b itself.")
+        raise InputError("In place of a %in% b, write a:b, or b / a to include b itself.")
     if match := LOST_POWER.search(masked):
         power = _restore("^".join(right[slice(*match.span(i))] for i in (1, 2)), _aliases(columns))
-        raise RegkitError(
+        raise InputError(
             f"In a formula, {power} means interactions, not a power. Write I({power})."
         )
     for number in LOST_NUMBER.findall(masked):
         if number not in ("", "0", "1"):
-            raise RegkitError(
+            raise InputError(
                 f"Put arithmetic with the number {number} inside I(...), as in I(x - {number})."
             )
 

@@ -14,7 +14,7 @@ from formulaic.utils.stateful_transforms import stateful_eval, stateful_transfor
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from regkit.common.messages import listing, no_such_column, rows_named
-from regkit.errors import RegkitError, RegkitWarning
+from regkit.errors import InputError, RegkitWarning
 from regkit.formula.parsing import Variable, function_of
 
 # Text is taken for numbers with typing errors when at least this share of it reads as numbers,
@@ -125,7 +125,7 @@ def read_column(column: pd.Series) -> pd.Series:
         return pd.Series(np.append(numbers, np.nan)[codes], column.index, name=column.name)
     is_word = np.append(words, False)[codes]
     if np.isfinite(numbers).sum() > MOST_NUMERIC_LABELS and is_word.mean() <= 1 - MOSTLY_NUMBERS:
-        raise RegkitError(
+        raise InputError(
             f"The column {column.name!r} holds numbers, but also the text "
             f"{listing([repr(word) for word in values[words]])} in "
             f"{rows_named(column.index[is_word])}. Correct those values or make them missing; "
@@ -157,12 +157,12 @@ def evaluate(
     if isinstance(value, Factor):
         return _complete(value, variable, index)
     if not variable.columns or np.shape(value)[:1] != (len(index),):
-        raise RegkitError(
+        raise InputError(
             f"{variable.name} must give one value for each row, from the data's own columns. "
             "Add what it needs to the data as a column."
         )
     if value.ndim == 1 and value.dtype.kind in "mM":
-        raise RegkitError(
+        raise InputError(
             f"{variable.name} holds dates or times. Make it a number first, such as the days "
             "since the start: (dates - dates.min()).dt.days."
         )
@@ -176,7 +176,7 @@ def evaluate(
             f"{name} is {listing(columns[name][bad].unique())}"
             for name in variable.columns.values()
         )
-        raise RegkitError(
+        raise InputError(
             f"{variable.name} is not a finite number in {rows_named(index[bad])}, where {found}. "
             "Correct or leave out those rows, or choose a transformation that suits their values."
         )
@@ -185,7 +185,7 @@ def evaluate(
 
 def _complete(factor: Factor, variable: Variable, index: pd.Index) -> Factor:
     if not variable.is_column and (absent := factor.labels.isna().to_numpy()).any():
-        raise RegkitError(
+        raise InputError(
             f"{variable.name} gives no label for {rows_named(index[absent])}. Make it cover "
             "every value, or leave out those rows."
         )
@@ -202,14 +202,14 @@ def _run(
     except RegkitWarning:  # The caller has made warnings into errors.
         raise
     except NameError as error:
-        raise RegkitError(
+        raise InputError(
             f"{variable.name} uses {error.name!r}, which is neither a column of the data nor a "
             f"known function. {FOR_R_USERS.get(error.name or '', 'Check its spelling.')}"
         ) from error
     except Exception as error:  # A formula may call any function.
         text = [name for name in variable.columns.values() if not is_numeric_dtype(columns[name])]
         cause = f"{listing(text)} holds labels, not numbers ({error})" if text else error
-        raise RegkitError(f"{variable.name} cannot be computed: {cause}.") from error
+        raise InputError(f"{variable.name} cannot be computed: {cause}.") from error
     value = getattr(value, "__wrapped__", value)
     if isinstance(value, dict):  # A spline basis.
         return np.column_stack([v for k, v in value.items() if not str(k).startswith("__")])
@@ -249,5 +249,5 @@ def pick_columns(table: pd.DataFrame, names: list[str]) -> dict[str, pd.Series]:
         if name not in table.columns:
             raise no_such_column(name, table.columns)
         if not table.columns.is_unique and (table.columns == name).sum() > 1:
-            raise RegkitError(f"The data has more than one column named {name!r}. Rename one.")
+            raise InputError(f"The data has more than one column named {name!r}. Rename one.")
     return {name: table[name] for name in names}

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
 from regkit.common.arguments import check_choice
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.comparability import spans, why_not_comparable
 from regkit.models.covariance import Sandwich, errors_of, f_tail, require_errors, sandwich_of
 from regkit.models.fit import design_of, is_glm, is_mixed, solution_of
@@ -51,7 +51,7 @@ def anova(fit: Any, *others: Any, kind: str = "sequential") -> pd.DataFrame:
     check_choice("kind", kind, ["sequential", "partial"])
     if any(is_mixed(one) for one in (fit, *others)):
         if len(others) != 1:
-            raise RegkitError("To test terms of a GLS or mixed model, give anova two nested fits.")
+            raise InputError("To test terms of a GLS or mixed model, give anova two nested fits.")
         return fit.likelihood_ratio(*others) if is_mixed(fit) else others[0].likelihood_ratio(fit)
     return _compare([fit, *others]) if others else _by_term(fit, kind)
 
@@ -77,7 +77,7 @@ def lack_of_fit(fit: Any) -> pd.DataFrame:
     {'Lack of fit': 48.0, 'Pure error': 6.0}
     """
     if is_glm(fit):
-        raise RegkitError(
+        raise InputError(
             "lack_of_fit needs a linear fit. For grouped counts, compare the deviance in "
             "rk.model_table(fit) with its degrees of freedom."
         )
@@ -93,12 +93,12 @@ def lack_of_fit(fit: Any) -> pd.DataFrame:
     group = settings.groupby(list(settings), observed=True, dropna=False).ngroup().to_numpy()
     count = group.max() + 1
     if count == solution.n:
-        raise RegkitError(
+        raise InputError(
             "No two rows share the same predictor values, so there is no pure error to test "
             "against. Look at the residual plots, or test an added curved term."
         )
     if count <= solution.rank:
-        raise RegkitError(
+        raise InputError(
             f"The model already fits a separate mean to each of the {count} settings of its "
             "predictors, so it cannot lack fit."
         )
@@ -185,7 +185,7 @@ def _check_same_errors(fits: list[Any]) -> None:
     """The smallest fit's covariance enters no test, so it may be the classical one."""
     smallest, *kinds = map(errors_of, fits)
     if len({*kinds, kinds[0] if smallest == "classical" else smallest}) > 1:
-        raise RegkitError(
+        raise InputError(
             f"The fits have different standard errors ({', '.join([smallest, *kinds])}). "
             "Fit them all with the same cov_type."
         )
@@ -193,10 +193,10 @@ def _check_same_errors(fits: list[Any]) -> None:
 
 def _check_nested(small: Any, large: Any) -> None:
     if reason := why_not_comparable(small, large):
-        raise RegkitError(reason)
+        raise InputError(reason)
     inner, outer = design_of(small), design_of(large)
     if not spans(outer.X, inner.X):
-        raise RegkitError(
+        raise InputError(
             f"{inner.formula!r} is not a special case of {outer.formula!r}, so no test applies. "
             "Compare their AIC with rk.model_table instead."
         )

@@ -12,7 +12,7 @@ from scipy import special
 from regkit.common.arguments import check_choice, check_count, check_level
 from regkit.common.display import Summarized
 from regkit.common.progress_line import progress
-from regkit.errors import RegkitError, RegkitWarning
+from regkit.errors import InputError, RegkitWarning
 from regkit.models.covariance import LEVERAGE_POWERS, require_errors
 from regkit.models.fit import least_squares_design, solution_of
 from regkit.models.least_squares import LEAST_INFORMATION, LeastSquares
@@ -150,7 +150,7 @@ class Resampler:
 
     def __init__(self, solution: LeastSquares):
         if not solution.df:
-            raise RegkitError("The bootstrap needs more cases than coefficients. Drop some terms.")
+            raise InputError("The bootstrap needs more cases than coefficients. Drop some terms.")
         # In an orthonormal basis, every resample's normal equations are well conditioned.
         self.basis, self.to_coef = np.ascontiguousarray(solution.basis), solution.r_inverse.T
         self.coef, self.errors = solution.coef[solution.kept], solution.weighted_residual
@@ -203,7 +203,7 @@ def _resample_blocks(
         return resamples, _random_blocks(resamples, rows, n, np.random.default_rng(seed))
     given = np.asarray(resamples)
     if given.shape[1:] != (n,) or given.dtype.kind != "i" or given.min() < 0 or given.max() >= n:
-        raise RegkitError(f"Each of your resamples must be a row of {n} positions, 0 to {n - 1}.")
+        raise InputError(f"Each of your resamples must be a row of {n} positions, 0 to {n - 1}.")
     return len(given), (given[at : at + rows] for at in range(0, len(given), rows))
 
 
@@ -219,6 +219,6 @@ def _report_failures(failed: int, count: int) -> None:
         "method='residuals'."
     )
     if failed > 0.2 * count:
-        raise RegkitError(message)
+        raise InputError(message)
     if failed:
         warnings.warn(f"{message} They were left out.", RegkitWarning, stacklevel=3)

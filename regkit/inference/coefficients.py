@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from regkit.common.arguments import check_choice, check_level
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.models import criteria
 from regkit.models.comparability import why_not_comparable
@@ -97,10 +97,10 @@ def model_table(*fits: Any) -> pd.DataFrame:
     y ~ x  4   2  0.931
     """
     if not fits:
-        raise RegkitError("Give model_table at least one fit.")
+        raise InputError("Give model_table at least one fit.")
     for other in fits[1:]:
         if reason := why_not_comparable(fits[0], other, any_order=True):
-            raise RegkitError(
+            raise InputError(
                 f"These fits are not comparable. {reason} To describe each one without comparing "
                 "them, call rk.model_table on each alone."
             )

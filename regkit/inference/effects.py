@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.inference.coefficients import coefficients
 from regkit.models.fit import design_of, family_of, is_glm, is_mixed
@@ -42,7 +42,7 @@ def log_effects(fit: Any, level: float = 0.95, *, percent: float = 1.0) -> pd.Da
     """
     design = fit.design if is_mixed(fit) else design_of(fit)
     if not percent > -100:
-        raise RegkitError(f"percent must be above -100, such as 10, not {percent!r}.")
+        raise InputError(f"percent must be above -100, such as 10, not {percent!r}.")
     logged = design.outcome.logarithm
     if not is_mixed(fit) and is_glm(fit):
         scale, unit = 1.0, "% of odds" if family_of(fit) == "binomial" else "% of mean"
@@ -51,7 +51,7 @@ def log_effects(fit: Any, level: float = 0.95, *, percent: float = 1.0) -> pd.Da
     elif any(part.logarithm for parts in design.parts.values() for part in parts):
         scale, unit = np.nan, f"units of mean {design.response}"
     else:
-        raise RegkitError(
+        raise InputError(
             f"{design.formula!r} takes no logs. Write them in the formula, as in "
             "'log(y) ~ log(x)', or read rk.coefficients(fit) directly."
         )

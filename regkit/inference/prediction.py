@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_level
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.covariance import sandwich_of
 from regkit.models.fit import design_of, is_glm, is_mixed, solution_of
 from regkit.models.lm import prediction_weights
@@ -57,7 +57,7 @@ def predict(
     if interval == "confidence":
         weights = np.inf  # A mean has no error of its own.
     elif is_glm(fit):
-        raise RegkitError(
+        raise InputError(
             "A prediction interval needs a linear fit. For the probability or the mean count, "
             "use interval='confidence'."
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic.errors import DataMismatchWarning
+from formulaic.errors import DataMismatchWarning, InputError
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import WLS
 
@@ -23,9 +23,9 @@ def adopt(fit: Any, family: str) -> Design:
     model = fit.model
     spec = getattr(model.data, "model_spec", None)
     if spec is None:
-        raise RegkitError("This fit has no formula. Make it with rk.lm, rk.glm or smf.ols.")
+        raise InputError("This fit has no formula. Make it with rk.lm, rk.glm or smf.ols.")
     if any(getattr(model, name, None) is not None for name in ("offset", "exposure")):
-        raise RegkitError("Fits with an offset or an exposure are not supported.")
+        raise InputError("Fits with an offset or an exposure are not supported.")
     weights = _weights(model, family)
     positive = weights > 0
     frame = model.data.frame
@@ -68,7 +68,7 @@ def _weights(model: Any, family: str) -> np.ndarray:
     if not isinstance(model, GLM):
         return np.ones(len(model.endog))
     if (model.freq_weights != 1).any() and family == "gaussian":
-        raise RegkitError("Frequency weights are not supported. Repeat the rows instead.")
+        raise InputError("Frequency weights are not supported. Repeat the rows instead.")
     return np.asarray(model.iweights * model.n_trials, dtype=float)
 
 
@@ -143,7 +143,7 @@ class _Encoder:
                 columns,
                 lambda row: self._encode(pd.DataFrame(row))[:, positions],
             )
-        raise RegkitError(
+        raise InputError(
             f"The data behind {term} has changed since the fit, or was not in its table. "
             "Fit the model again, with every variable as a column."
         )
@@ -156,10 +156,10 @@ class _Encoder:
                 X = self.fit._transform_predict_exog(new.reset_index(drop=True))[0]
         except Exception as error:  # Each formula engine has errors of its own.
             cause = str(error.__cause__ or error).splitlines()[0]
-            raise RegkitError(f"The new data does not suit the formula: {cause}") from error
+            raise InputError(f"The new data does not suit the formula: {cause}") from error
         X = np.asarray(X, dtype=float)
         if (bad := ~np.isfinite(X).all(axis=1)).any():
-            raise RegkitError(
+            raise InputError(
                 f"The formula gives no finite number for {rows_named(new.index[bad])} of the "
                 "new data. Correct or leave out those rows."
             )

@@ -10,7 +10,7 @@ from scipy.special import chdtrc, fdtrc, ndtri, stdtrit
 
 from regkit.common.arguments import check_choice
 from regkit.common.messages import rows_named
-from regkit.errors import RegkitError, RegkitWarning
+from regkit.errors import InputError, RegkitWarning
 from regkit.models.fit import design_of, is_glm, is_mixed, solution_of
 from regkit.models.least_squares import LeastSquares, least_squares
 
@@ -112,7 +112,7 @@ def sandwich_of(fit: Any, errors: str | None = None) -> Sandwich | None:
     if kind in LEVERAGE_POWERS:
         # Computed here, because for a logistic fit statsmodels gives HC0 under all four names.
         if LEVERAGE_POWERS[kind] and (alone := linear.leverage == 1).any():
-            raise RegkitError(
+            raise InputError(
                 f"{kind} is undefined, as leverage is 1 in "
                 f"{rows_named(design_of(fit).index[alone])}. Leave out those rows, or use HC1."
             )
@@ -147,7 +147,7 @@ def with_errors_of(given: Any, fit: Any) -> Any:
 def require_errors(fit: Any, allowed: tuple[str, ...], method: str, way_out: str) -> None:
     """Refuse a fit whose covariance denies what a method assumes."""
     if (kind := errors_of(fit)) not in allowed:
-        raise RegkitError(f"{method} cannot allow for this fit's {kind} standard errors. {way_out}")
+        raise InputError(f"{method} cannot allow for this fit's {kind} standard errors. {way_out}")
 
 
 def _white(linear: LeastSquares, kind: str) -> np.ndarray:

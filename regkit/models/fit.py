@@ -7,7 +7,7 @@ from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import WLS
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.models.bridge import adopt
 from regkit.models.glm import solve_glm
@@ -37,7 +37,7 @@ def solution_of(fit: Any) -> Any:
 def least_squares_design(fit: Any, method: str) -> Design:
     """The design of a fit, which must be a least-squares one."""
     if is_mixed(fit) or not _is_fitted(fit) or is_glm(fit):
-        raise RegkitError(
+        raise InputError(
             f"rk.{method} needs a least-squares fit, such as rk.lm('y ~ x', data), "
             f"not {_described(fit)}."
         )
@@ -49,7 +49,7 @@ def design_from(formula: Any, data: Any, weights: Any, method: str) -> Design:
     if isinstance(formula, str):
         return build_design(formula, data, weights)
     if data is not None or weights is not None:
-        raise RegkitError(
+        raise InputError(
             f"rk.{method} takes a formula and then its data, or a fit alone. "
             "Give other options by name."
         )
@@ -84,16 +84,16 @@ def family_of(fit: Any) -> str:
         }
         if kind in known:
             return known[kind]
-    raise RegkitError(f"This needs a fit such as rk.lm or rk.glm returns, not {_described(fit)}.")
+    raise InputError(f"This needs a fit such as rk.lm or rk.glm returns, not {_described(fit)}.")
 
 
 def _require_plain(fit: Any) -> None:
     """regkit solves the model afresh, and would silently lose these options of statsmodels."""
     family, results = family_of(fit), getattr(fit, "_results", fit)
     if type(results).__name__.startswith(("Regularized", "L1")) or hasattr(results, "constraints"):
-        raise RegkitError("Penalised and constrained fits are not supported. Use .fit().")
+        raise InputError("Penalised and constrained fits are not supported. Use .fit().")
     if family != "gaussian" and results.scale != 1:
-        raise RegkitError(
+        raise InputError(
             "Fits with an estimated dispersion are not supported: read their own .summary(). "
             "Or fit without scale=, and use rk.coefficients(fit, errors='HC3')."
         )

@@ -9,16 +9,12 @@ from statsmodels.genmod import generalized_linear_model as statsmodels_glm
 
 from regkit.common.arguments import check_choice, check_share
 from regkit.common.messages import listing, rows_named
-from regkit.errors import RegkitError
+from regkit.errors import InputError, SeparationError
 from regkit.formula.design import Design, build_design
 from regkit.formula.parsing import RandomEffectsError
 from regkit.models.irls import FAMILIES, GlmSolution, fit_glm
 from regkit.models.margins import margins
 from regkit.models.results import FormulaResults, attach, labelled_arrays
-
-
-class SeparationError(RegkitError):
-    """The predictors tell some outcomes perfectly, so the likelihood has no maximum."""
 
 
 def glm(
@@ -58,7 +54,7 @@ def glm(
     try:
         design = build_design(formula, data, weights, binomial=family == "binomial")
     except RandomEffectsError:
-        raise RegkitError(
+        raise InputError(
             "Random effects such as (1 | group) are not supported in logistic or Poisson models. "
             "Add the group as a factor, as in 'y ~ x + factor(group)', or use statsmodels' GEE."
         ) from None
@@ -121,7 +117,7 @@ def _check_response(design: Design, family: str) -> None:
             else "0 or 1, two labels, cbind(successes, failures), or a proportion with the "
             "numbers of trials as weights="
         )
-        raise RegkitError(
+        raise InputError(
             f"{design.response} is {listing(np.unique(y[bad]).round(4), 3)} in "
             f"{rows_named(design.index[bad])}. A {family} response must be {wanted}."
         )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack, qr
 from scipy.special import stdtrit
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.criteria import log_likelihood
 from regkit.models.deletion import CaseDeletion
 
@@ -43,7 +43,7 @@ class LeastSquares(CaseDeletion):
         self.kept = np.arange(width) if kept is None else kept
         triangle = self._decompose(X if len(self.kept) == width else X[:, self.kept])
         if not np.isfinite(triangle).all():
-            raise RegkitError("The data holds missing, infinite or overflowing values.")
+            raise InputError("The data holds missing, infinite or overflowing values.")
         if kept is None and _first_aliased(triangle) is not None:
             while (column := _first_aliased(triangle)) is not None:
                 self.kept = np.delete(self.kept, column)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.regression import linear_model
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design, build_design, read_weights
 from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.models.results import FormulaResults, attach, labelled_arrays
@@ -58,13 +58,13 @@ def fit_linear(design: Design) -> linear_model.RegressionResultsWrapper:
 def prediction_weights(design: Design, weights: Any, table: pd.DataFrame) -> np.ndarray:
     """The weights of new cases, which set the width of their prediction intervals."""
     if weights is None and design.weights is not None:
-        raise RegkitError(
+        raise InputError(
             "A prediction interval from a weighted fit needs the new cases' weights, on the "
             "scale of those fitted. Pass them as weights=."
         )
     values = read_weights(1.0 if weights is None else weights, table)
     if values is None or (values <= 0).any():
-        raise RegkitError("The new cases' weights must all be positive.")
+        raise InputError("The new cases' weights must all be positive.")
     return values
 
 
@@ -120,7 +120,7 @@ class LinearResults(FormulaResults):
 
     def _require_nested(self, restricted: Any) -> None:
         if not self._is_nested(restricted):
-            raise RegkitError(
+            raise InputError(
                 "The model in brackets must be a special case of this one, with the same "
                 "response, rows and weights. rk.anova(smaller, larger) says what differs."
             )

@@ -13,7 +13,7 @@ import pandas as pd
 from statsmodels.discrete.discrete_margins import DiscreteMargins
 from statsmodels.iolib.summary import Summary, summary_params
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.variables import Factor, evaluate
 
 STEP = 1e-5  # Of a central difference, as a share of the variable's size.
@@ -34,7 +34,7 @@ def margins(
     if plain and whole and design.has_intercept and not design.levels and design.weights is None:
         return DiscreteMargins(results, (at, method, atexog, dummy, count))
     if (at, method) != ("overall", "dydx") or atexog is not None or count:
-        raise RegkitError(
+        raise InputError(
             "With factors, interactions, transformations or weights, get_margeff gives only "
             f"average effects: leave out at, method, atexog and count. {BY_HAND}"
         )
@@ -91,7 +91,7 @@ class AverageEffects(DiscreteMargins):
         elif dummy and column.isin([0, 1]).all():
             yield name, self._mean(name, 1) - self._mean(name, 0)
         elif any(part.compares or part.name in encoder.levels for part in uses):
-            raise RegkitError(f"The fit can jump as {name} changes, so it has no slope. {BY_HAND}")
+            raise InputError(f"The fit can jump as {name} changes, so it has no slope. {BY_HAND}")
         else:
             yield name, self._slope(name, column.to_numpy())
 
@@ -130,7 +130,7 @@ class AverageEffects(DiscreteMargins):
         with warnings.catch_warnings(action="ignore"):  # A step may pass a spline's last knot.
             X = self._design.matrix(data)
         if not self._solution.estimable(X).all():
-            raise RegkitError(
+            raise InputError(
                 f"The average effect of {name} cannot be estimated, because some columns are "
                 "aliased. Fit a model without them."
             )

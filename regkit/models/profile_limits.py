@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 if TYPE_CHECKING:
     from regkit.models.irls import GlmSolution
@@ -61,7 +61,7 @@ class _Surface:
             if not going.any():
                 return found
             points, wanted, axes, open_ = (a[..., going] for a in (points, wanted, axes, open_))
-        raise RegkitError(
+        raise InputError(
             "The likelihood is too flat to give profile intervals. The data is close to "
             "separation: merge sparse levels, or leave out a term."
         )

@@ -8,7 +8,7 @@ import pandas as pd
 from statsmodels.base.data import PandasData
 
 from regkit.common.messages import listing, rows_named
-from regkit.errors import RegkitError, RegkitWarning
+from regkit.errors import InputError, RegkitWarning
 from regkit.formula.design import Design
 from regkit.models.irls import GlmSolution
 from regkit.models.least_squares import LeastSquares
@@ -19,7 +19,7 @@ Solution = LeastSquares | GlmSolution
 def labelled_arrays(design: Design, solution: Solution) -> tuple[pd.Series, pd.DataFrame]:
     """The response and the estimable columns, as statsmodels wants them."""
     if not solution.rank:
-        raise RegkitError(f"Every column of {design.formula!r} is zero: nothing can be estimated.")
+        raise InputError(f"Every column of {design.formula!r} is zero: nothing can be estimated.")
     X = design.X
     if note := aliasing_note(design, solution):
         warnings.warn(note, RegkitWarning, stacklevel=4)
@@ -36,7 +36,7 @@ class FormulaData(PandasData):
 
     @property
     def model_spec(self) -> None:
-        raise RegkitError(
+        raise InputError(
             "This part of statsmodels cannot read the formula of rk.lm or rk.glm. To test terms, "
             "use rk.anova(fit); to predict, rk.predict(fit, new)."
         )
@@ -66,7 +66,7 @@ def new_rows(design: Design, solution: Solution, new: Any) -> tuple[np.ndarray, 
     table = design.new_table(new)
     X = design.matrix(table)
     if not (estimable := solution.estimable(X) | np.isnan(X).any(axis=1)).all():
-        raise RegkitError(
+        raise InputError(
             f"The data fitted says nothing about {rows_named(table.index[~estimable])} of the "
             f"new data. {aliasing_note(design, solution)} Fit a model without them."
         )

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from regkit import palette
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.smoothing.trend import trend
 
 MAX_PANELS = 36
@@ -29,7 +29,7 @@ def panels(ax: Any, count: int, columns: int | None = None, sharey: bool = False
     if count == 1:
         return np.array([one_panel(None)])
     if count > MAX_PANELS:
-        raise RegkitError(
+        raise InputError(
             f"That would take {count} panels, and at most {MAX_PANELS} stay readable. "
             "Name the ones that you want in a list, as the second argument."
         )
@@ -45,12 +45,12 @@ def panels(ax: Any, count: int, columns: int | None = None, sharey: bool = False
 def given_panels(ax: Any, count: int) -> np.ndarray:
     axes = np.array(ax, dtype=object)
     if not all(isinstance(one, Axes) for one in axes.flat):
-        raise RegkitError(
+        raise InputError(
             f"ax= takes matplotlib axes, not {type(ax).__name__}. Make them with "
             "`fig, ax = plt.subplots()`."
         )
     if axes.size != count:
-        raise RegkitError(
+        raise InputError(
             f"This plot has {count} panel{'s' * (count != 1)}, but ax= holds {axes.size}. "
             "Pass as many axes as there are panels, or leave ax= out."
         )

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from regkit.common.messages import suggestion
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 MAX_GROUPS = 16
 
@@ -14,21 +14,21 @@ MAX_GROUPS = 16
 def pick(names: Any, available: Sequence[Any], what: str) -> list[Any]:
     """One name or several as a list, each of them among `available`."""
     if isinstance(names, pd.Series) and names.name is not None and not names.isin(available).all():
-        raise RegkitError(f"Give the name of the {what}, {names.name!r}, and not its values.")
+        raise InputError(f"Give the name of the {what}, {names.name!r}, and not its values.")
     chosen = [names] if isinstance(names, str | int) else list(names)
     if not chosen:
-        raise RegkitError(f"There is no {what} to plot.")
+        raise InputError(f"There is no {what} to plot.")
     for name in chosen:
         if name not in list(available):
-            raise RegkitError(f"There is no {what} {name!r}. {suggestion(name, available)}")
+            raise InputError(f"There is no {what} {name!r}. {suggestion(name, available)}")
     return chosen
 
 
 def table(data: Any) -> pd.DataFrame:
     if not isinstance(data, pd.DataFrame):
-        raise RegkitError(f"This plot takes a DataFrame first, not {type(data).__name__}.")
+        raise InputError(f"This plot takes a DataFrame first, not {type(data).__name__}.")
     if data.empty:
-        raise RegkitError("The table is empty, so there is nothing to plot.")
+        raise InputError("The table is empty, so there is nothing to plot.")
     return data
 
 
@@ -41,14 +41,14 @@ def numbers(data: pd.DataFrame, name: Any) -> pd.Series:
     try:
         values = pd.to_numeric(data[name]).astype(float)
     except (ValueError, TypeError):
-        raise RegkitError(f"Column {name!r} must hold numbers to go on an axis.") from None
+        raise InputError(f"Column {name!r} must hold numbers to go on an axis.") from None
     return values.where(values.abs() < float("inf"))
 
 
 def groups(column: pd.Series, most: int = MAX_GROUPS) -> pd.Categorical:
     found = pd.Categorical(column).remove_unused_categories()
     if len(found.categories) > most:
-        raise RegkitError(
+        raise InputError(
             f"{column.name!r} has {len(found.categories)} groups, and at most {most} can be told "
             "apart in a plot. Merge some, or plot a part of the data."
         )

@@ -11,7 +11,7 @@ from regkit import palette
 from regkit.common.arguments import check_choice
 from regkit.diagnostics.cases import Cases, cases_of
 from regkit.diagnostics.curves import Slice
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.plots import canvas
 from regkit.plots.columns import groups, pick
 from regkit.plots.labels import Label, name_cases, notable
@@ -112,9 +112,9 @@ def fit(
 def _roles(view: Slice, x: str | None, by: str | None) -> tuple[str, str | None]:
     numeric = [name for name in view.shown if name not in view.factors]
     if not view.shown:
-        raise RegkitError("This model has no predictor to put on the horizontal axis.")
+        raise InputError("This model has no predictor to put on the horizontal axis.")
     if x is None and len(numeric) > 1:
-        raise RegkitError(
+        raise InputError(
             f"This model has several numeric predictors. Choose the horizontal one, as in "
             f"x={numeric[0]!r}, or use rk.plots.added_variable."
         )

@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.text import Annotation, Text
 
 from regkit import palette
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.plots.canvas import literal
 
 Label = int | Sequence[Any] | str | None
@@ -33,13 +33,13 @@ def notable(index: pd.Index, score: np.ndarray, label: Label, above: float) -> n
     else:
         names = [label] if isinstance(label, str) else list(label)
         if unknown := [name for name in names if name not in index]:
-            raise RegkitError(
+            raise InputError(
                 f"label= names {unknown[0]!r}, which is not among the cases used. Cases go by "
                 f"the data's index, such as {index[:1].tolist()[0]!r}."
             )
         chosen = np.flatnonzero(index.isin(names))
     if len(chosen) > MAX_LABELS:
-        raise RegkitError(f"At most {MAX_LABELS} labels stay readable, not {len(chosen)}.")
+        raise InputError(f"At most {MAX_LABELS} labels stay readable, not {len(chosen)}.")
     return chosen
 
 

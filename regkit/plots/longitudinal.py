@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from regkit import palette
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.plots import canvas
 from regkit.plots.columns import groups, numbers, pick, table
 from regkit.plots.theme import group_look, styled
@@ -66,7 +66,7 @@ def profiles(
     rows["line"] = rows.y if fit is None else _fitted(fit, data)
     rows = rows.dropna().sort_values("x", kind="stable")
     if rows.empty:
-        raise RegkitError(f"No row has all of {x!r}, {y!r} and {group!r}.")
+        raise InputError(f"No row has all of {x!r}, {y!r} and {group!r}.")
     levels = list(pd.Categorical(rows.level).remove_unused_categories().categories)
     looks = {level: group_look(place) for place, level in enumerate(levels)}
     keys = [Line2D([], [], label=str(k), color=c, ls=dashes) for k, (c, _, dashes) in looks.items()]
@@ -89,7 +89,7 @@ def _fitted(fit: Any, data: pd.DataFrame) -> np.ndarray:
             return fitted.to_numpy()
         if fitted.index.is_unique and data.index.is_unique and fitted.index.isin(data.index).any():
             return fitted.reindex(data.index).to_numpy()
-    raise RegkitError("fit= takes a model that was fitted to this table, with the same index.")
+    raise InputError("fit= takes a model that was fitted to this table, with the same index.")
 
 
 def _together(ax: Axes, rows: pd.DataFrame, looks: dict[Any, Any], with_points: bool) -> None:
@@ -122,7 +122,7 @@ def _apart(
     parts = rows.groupby("group", observed=True)
     count = parts.ngroups
     if count > canvas.MAX_PANELS:
-        raise RegkitError(
+        raise InputError(
             f"There are {count} groups, and at most {canvas.MAX_PANELS} panels stay readable. "
             "Plot a part of the data, or leave out separate=True."
         )

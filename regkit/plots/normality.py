@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from regkit import palette
 from regkit.diagnostics.cases import cases_of
 from regkit.diagnostics.envelope import envelope, normal_quantiles
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.plots import canvas
 from regkit.plots.labels import Label, name_cases, notable
 from regkit.plots.theme import styled
@@ -47,7 +47,7 @@ def qq(
     try:
         values = pd.Series(fit, dtype=float)
     except (TypeError, ValueError):
-        raise RegkitError(
+        raise InputError(
             f"qq takes a fitted model or one column of numbers, not this {type(fit).__name__}."
         ) from None
     return draw_qq(ax, values, level, label, standardized=False)
@@ -61,7 +61,7 @@ def draw_qq(
     order = known[np.argsort(raw[known], kind="stable")]
     y = raw[order]
     if len(y) < 3:
-        raise RegkitError(f"A Q-Q plot needs at least 3 values, not {len(y)}.")
+        raise InputError(f"A Q-Q plot needs at least 3 values, not {len(y)}.")
     x = normal_quantiles(len(y))
     center, scale = y.mean(), y.std(ddof=1)
     band = None if level is None else envelope(len(y), level)

@@ -9,7 +9,7 @@ from regkit import palette
 from regkit.common.arguments import check_positive
 from regkit.diagnostics.added_variable import added_variable as adjust
 from regkit.diagnostics.cases import cases_of
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.fit import design_of, is_glm, solution_of
 from regkit.plots import canvas
 from regkit.plots.columns import pick
@@ -52,7 +52,7 @@ def added_variable(
     names = pick(design.terms if terms is None else terms, list(known), "term")
     columns = [j for name in names for j in known[name] if j in solution.kept]
     if not columns:
-        raise RegkitError(f"{names[0]} is a combination of the other terms, so it adds nothing.")
+        raise InputError(f"{names[0]} is a combination of the other terms, so it adds nothing.")
     axes = canvas.panels(ax, len(columns))
     response = "Working response" if is_glm(fit) else design.response
     for panel, j in zip(axes, columns, strict=True):
@@ -110,7 +110,7 @@ def marginal_model(
         elif isinstance(x, np.ndarray):
             chosen[name] = x
         elif against is not None:
-            raise RegkitError(f"{name} is a factor, and a smooth curve needs numbers.")
+            raise InputError(f"{name} is a factor, and a smooth curve needs numbers.")
     axes, y = canvas.panels(ax, len(chosen), sharey=True), cases.design.y
     for panel, (name, x) in zip(axes, chosen.items(), strict=True):
         curves = marginal_curves(x, y, cases.fitted, cases.design.weights, span)

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from regkit import palette
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.plots import canvas
 from regkit.plots.columns import groups, is_number, numbers, pick, table
 from regkit.plots.labels import Label, name_cases, notable
@@ -60,7 +60,7 @@ def pairs(
     names = pick(columns, list(data.columns), "numeric column" if not len(columns) else "column")
     k = len(names)
     if not 2 <= k <= MAX_COLUMNS:
-        raise RegkitError(
+        raise InputError(
             f"A scatterplot matrix takes 2 to {MAX_COLUMNS} numeric columns, not {k}. "
             "Name them in a list, as the second argument."
         )

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from regkit import palette
 from regkit.common.arguments import check_choice
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.plots import canvas
 from regkit.plots.columns import pick
 from regkit.plots.theme import group_look, styled
@@ -56,7 +56,7 @@ def criteria(
     'BIC'
     """
     if not isinstance(subsets, pd.DataFrame) or not set(_CRITERIA) & set(subsets.columns):
-        raise RegkitError("criteria takes the table from rk.best_subsets(formula, data).")
+        raise InputError("criteria takes the table from rk.best_subsets(formula, data).")
     names = pick(which, [name for name in _CRITERIA if name in subsets], "criterion")
     axes = canvas.panels(ax, len(names))
     for panel, name in zip(axes, names, strict=True):
@@ -90,7 +90,7 @@ def lasso_path(lasso: Lasso, *, show: str = "coefficients", ax: Axes | None = No
     'log'
     """
     if not isinstance(lasso, Lasso):
-        raise RegkitError("lasso_path takes the result of rk.lasso(formula, data).")
+        raise InputError("lasso_path takes the result of rk.lasso(formula, data).")
     check_choice("show", show, ["coefficients", "error"])
     path = lasso.standardized[lasso.path.index > 0]
     ax = canvas.one_panel(ax)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from regkit.common.messages import listing
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.formula.encoding import Encoder
 from regkit.formula.parsing import parse_formula
@@ -101,7 +101,7 @@ def largest_model(formula: Any, data: Any, weights: Any, method: str) -> Design:
 def candidates_of(design: Design) -> Candidates:
     """Prepare a formula's terms for a search."""
     if not design.terms:
-        raise RegkitError("The formula has no terms to choose among. List them after the ~.")
+        raise InputError("The formula has no terms to choose among. List them after the ~.")
     positions = [list(columns) for columns in design.terms.values()]
     parts = [frozenset(term) for term in _variables(design)]
     _require_fixed_coding(design, parts)
@@ -117,7 +117,7 @@ def candidates_of(design: Design) -> Candidates:
         needs=[sum(1 << t for t, other in enumerate(parts) if other < own) for own in parts],
     )
     if not candidates.y.any():
-        raise RegkitError(f"{design.response} is constant, so no term can explain any of it.")
+        raise InputError(f"{design.response} is constant, so no term can explain any of it.")
     return candidates
 
 
@@ -133,7 +133,7 @@ def named_terms(design: Design, needs: list[int], names: str | Iterable[str], op
     for name in [names] if isinstance(names, str) else names:
         position = exact.get(name, known.get(plain(str(name))))
         if position is None:
-            raise RegkitError(
+            raise InputError(
                 f"{option} names {name!r}, which is not a term of the formula. "
                 f"Give a list of some of these: {listing(design.terms, 20)}."
             )
@@ -171,7 +171,7 @@ def _require_fixed_coding(design: Design, parts: list[frozenset[str]]) -> None:
                 factors = (other <= design.levels.keys() for other in earlier)
                 borrows = not design.has_intercept and any(factors)
             if borrows:
-                raise RegkitError(
+                raise InputError(
                     f"The coding of {name} depends on which other terms are in the model, so it "
                     f"cannot be selected. Add {':'.join(sorted(rest)) or 'the intercept'} to the "
                     "formula."

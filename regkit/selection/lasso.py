@@ -9,7 +9,7 @@ import pandas as pd
 
 from regkit.common.display import Summarized
 from regkit.common.progress_line import progress
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design, as_table
 from regkit.models.fit import design_from
 from regkit.selection.validation import assign_folds, pool_folds
@@ -70,7 +70,7 @@ class Lasso(Summarized):
         """The coefficients at "min", at "1se" or at any penalty."""
         if isinstance(penalty, str):
             if penalty not in ("min", "1se"):
-                raise RegkitError(f"penalty must be 'min', '1se' or a number; got {penalty!r}.")
+                raise InputError(f"penalty must be 'min', '1se' or a number; got {penalty!r}.")
             penalty = self.penalty if penalty == "min" else self.penalty_1se
         if penalty in self.path.index:
             return self.path.loc[penalty].rename("estimate")
@@ -135,7 +135,7 @@ def lasso(
     """
     design = design_from(formula, data, weights, "lasso")
     if not design.has_intercept or not design.terms:
-        raise RegkitError("The lasso needs an intercept and at least one term, as in 'y ~ .'.")
+        raise InputError("The lasso needs an intercept and at least one term, as in 'y ~ .'.")
     X, y = design.X[:, 1:], design.y
     weight = np.ones(len(y)) if design.weights is None else design.weights
     fold, labels = assign_folds(design, data, folds, seed)
@@ -183,7 +183,7 @@ def lasso_path(
     elif first > 0:
         grid = first * np.geomspace(1, 0.01 if n < p else 1e-4, PATH_LENGTH)
     else:
-        raise RegkitError("The response is constant, or every predictor is: nothing can be chosen.")
+        raise InputError("The response is constant, or every predictor is: nothing can be chosen.")
     slopes = np.zeros((len(grid), p))
     active = grid < first
     if active.any():
@@ -233,5 +233,5 @@ def _center_and_spread(table: np.ndarray, weights: np.ndarray | None) -> tuple[n
 def _checked(penalties: Any) -> np.ndarray:
     grid = np.unique(np.asarray(penalties, float))[::-1]
     if not len(grid) or not (np.isfinite(grid) & (grid > 0)).all():
-        raise RegkitError("Each penalty must be a positive number. For no penalty, use rk.lm.")
+        raise InputError("Each penalty must be a positive number. For no penalty, use rk.lm.")
     return grid

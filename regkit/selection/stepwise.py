@@ -11,7 +11,7 @@ import pandas as pd
 from regkit.common.arguments import check_choice, check_share
 from regkit.common.display import Summarized
 from regkit.common.progress_line import progress
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.models.covariance import errors_of, require_errors, with_errors_of
 from regkit.models.lm import fit_linear
@@ -66,7 +66,7 @@ class Stepwise(Summarized):
     def options(self, step: int = -1) -> pd.DataFrame:
         """The moves that were open after a step, and staying put, as R's `step` prints them."""
         if not -len(self._path) <= step < len(self._path):
-            raise RegkitError(f"The steps run from 0 to {len(self._path) - 1}; got {step}.")
+            raise InputError(f"The steps run from 0 to {len(self._path) - 1}; got {step}.")
         here = self._path[step]
         rows = [("stay", "", 0, np.nan, here.rss, here.k)]
         rows += [self._move(here, move) for move in range(len(here.moves.term))]
@@ -150,7 +150,7 @@ def stepwise(
     check_share("enter", enter, 0.05)
     check_share("remove", remove, 0.1)
     if criterion == "p" and direction == "both" and enter > remove:
-        raise RegkitError(
+        raise InputError(
             f"With enter={enter} above remove={remove}, a term could enter and leave for ever. "
             "Make remove at least as large as enter."
         )
@@ -165,7 +165,7 @@ def stepwise(
     else:
         first = forced if direction == "forward" else 2 ** len(design.terms) - 1
     if candidates.solve(first)[1] >= candidates.n:
-        raise RegkitError(
+        raise InputError(
             f"The starting model has as many coefficients as the {candidates.n} cases, or more, "
             "so it fits perfectly. Start small, with direction='forward' or start=[]."
         )
@@ -175,7 +175,7 @@ def stepwise(
             path.append(step)
             advance(1)
     if not path[-1].k:
-        raise RegkitError("No term was chosen, and there is no intercept. Add one, or use force=.")
+        raise InputError("No term was chosen, and there is no intercept. Add one, or use force=.")
     chosen = formula_of(design, path[-1].model)
     smaller = replace(build_design(chosen, design.data, design.weights), dropped=design.dropped)
     fit = with_errors_of(formula, fit_linear(smaller))

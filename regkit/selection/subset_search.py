@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from regkit.common.progress_line import progress
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.least_squares import UNEXPLAINED
 from regkit.selection.candidates import TIE, Candidates
 
@@ -34,7 +34,7 @@ ADVICE = "Use fewer terms, keep some in with force=[...], or use rk.stepwise or 
 def every_subset(candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
     """The RSS and number of coefficients of every subset, at the index whose bits are its terms."""
     if not can_enumerate(candidates):
-        raise RegkitError(f"{len(candidates.groups)} terms have too many subsets to list them all.")
+        raise InputError(f"{len(candidates.groups)} terms have too many subsets to list them all.")
     order = np.concatenate(candidates.groups)
     left = np.vstack([candidates.X[:, order].T, candidates.y])[None]  # subset, column, row
     rank = np.array([int(candidates.intercept)])
@@ -99,7 +99,7 @@ def best_by_bounding(
         if not QUICK_NODES < nodes < 10 * MOST_NODES:
             break
     if nodes > MOST_NODES:
-        raise RegkitError(
+        raise InputError(
             f"An exact search among these {len(sizes)} terms would examine about {nodes:.0e} "
             f"models, and the limit is {MOST_NODES:.0e}. {ADVICE}"
         )
@@ -203,7 +203,7 @@ class _Search:
                 continue
             examined += count
             if examined > 2 * MOST_NODES:
-                raise RegkitError(f"The search proved far larger than was estimated. {ADVICE}")
+                raise InputError(f"The search proved far larger than was estimated. {ADVICE}")
             if advance:
                 advance(count)
             stack.append(self.children(nodes))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_count
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models import criteria
 from regkit.selection import subset_search as search
 from regkit.selection.candidates import Candidates, candidates_of, largest_model, named_terms
@@ -60,7 +60,7 @@ def best_subsets(
     design = largest_model(formula, data, weights, "best_subsets")
     names = list(design.terms)
     if len(names) > search.MOST_TERMS:
-        raise RegkitError(
+        raise InputError(
             f"An exact search takes at most {search.MOST_TERMS} terms, and this formula has "
             f"{len(names)}. Use fewer terms, or rk.stepwise or rk.lasso."
         )
@@ -76,7 +76,7 @@ def best_subsets(
         counted = sizes if size == "terms" else None
         best = search.best_by_enumeration(candidates, counted, forced, largest)
     else:
-        raise RegkitError(_why_not(candidates, names))
+        raise InputError(_why_not(candidates, names))
     rss, k = np.array([candidates.solve(model) for model in best.values()]).reshape(-1, 2).T
     terms = [tuple(names[t] for t in candidates.members(model)) for model in best.values()]
     table = pd.DataFrame(

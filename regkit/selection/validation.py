@@ -10,7 +10,7 @@ import pandas as pd
 from regkit.common.arguments import check_count, check_share
 from regkit.common.display import Summarized
 from regkit.common.messages import rows_named
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.models.fit import design_from
 from regkit.models.least_squares import LEAST_INFORMATION, least_squares, root_weights
@@ -42,7 +42,7 @@ def split(
     (40, 10)
     """
     if not isinstance(data, pd.DataFrame):
-        raise RegkitError(f"rk.split needs a DataFrame; got {type(data).__name__}.")
+        raise InputError(f"rk.split needs a DataFrame; got {type(data).__name__}.")
     if not isinstance(test, Integral):
         check_share("test, as a share,", test, 0.25)
         test = round(test * len(data))
@@ -125,7 +125,7 @@ def cross_validate(
     errors = held_out_errors(design.X, design.y, fold, design.weights)
     if np.isnan(errors).any():
         rows = design.index[np.isnan(errors)]
-        raise RegkitError(
+        raise InputError(
             f"The model cannot be fitted without the fold that holds {rows_named(rows)}. "
             "Either it has every case of some level, or too "
             "few cases remain. Merge rare levels, drop terms or use more folds."
@@ -159,7 +159,7 @@ def assign_folds(
         folds = folds.reindex(design.index)
     fold, labels = pd.factorize(pd.Series(folds), sort=True)
     if len(fold) != n or fold.min() < 0 or len(labels) < 2:
-        raise RegkitError(f"folds must label each of the {n} cases, with two labels or more.")
+        raise InputError(f"folds must label each of the {n} cases, with two labels or more.")
     return fold, labels
 
 

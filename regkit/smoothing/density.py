@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_positive
 from regkit.common.series import numeric_series
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.smoothing.kernel import BINS_PER_BANDWIDTH, EXACT_ROWS, REACH
 from regkit.smoothing.local import BLOCK, gaussian
 from regkit.smoothing.plug_in import linear_bins
@@ -90,11 +90,9 @@ def density(values: ArrayLike | pd.Series, bandwidth: float | str | None = None)
     if bandwidth is None or isinstance(bandwidth, str):
         rule = {"sj": sheather_jones, "silverman": silverman}.get((bandwidth or "sj").lower())
         if rule is None:
-            raise RegkitError(
-                f'bandwidth must be "sj", "silverman" or a number; got {bandwidth!r}.'
-            )
+            raise InputError(f'bandwidth must be "sj", "silverman" or a number; got {bandwidth!r}.')
         if x.min() == x.max():
-            raise RegkitError("All the values are equal, so no rule can choose a bandwidth.")
+            raise InputError("All the values are equal, so no rule can choose a bandwidth.")
         bandwidth = rule(x)
     check_positive("bandwidth", bandwidth)
     return Density(x, float(bandwidth))
@@ -110,7 +108,7 @@ def sheather_jones(x: np.ndarray) -> float:
     n = len(x)
     scale = min(x.std(ddof=1), _quartile_range(x) / 1.349)
     if not scale > 0:
-        raise RegkitError(
+        raise InputError(
             "The middle half of the values are equal, so the Sheather-Jones rule has no answer. "
             'Give a number as bandwidth=, or use bandwidth="silverman".'
         )
@@ -139,7 +137,7 @@ def sheather_jones(x: np.ndarray) -> float:
         if excess(low) * excess(high) <= 0:
             return float(scale * brent_root(excess, low, high, low / 10))
         low, high = (low / 1.2, high) if attempt % 2 else (low, high * 1.2)
-    raise RegkitError("The Sheather-Jones equation has no solution. Give a number as bandwidth=.")
+    raise InputError("The Sheather-Jones equation has no solution. Give a number as bandwidth=.")
 
 
 def _quartile_range(x: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 Kernel = Callable[[np.ndarray], np.ndarray]
 BLOCK = 30_000  # weights held at once: small enough to stay in the processor's cache
@@ -41,11 +41,11 @@ class LocalFit:
 def checked_pairs(x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     x, y = np.asarray(x, float), np.asarray(y, float)
     if x.ndim != 1 or x.shape != y.shape:
-        raise RegkitError(f"x and y must be equally long columns; got {x.shape} and {y.shape}.")
+        raise InputError(f"x and y must be equally long columns; got {x.shape} and {y.shape}.")
     if not (np.isfinite(x).all() and np.isfinite(y).all()):
-        raise RegkitError("x and y must be finite. Drop the missing or infinite values first.")
+        raise InputError("x and y must be finite. Drop the missing or infinite values first.")
     if len(x) < 3 or x.min() == x.max():
-        raise RegkitError("A smoother needs at least 3 cases and 2 different values of x.")
+        raise InputError("A smoother needs at least 3 cases and 2 different values of x.")
     return x, y
 
 

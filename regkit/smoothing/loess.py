@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_count, check_positive
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.smoothing.cells import Cells, cut_points
 from regkit.smoothing.local import (
     LocalFit,
@@ -48,7 +48,7 @@ class LoessCurve:
         n = len(self.x)
         self._neighbors = _window_size(n, span)
         if self._neighbors <= degree + 1:
-            raise RegkitError(
+            raise InputError(
                 f"With span={span:g} a window holds {self._neighbors} of the {n} cases, too few "
                 f"for degree {degree}. Raise the span or lower the degree."
             )
@@ -106,7 +106,7 @@ class LoessCurve:
             self._x, self._y, self._weights, at, radius, radius, tricube, self.degree
         )
         if np.isnan(coef).any():
-            raise RegkitError(
+            raise InputError(
                 f"With span={self.span:g} some windows give no case any weight. Raise the span."
             )
         return coef
@@ -156,12 +156,12 @@ def loess_surface(
     check_count("degree", degree, 0, 2)
     n, p = X.shape
     if p > 4:
-        raise RegkitError(f"loess takes at most 4 predictors, as in R; got {p}.")
+        raise InputError(f"loess takes at most 4 predictors, as in R; got {p}.")
     points, trim = np.ascontiguousarray(X.T), int(np.ceil(0.1 * n))
     ordered = np.sort(points)
     middle = ordered[:, trim:-trim]
     if _window_size(n, span) <= comb(p + degree, p) or n < 4 or not np.ptp(middle, axis=1).all():
-        raise RegkitError(f"With span={span:g} the windows hold too few different cases. {_ADVICE}")
+        raise InputError(f"With span={span:g} the windows hold too few different cases. {_ADVICE}")
     scale = middle.std(axis=1, ddof=1)
     points = points / scale[:, None]
     cells = Cells(points, int(n * (span * CELL)))
@@ -198,7 +198,7 @@ def _local_fit(
         np.multiply(rows[terms.index(term[:-1])], offsets[term[-1]], out=row)
     coef = _least_squares(rows, rows[0] * y[near])
     if coef is None:
-        raise RegkitError(f"With span={span:g} some local fits are singular. {_ADVICE}")
+        raise InputError(f"With span={span:g} some local fits are singular. {_ADVICE}")
     return coef[: p + 1] if degree else np.append(coef, np.zeros(p))
 
 

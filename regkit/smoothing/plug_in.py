@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 from numpy.typing import ArrayLike
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.smoothing.criterion import aicc_bandwidth
 from regkit.smoothing.local import checked_pairs, gaussian, moment_matrices
 
@@ -35,7 +35,7 @@ def plug_in_bandwidth(x: ArrayLike, y: ArrayLike) -> float:
         order = np.argsort(x, kind="stable")  # slower, but ties must fall in the same blocks as R's
     x, y = x[order], y[order] - y.mean()
     if np.count_nonzero(np.diff(x)) < 5 or not np.ptp(y):
-        raise RegkitError(
+        raise InputError(
             "No bandwidth can be chosen: x has fewer than 6 values, or y is constant. "
             "Give bandwidth= yourself, in the units of x, or use rk.loess."
         )

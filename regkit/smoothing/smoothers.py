@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from regkit.errors import RegkitError, RegkitWarning
+from regkit.errors import InputError, RegkitError, RegkitWarning
 from regkit.formula.design import Design, as_table, build_design
 from regkit.smoothing.kernel import KernelCurve
 from regkit.smoothing.loess import LoessCurve, loess_surface
@@ -49,7 +49,7 @@ class Smooth:
         names, columns = _predictors(self.design)
         if not isinstance(new, pd.DataFrame | dict):
             if len(names) > 1 or names[0] not in self.design.data or np.ndim(new) > 1:
-                raise RegkitError(f"Give predict a DataFrame with the columns for {names}.")
+                raise InputError(f"Give predict a DataFrame with the columns for {names}.")
             new = {names[0]: new}
         new = as_table(new)
         at = self.design.matrix(new)[:, columns]
@@ -196,10 +196,10 @@ def penalized_spline(
 
 def _predictors(design: Design) -> tuple[list[str], list[int]]:
     if not design.terms:
-        raise RegkitError('A smoother needs a predictor, as in "y ~ x".')
+        raise InputError('A smoother needs a predictor, as in "y ~ x".')
     for term, columns in design.terms.items():
         if len(columns) > 1 or design.columns[columns[0]] != term or ":" in term:
-            raise RegkitError(
+            raise InputError(
                 f"A smoother takes numeric predictors joined by +, and {term} is not one. "
                 "For a factor, smooth each group on its own."
             )
@@ -209,7 +209,7 @@ def _predictors(design: Design) -> tuple[list[str], list[int]]:
 def _lone_predictor(design: Design, function: str) -> np.ndarray:
     names, columns = _predictors(design)
     if len(names) > 1:
-        raise RegkitError(f"rk.{function} takes one predictor; got {names}. rk.loess takes more.")
+        raise InputError(f"rk.{function} takes one predictor; got {names}. rk.loess takes more.")
     return design.X[:, columns[0]]
 
 
@@ -220,4 +220,4 @@ def _naming(design: Design) -> Iterator[None]:
         yield
     except RegkitError as error:
         names = ", ".join(design.terms)
-        raise RegkitError(f"Cannot smooth {design.response} on {names}. {error}") from None
+        raise InputError(f"Cannot smooth {design.response} on {names}. {error}") from None

@@ -14,7 +14,7 @@ from scipy import linalg, optimize
 from scipy.interpolate import BSpline
 
 from regkit.common.arguments import check_count, check_positive
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.smoothing.local import checked_pairs
 
 MOST_KNOTS = 500
@@ -78,7 +78,7 @@ def spline_curve(
 
     if isinstance(penalty, str):
         if penalty not in ("reml", "gcv"):
-            raise RegkitError(f'penalty must be "reml", "gcv" or a number; got {penalty!r}.')
+            raise InputError(f'penalty must be "reml", "gcv" or a number; got {penalty!r}.')
         grid = np.arange(-20, 10 - np.log(rough[-free - 1]), 0.25)  # GCV often has several minima
         start = grid[np.argmin(criterion(grid))]
         best = optimize.minimize_scalar(
@@ -97,7 +97,7 @@ def spline_curve(
 
 def _place_knots(values: np.ndarray, knots: int | ArrayLike | None, degree: int) -> np.ndarray:
     if len(values) < degree + 2:
-        raise RegkitError(
+        raise InputError(
             f"A spline of degree {degree} needs {degree + 2} different values of x; "
             f"there are {len(values)}."
         )
@@ -107,9 +107,9 @@ def _place_knots(values: np.ndarray, knots: int | ArrayLike | None, degree: int)
     given = np.asarray(knots, float)
     count = int(given) if counted else given.size
     if not 1 <= count <= MOST_KNOTS:
-        raise RegkitError(f"knots must number from 1 to {MOST_KNOTS}; got {count}.")
+        raise InputError(f"knots must number from 1 to {MOST_KNOTS}; got {count}.")
     if counted:
         return np.quantile(values, np.linspace(0, 1, count + 2)[1:-1])
     if not ((given > values[0]) & (given < values[-1])).all():
-        raise RegkitError(f"knots must lie inside the range of x, {values[0]:g} to {values[-1]:g}.")
+        raise InputError(f"knots must lie inside the range of x, {values[0]:g} to {values[-1]:g}.")
     return np.unique(given)

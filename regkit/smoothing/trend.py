@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.smoothing.loess import LoessCurve
 
 SPAN = 2 / 3
@@ -59,7 +59,7 @@ def trend(
             u, v, w, robust = u / w, v / w, w * count, False
         grid = np.linspace(u.min(), u.max(), 100)
         for window in (span, 1.0):
-            with suppress(RegkitError):  # Ties can leave a window empty.
+            with suppress(InputError):  # Ties can leave a window empty.
                 return grid, LoessCurve(u, v, window, 1, weights=w, robust=robust)(grid)
     total = np.bincount(which, weights)
     return np.bincount(which, weights * x) / total, np.bincount(which, weights * y) / total

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.fit import least_squares_design
 from regkit.models.least_squares import least_squares, root_weights
 from regkit.transform.power_profile import PowerEstimate, powers_from_logs, require_positive
@@ -50,7 +50,7 @@ def response_power(
     root = root_weights(weights, len(y))
     basis = least_squares(X, y, weights).basis
     if np.ptp(y) <= 1e-14 * y.max() or len(y) < basis.shape[1] + 2:
-        raise RegkitError(
+        raise InputError(
             f"Every power of {name} fits equally well. It must vary, and there must be at least "
             "two more cases than coefficients."
         )

@@ -10,7 +10,7 @@ from scipy import optimize, special
 
 from regkit.common.arguments import check_level
 from regkit.common.display import Summarized
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import build_design
 from regkit.models.least_squares import UNEXPLAINED, least_squares
 from regkit.transform.power_profile import (
@@ -48,7 +48,7 @@ class JointPowers(Summarized):
     def test(self, powers: Sequence[float]) -> pd.DataFrame:
         """The likelihood-ratio test of these powers, one for each variable in order."""
         if np.shape(powers) != self.power.shape:
-            raise RegkitError(f"Give one power for each of {', '.join(self.table.index)}.")
+            raise InputError(f"Give one power for each of {', '.join(self.table.index)}.")
         return self._test({", ".join(f"{power:.3g}" for power in powers): np.asarray(powers)})
 
     def _test(self, hypotheses: dict[str, Any]) -> pd.DataFrame:
@@ -96,14 +96,14 @@ def boxcox_joint(
     """
     check_level(level)
     if not isinstance(data, pd.DataFrame):
-        raise RegkitError("Give the table first: rk.boxcox_joint(data, ['x1', 'x2']).")
+        raise InputError("Give the table first: rk.boxcox_joint(data, ['x1', 'x2']).")
     chosen = data.columns if columns is None else [columns] if isinstance(columns, str) else columns
     names = list(dict.fromkeys(chosen))
     if not names or not set(names) <= set(data.columns):
-        raise RegkitError(f"columns must be some of {list(data.columns)}; got {names}.")
+        raise InputError(f"columns must be some of {list(data.columns)}; got {names}.")
     design = build_design(f"`{names[0]}` ~ {given}", data.dropna(subset=names))
     if not design.has_intercept:
-        raise RegkitError(f"given={given!r} removes the intercept, which must stay.")
+        raise InputError(f"given={given!r} removes the intercept, which must stay.")
     values = np.array([_positive_column(design.data, name) for name in names])
     likelihood = _JointLikelihood(values, least_squares(design.X, design.y).basis)
     likelihood.require_independent(names)
@@ -120,10 +120,10 @@ def _positive_column(data: pd.DataFrame, name: str) -> np.ndarray:
     try:
         values = data[name].to_numpy(float)
     except (TypeError, ValueError):
-        raise RegkitError(f"{name} does not hold numbers. Leave it out of columns=[...].") from None
+        raise InputError(f"{name} does not hold numbers. Leave it out of columns=[...].") from None
     require_positive(values, name, data.index)
     if len(np.unique(values)) < 3:
-        raise RegkitError(f"{name} takes under three values, so no power helps. Leave it out.")
+        raise InputError(f"{name} takes under three values, so no power helps. Leave it out.")
     return values
 
 
@@ -140,14 +140,14 @@ class _JointLikelihood:
 
     def require_independent(self, names: list[str]) -> None:
         if len(self.basis) < len(names) + self.basis.shape[1] + 2:
-            raise RegkitError(f"{len(self.basis)} complete rows are too few for these variables.")
+            raise InputError(f"{len(self.basis)} complete rows are too few for these variables.")
         for power in (0.0, 1.0):
             powers = np.full(len(names), power)
             left = np.abs(np.diagonal(np.linalg.qr(self.residuals(powers).T, mode="r")))
             tied = left < UNEXPLAINED * np.linalg.norm(self.transformed(powers), axis=1)
             if tied.any():
                 name = names[tied.argmax()]
-                raise RegkitError(f"{name} is determined by the other variables. Leave it out.")
+                raise InputError(f"{name} is determined by the other variables. Leave it out.")
 
     def loss(self, powers: np.ndarray) -> tuple[float, np.ndarray]:
         """Minus the profile log-likelihood, up to a constant, and its gradient."""

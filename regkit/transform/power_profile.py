@@ -11,7 +11,7 @@ from scipy import optimize, special
 from regkit.common.arguments import check_level
 from regkit.common.display import Summarized
 from regkit.common.messages import rows_named
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.criteria import log_likelihood
 
 WIDEST_POWER = 10.0
@@ -23,7 +23,7 @@ def require_positive(values: np.ndarray, name: str, index: pd.Index | None = Non
     bad = np.flatnonzero((values <= 0) | np.isinf(values))
     if len(bad):
         rows = rows_named(pd.Index(bad) if index is None else index[bad])
-        raise RegkitError(
+        raise InputError(
             f"Powers need positive, finite values, and {name} has {len(bad)} that are not "
             f"({rows}). Add a constant that makes every value positive, or correct them."
         )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.fit import design_from, least_squares_design, solution_of
 from regkit.models.least_squares import UNEXPLAINED, least_squares, root_weights
 from regkit.transform.power_profile import PowerEstimate, powers_from_logs, require_positive
@@ -38,7 +38,7 @@ def scaled_power(values: Any, power: float, *, normalize: bool = False) -> Any:
         numbers = values.to_numpy(float, na_value=np.nan) if series else np.asarray(values, float)
         power = float(power)
     except (TypeError, ValueError):
-        raise RegkitError(f"rk.scaled_power needs numbers in {name}, and one power.") from None
+        raise InputError(f"rk.scaled_power needs numbers in {name}, and one power.") from None
     require_positive(numbers, name, values.index if series else None)
     result = special.boxcox(numbers, power)
     if normalize:
@@ -85,7 +85,7 @@ def straightening_power(
     basis = least_squares(fixed, y, weights).basis
     target = y * root - basis @ ((y * root) @ basis)
     if len(np.unique(x)) < 3 or np.linalg.norm(target) <= 1e-12 * np.linalg.norm(y * root):
-        raise RegkitError(
+        raise InputError(
             f"Every power of {name} fits equally well. It needs at least three different values, "
             "and what it is plotted against must vary."
         )
@@ -174,12 +174,12 @@ def predictor_power(
     if predictor is None and len(numeric) == 1:
         predictor = numeric[0]
     if predictor not in numeric:
-        raise RegkitError(
+        raise InputError(
             f"predictor= must name the numeric term to transform, one of {numeric}; "
             f"got {predictor!r}."
         )
     if not design.has_intercept:
-        raise RegkitError("A scaled power needs an intercept. Remove the 0 or -1 from the formula.")
+        raise InputError("A scaled power needs an intercept. Remove the 0 or -1 from the formula.")
     (column,) = design.terms[predictor]
     require_positive(design.X[:, column], predictor, design.index)
     return straightening_power(

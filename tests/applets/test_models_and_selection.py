@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import stats
 
 import regkit as rk
-from regkit.models.glm import SeparationError
+from regkit import SeparationError
 
 INTERACTING = "prestige ~ type * education + women"
 

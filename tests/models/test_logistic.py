@@ -9,8 +9,8 @@ from pytest import approx
 from scipy import optimize, special, stats
 
 import regkit as rk
+from regkit import SeparationError
 from regkit.errors import RegkitError
-from regkit.models.glm import SeparationError
 from tests.needs import ROOT
 
 R = json.loads((ROOT / "tests/reference/formulas.json").read_text(encoding="utf-8"))

@@ -6,8 +6,8 @@ import pytest
 from pytest import approx
 
 import regkit as rk
+from regkit import SeparationError
 from regkit.errors import RegkitError, RegkitWarning
-from regkit.models.glm import SeparationError
 
 pytestmark = pytest.mark.filterwarnings("error")
 CARS_SLOPE = 3.932409

@@ -3,7 +3,8 @@ import statistics
 
 import pytest
 
-from autograder.grading.outcome import Mark, State
+from autograder.assignments.mark import Mark
+from autograder.grading.outcome import State
 from autograder.results.item_analysis import analyze_items
 from autograder.results.standing import standings
 

@@ -13,9 +13,8 @@ import pytest
 from nbgrader.apps import NbGraderAPI
 
 from autograder import cli
-from autograder.assignments.release import release
+from autograder.assignments.release import release, set_due
 from autograder.authoring.withheld import contents, listing
-from autograder.course.deadlines import set_due
 from autograder.course.folder import Course
 from regkit import cli as learners_cli
 from regkit.assignment.delivery import hand_in as deliver

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.diagnostics.added_variable import AddedVariable, partial_out
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 
 from ..layer import Applet, Axis, Choice, Panel, Picture, Slider, chosen_design, figures
@@ -28,7 +28,7 @@ class AddedVariablePlot(Applet):
 
     def __init__(self, design: Design, **state: Any) -> None:
         if not design.has_intercept or len(design.columns) < 3:
-            raise RegkitError('This applet needs an intercept and two predictors: "y ~ u + v".')
+            raise InputError('This applet needs an intercept and two predictors: "y ~ u + v".')
         self.design, self.shown = design, some_rows(len(design.y), 100)
         self.parts = cache(self._parts)
         self.add_traits(predictor=Choice("x is", design.columns[1:]))
@@ -68,7 +68,7 @@ class AddedVariablePlot(Applet):
             panel.segments(x0, y0, x, y, "faint", width=1, opacity=0.5)
         panel.points(x, y)
         if np.abs(left.x).max() <= 1e-9 * np.abs(x0).max() or not np.ptp(x0):
-            raise RegkitError(f"Nothing is left of {name}: it is constant, or repeats the others.")
+            raise InputError(f"Nothing is left of {name}: it is constant, or repeats the others.")
         fit, alone = fit_line(x, y), x0 @ y0 / (x0 @ x0)
         panel.straight(0, left.slope, "green", dash="dashed", label="In the full model")
         panel.straight(*fit.coef, width=3, label="Line through these points")

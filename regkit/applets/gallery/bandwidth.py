@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.least_squares import least_squares
 from regkit.smoothing.density import Density, sheather_jones, silverman
 from regkit.smoothing.local import gaussian
@@ -131,5 +131,5 @@ def bandwidth(
     if design.terms:
         values, name = fit.residual, f"Residual of {name}"
     if is_perfect(fit, design.y) or np.ptp(np.quantile(values, [0.25, 0.75])) == 0:
-        raise RegkitError(f"{name} has too few different values for a density. Count them instead.")
+        raise InputError(f"{name} has too few different values for a density. Count them instead.")
     return Bandwidth(values, name, **state)

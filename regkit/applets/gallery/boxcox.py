@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.diagnostics.envelope import envelope, normal_quantiles
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.models.least_squares import least_squares
 from regkit.transform.boxcox import response_power
@@ -71,10 +71,10 @@ class BoxCox(Applet):
 
         (y,) = normalized_powers(design.y, np.array([self.power]), shift=design.has_intercept)
         if not np.isfinite(y).all():
-            raise RegkitError("The response is too large for this power. Move nearer to 0.")
+            raise InputError("The response is too large for this power. Move nearer to 0.")
         fit = least_squares(design.X, y)
         if is_perfect(fit, y):
-            raise RegkitError("At this power the model fits perfectly, and leaves no residuals.")
+            raise InputError("At this power the model fits perfectly, and leaves no residuals.")
         shape = draw_residuals(residuals, fit)
         band = envelope(len(y))
         normal.band(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from traitlets import observe
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.least_squares import LeastSquares
 
 from ..layer import Applet, Axis, Pair, Panel, Picture, Simulation, State, Toggle, Values, pair_from
@@ -34,7 +34,7 @@ KINDS = {
 
 def _checked_position(applet: "Leverage", position: Any) -> int:
     if not isinstance(position, Integral) or not 0 <= int(position) < len(applet.pair.x):
-        raise RegkitError(f"selected must be a row position from 0 to {len(applet.pair.x) - 1}.")
+        raise InputError(f"selected must be a row position from 0 to {len(applet.pair.x) - 1}.")
     return int(position)
 
 
@@ -103,9 +103,9 @@ class Leverage(Applet):
         picture.numbers["r2"] = r_squared(fit, self.y)
         picture.number("leverage", fit.leverage[i], "Its leverage")
         if is_perfect(fit, self.y):
-            raise RegkitError("The line passes through every point, so no point can stand out.")
+            raise InputError("The line passes through every point, so no point can stand out.")
         if fit.leverage[i] > 1 - 1e-9:
-            raise RegkitError(
+            raise InputError(
                 "This point has leverage 1: the others share one x, so the line must pass "
                 "through it, and its residual says nothing."
             )
@@ -134,7 +134,7 @@ class Leverage(Applet):
             reading += self._pull_of_outlier(fit)
         # A standardized residual cannot exceed the square root of n - 2.
         if n - 2 <= self.residual_cutoff**2:
-            raise RegkitError(
+            raise InputError(
                 f"With only {n} cases no standardized residual can pass {self.residual_cutoff}, "
                 f"however far you drag. Judge case {self.pair.cases[i]} by the line without it."
             )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from traitlets import observe
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 from ..layer import Axis, Choice, Picture, Simulation, Slider, State
 from ..layer.faults import FAULTS, departures
@@ -26,7 +26,7 @@ def _valid_residuals(seed: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _checked_guess(applet: object, guess: Any) -> int:
     if guess not in range(PLOTS + 1):
-        raise RegkitError(f"guess must be a plot's number from 1 to {PLOTS}, or 0 for none.")
+        raise InputError(f"guess must be a plot's number from 1 to {PLOTS}, or 0 for none.")
     return int(guess)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.smoothing.trend import SPAN, binned_means, marginal_curves
@@ -33,7 +33,7 @@ class MarginalModel(Applet):
 
     def __init__(self, design: Design, **state: Any) -> None:
         if not design.terms:
-            raise RegkitError('This applet needs a predictor, as in "y ~ x".')
+            raise InputError('This applet needs a predictor, as in "y ~ x".')
         self.design, self.shown = design, some_rows(len(design.y))
         self.model, self.up = (
             lru_cache(8)(self._model),
@@ -69,9 +69,9 @@ class MarginalModel(Applet):
         panel.points(x[rows], y[rows], "faint", size=3.2)
         panel.corner("bottom right", sample_note(rows, len(x)))
         if np.ptp(x) <= 1e-9 * np.abs(x).max():
-            raise RegkitError(f"There is only one value of {self.against}. Plot against another.")
+            raise InputError(f"There is only one value of {self.against}. Plot against another.")
         if is_perfect(fit, y) or not fit.df:
-            raise RegkitError("The model fits every point, so the two curves are the same.")
+            raise InputError("The model fits every point, so the two curves are the same.")
         curves = marginal_curves(u, v, fitted, counts, self.span)
         gap = (curves.data - curves.model) / fit.sigma
         panel.band(curves.x, curves.data, curves.model, "purple", opacity=0.2)
@@ -87,7 +87,7 @@ class MarginalModel(Applet):
         picture.number("sigma", fit.sigma, "Residual SD")
         picture.number("r2", r_squared(fit, y), "R²", decimals=3)
         if self.add == "log" and x.min() <= 0:
-            raise RegkitError(f"No log was added: not every value of {self.against} is positive.")
+            raise InputError(f"No log was added: not every value of {self.against} is positive.")
         # Noise alone leaves a sum of squared gaps of about 1 / span.
         if typical > 0.1 and len(x) * typical**2 > 3 + 2 / self.span:
             picture.say(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.smoothing.local import LocalFit, tricube
 from regkit.smoothing.loess import LoessCurve
 
@@ -28,7 +28,7 @@ class MovingWindow(Applet):
     def __init__(self, pair: Pair, **state: Any) -> None:
         low, high = float(pair.x.min()), float(pair.x.max())
         if low == high:
-            raise RegkitError(f"{pair.x_name} has only one value, so a window has nowhere to move.")
+            raise InputError(f"{pair.x_name} has only one value, so a window has nowhere to move.")
         self.pair, self.shown = pair, some_rows(len(pair.x), 400)
         upright = (
             Axis.around(pair.y, pair.y_name, 0.1),

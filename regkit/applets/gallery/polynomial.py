@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial.legendre import legvander
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.criteria import adj_r2
 from regkit.models.least_squares import least_squares
 
@@ -29,7 +29,7 @@ class Polynomial(Applet):
         self.pair, n = pair, len(pair.x)
         highest = min(HIGHEST, len(np.unique(pair.x)) - 1, n - 2)
         if highest < 1 or not np.ptp(pair.y):
-            raise RegkitError("A polynomial needs 3 cases or more, and both x and y must vary.")
+            raise InputError("A polynomial needs 3 cases or more, and both x and y must vary.")
         self.add_traits(degree=Slider("Degree", 1, 0, highest, 1))
         self.axes = Axis.around(pair.x, pair.x_name), Axis.around(pair.y, pair.y_name, 0.3)
         self.grid, self.shown = self.axes[0].grid(110), some_rows(n)
@@ -75,7 +75,7 @@ class Polynomial(Applet):
         picture.number("adj_r2", self.adjusted[d], "Adjusted R²", decimals=3, tone="purple")
         picture.number("sigma", fit.sigma, "Residual SD")
         if is_perfect(fit, pair.y):
-            raise RegkitError("The curve passes through every point, so there is nothing to test.")
+            raise InputError("The curve passes through every point, so there is nothing to test.")
         p = f_test(self.fits[d - 1].rss - fit.rss, 1, fit.rss, fit.df)[1] if d else np.nan
         picture.p_value("p", p, "p, highest power")
         if not d:

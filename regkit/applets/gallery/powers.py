@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 from ..layer import Applet, Axis, Pair, Picture, Slider, pair_from
 from ..layer.fitting import fit_line, is_perfect, r_squared
@@ -66,7 +66,7 @@ class Powers(Applet):
         picture.number("skew_x", skews[0], "Skewness of x", decimals=2)
         picture.number("r2", r_squared(fit, y), "R² on this scale", decimals=3)
         if is_perfect(fit, y):
-            raise RegkitError("On this scale the line passes through every point.")
+            raise InputError("On this scale the line passes through every point.")
         shape = draw_residuals(residuals, fit)
         picture.number("leverage", fit.leverage.max(), "Largest leverage", decimals=2)
         picture.number("spread", shape.spread, "Spread, right ÷ left", decimals=2)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.selection.candidates import candidates_of, formula_of
 from regkit.selection.step_search import Step, walk
@@ -26,7 +26,7 @@ P_VALUES = tuple((float(np.sqrt(-np.log10(p))), f"{p:g}") for p in (1, 0.5, LEVE
 
 def _checked_step(applet: object, step: Any) -> int:
     if not isinstance(step, Integral) or int(step) < 0:
-        raise RegkitError(f"step must be a whole number from 0 up, not {step!r}.")
+        raise InputError(f"step must be a whole number from 0 up, not {step!r}.")
     return int(step)
 
 
@@ -61,7 +61,7 @@ class StepwiseSearch(Applet):
     def _path(self) -> list[Step]:
         if path := self.search(self.direction, self.criterion)[0]:
             return path
-        raise RegkitError("The starting model has a coefficient for every case. Search forward.")
+        raise InputError("The starting model has a coefficient for every case. Search forward.")
 
     @property
     def _last(self) -> int:
@@ -121,7 +121,7 @@ class StepwiseSearch(Applet):
         tried = sum(len(step.moves.term) for step in self._path[: self._here + 1])
         picture.number("tried", tried, "Moves weighed so far")
         if here.rss <= 100 * self.candidates.least_rss:
-            raise RegkitError("This model fits perfectly, so no criterion can rank what follows.")
+            raise InputError("This model fits perfectly, so no criterion can rank what follows.")
         if here.taken is None:
             picture.say(self._verdict(now))
             return

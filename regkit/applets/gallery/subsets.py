@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.selection.subsets import best_subsets, score
 
@@ -34,7 +34,7 @@ class Subsets(TermPicker):
         table = best_subsets(design.formula, design.data)
         table = table.drop(0, errors="ignore")
         if table.empty:
-            raise RegkitError("There are too few cases to compare models. Use more rows.")
+            raise InputError("There are too few cases to compare models. Use more rows.")
         self.best = {0: (), **table["terms"].to_dict()}
         self.most = self._size(2 ** len(self.names) - 1)
         narrow = all(len(group) == 1 for group in self.candidates.groups)
@@ -104,9 +104,9 @@ class Subsets(TermPicker):
                 other, scores[other], words, text=written(other, scores[other]), tone=tone
             )
         if self.perfect:
-            raise RegkitError("Some subsets fit perfectly, so the criteria cannot rank them.")
+            raise InputError("Some subsets fit perfectly, so the criteria cannot rank them.")
         if not np.isfinite(scores[key]):
-            raise RegkitError(f"There are too few cases to work out {name} for this model.")
+            raise InputError(f"There are too few cases to work out {name} for this model.")
         standing = ""
         if len(losses):
             loss = _losses(scores[key], key) - 1e-9 * abs(scores[key])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 from ..layer import Axis, Picture, Simulation, Slider
 from ..layer.fitting import f_test, fit_line, is_perfect
@@ -61,7 +61,7 @@ class SumsOfSquares(Simulation):
             description="The total sum of squares, split into regression and residual",
         )
         if np.ptp(y) < 1e-9:
-            raise RegkitError("Every y is the same, so there is no variation to explain.")
+            raise InputError("Every y is the same, so there is no variation to explain.")
         r2 = explained / total
         bar.boxes(0, 0.1, r2, 1, "orange", opacity=0.35, outline=1)
         bar.boxes(r2, 0.1, 1, 1, "green", opacity=0.2, outline=1)
@@ -73,7 +73,7 @@ class SumsOfSquares(Simulation):
                 bar.text(middle, 0.55, words, anchor="middle")
         picture.number("r2", r2, "R²", decimals=3)
         if is_perfect(fit, y):
-            raise RegkitError("The line fits perfectly: R² is 1, and F has nothing to divide by.")
+            raise InputError("The line fits perfectly: R² is 1, and F has nothing to divide by.")
         statistic, p = f_test(explained, 1, fit.rss, fit.df)
         picture.number("F", statistic, "F on 1 and 13 df", decimals=1)
         picture.p_value("p", p)

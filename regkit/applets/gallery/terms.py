@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.models.criteria import adj_r2
 from regkit.models.least_squares import LeastSquares, least_squares
@@ -86,13 +86,13 @@ class Terms(TermPicker):
         )
         picture.number("sigma", fit.sigma, "Residual SD")
         if is_perfect(self.full, design.y) or not self.full.df:
-            raise RegkitError("All the terms together fit perfectly, so there is nothing to test.")
+            raise InputError("All the terms together fit perfectly, so there is nothing to test.")
         gain, df = fit.rss - self.full.rss, self.full.rank - fit.rank
         F, p = f_test(gain, df, self.full.rss, self.full.df) if df else (np.nan, np.nan)
         picture.number("F", F, "Partial F, terms left out", decimals=2)
         picture.p_value("p", p, "Its p-value")
         if fit.rank < len(fit.coef):
-            raise RegkitError("A ticked term is constant or repeats others, so it has no estimate.")
+            raise InputError("A ticked term is constant or repeats others, so it has no estimate.")
         if len(self.terms) < 2:
             picture.say("Alone, a predictor takes the credit for everything that goes with it.")
             return

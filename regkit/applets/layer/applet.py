@@ -12,7 +12,7 @@ from anywidget import AnyWidget
 from IPython.display import publish_display_data
 from traitlets import Dict
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError, RegkitError
 
 from .controls import Control, Slider, State, button
 from .picture import FULL_WIDTH, Picture
@@ -111,7 +111,7 @@ class Applet(AnyWidget):
         for name, value in state.items():
             if name not in self._state:
                 known = ", ".join(self._state)
-                raise RegkitError(f"This applet has no setting {name!r}. It has: {known}.")
+                raise InputError(f"This applet has no setting {name!r}. It has: {known}.")
             setattr(self, name, value)
 
     def _compose(self, room: int) -> Picture:
@@ -179,7 +179,7 @@ class Applet(AnyWidget):
 
 def _checked_seed(applet: object, seed: Any) -> int:
     if not isinstance(seed, Integral) or int(seed) < 0:
-        raise RegkitError(f"seed must be a whole number from 0 up, not {seed!r}.")
+        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
     return int(seed)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.selection.candidates import candidates_of, formula_of, named_terms
 
@@ -22,7 +22,7 @@ MOST_ROWS = 30
 
 def require_few(names: Sequence[str], what: str) -> None:
     if not 1 <= len(names) <= MOST_ROWS:
-        raise RegkitError(
+        raise InputError(
             f"This applet shows from 1 to {MOST_ROWS} {what}, and the formula has {len(names)}. "
             "Change the terms after the ~."
         )
@@ -77,7 +77,7 @@ def checklist(
 
 def _checked_terms(applet: "TermPicker", terms: Any) -> tuple[str, ...]:
     if not np.iterable(terms):
-        raise RegkitError(f"terms must be a list of the formula's terms, not {terms!r}.")
+        raise InputError(f"terms must be a list of the formula's terms, not {terms!r}.")
     return applet.names_in(named_terms(applet.design, applet.candidates.needs, terms, "terms"))
 
 
@@ -90,7 +90,7 @@ class TermPicker(Applet):
         self.design, self.names = design, list(design.terms)
         require_few(self.names, "terms")
         if not design.has_intercept:
-            raise RegkitError("This applet needs an intercept. Put it back in the formula.")
+            raise InputError("This applet needs an intercept. Put it back in the formula.")
         self.candidates = candidates_of(design)
 
     @property

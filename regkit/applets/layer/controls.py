@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from traitlets import TraitType
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 from .svg import figures, fixed
 
@@ -27,7 +27,7 @@ class State(TraitType[T, Any]):
         return self.check(applet, value) if self.check else value
 
     def refuse(self, wanted: str, value: Any) -> NoReturn:
-        raise RegkitError(f"{self.name} must be {wanted}, not {value!r:.60}.")
+        raise InputError(f"{self.name} must be {wanted}, not {value!r:.60}.")
 
 
 class Values(State[np.ndarray]):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.models.mixed.simulation import ar1_gls
 
@@ -14,9 +14,9 @@ def with_intercept(*columns: np.ndarray) -> np.ndarray:
 
 def fit_line(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> LeastSquares:
     if not (np.isfinite(x).all() and np.isfinite(y).all()):
-        raise RegkitError("Some values are too large to work with here. Try a milder setting.")
+        raise InputError("Some values are too large to work with here. Try a milder setting.")
     if np.ptp(x) <= 1e-9 * np.abs(x).max():
-        raise RegkitError("All the points have the same x, so no slope can be fitted.")
+        raise InputError("All the points have the same x, so no slope can be fitted.")
     return least_squares(with_intercept(x), y, weights)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.transform.power_profile import PowerEstimate, require_positive
 
 from .axis import Axis, round_ticks, tick_text
@@ -34,7 +34,7 @@ class Ladder:
         self.values, self.name = values, name
         self.low, self.high = float(values.min()), float(values.max())
         if self.low == self.high:
-            raise RegkitError(f"Every value of {name} is the same, so no power can change it.")
+            raise InputError(f"Every value of {name} is the same, so no power can change it.")
         self.middle = math.sqrt(self.low) * math.sqrt(self.high) if self.low > 0 else 1.0
         # Round values that may label the axis, the roundest first.
         ticks = [v for v, _ in round_ticks(self.low, self.high, False, 5)]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import regkit
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 
 MOST_ROWS = 100_000
@@ -30,10 +30,10 @@ def chosen_design(
     if formula is None and data is None and example:
         formula, data = example[0], regkit.load(example[1])
     if formula is None or data is None:
-        raise RegkitError('Give both a formula and its data, such as ("y ~ x", table), or neither.')
+        raise InputError('Give both a formula and its data, such as ("y ~ x", table), or neither.')
     design = build_design(formula, data)
     if len(design.y) > MOST_ROWS:
-        raise RegkitError(
+        raise InputError(
             f"An applet follows up to {MOST_ROWS:,} rows, and this has {len(design.y):,}. "
             "Pass a sample, such as data.sample(5000)."
         )
@@ -45,7 +45,7 @@ def pair_from(
 ) -> Pair:
     design = chosen_design(formula, data, example)
     if not design.has_intercept or design.X.shape[1] != 2:
-        raise RegkitError(
+        raise InputError(
             'This applet needs an intercept and one numeric predictor, as in "y ~ x". '
             f"The formula gives these columns: {', '.join(design.columns)}."
         )

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import linalg
 from scipy.special import chdtrc, fdtrc
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.comparability import spans
 from regkit.models.fit import least_squares_design
 from regkit.models.mixed.correlation import Independent
@@ -96,7 +96,7 @@ def _candidate(fit: Any, reml: bool) -> _Candidate:
         return _Candidate(fit.specification, fit.likelihood, fit.resid.index, fit.llf)
     design = least_squares_design(fit, "anova")
     if design.weights is not None:
-        raise RegkitError("A weighted fit is not nested in a fit from rk.gls or rk.lmm.")
+        raise InputError("A weighted fit is not nested in a fit from rk.gls or rk.lmm.")
     n = len(design.y)
     errors = Independent(group_rows(None, np.arange(n)))
     plain = Likelihood(design.X, design.y, np.zeros((n, 0)), np.zeros(n, int), errors, reml)
@@ -105,21 +105,21 @@ def _candidate(fit: Any, reml: bool) -> _Candidate:
 
 def _check_comparable(small: _Candidate, large: _Candidate) -> None:
     if small.spec.reml != large.spec.reml:
-        raise RegkitError("One fit is by REML and the other by ML. Refit both with reml=False.")
+        raise InputError("One fit is by REML and the other by ML. Refit both with reml=False.")
     if not small.index.equals(large.index):
         rows = small.index.symmetric_difference(large.index)[:10].tolist()
-        raise RegkitError(
+        raise InputError(
             f"The fits use different rows ({rows or 'or the same rows in another order'}). "
             "Drop the incomplete rows first, and fit both to the same table."
         )
     if not np.allclose(small.columns("y"), large.columns("y"), rtol=1e-12, atol=0):
-        raise RegkitError("The fits have different responses, so their likelihoods do not compare.")
+        raise InputError("The fits have different responses, so their likelihoods do not compare.")
     if small.spec.reml:
         # Even recoding a column shifts the restricted likelihood, through log det X'X.
         first, second = small.columns("X"), large.columns("X")
         sizes = [np.log(np.abs(np.diagonal(np.linalg.qr(X, "r")))).sum() for X in (first, second)]
         if not (_spans(first, second) and _spans(second, first) and np.ptp(sizes) < 1e-6):
-            raise RegkitError(
+            raise InputError(
                 "REML likelihoods cannot compare fits with different fixed effects. "
                 "Refit both with reml=False."
             )
@@ -127,11 +127,11 @@ def _check_comparable(small: _Candidate, large: _Candidate) -> None:
 
 def _check_nested(small: _Candidate, large: _Candidate) -> None:
     if small.parameters == large.parameters:
-        raise RegkitError(f"The fits have equally many parameters, so there is no test. {USE_AIC}")
+        raise InputError(f"The fits have equally many parameters, so there is no test. {USE_AIC}")
     if not _spans(large.columns("X"), small.columns("X")):
-        raise RegkitError(f"The fits' fixed effects are not nested. {USE_AIC}")
+        raise InputError(f"The fits' fixed effects are not nested. {USE_AIC}")
     if not _covariance_nested(small, large) or large.loglik < small.loglik - 1e-3:
-        raise RegkitError(f"The fits' covariance models are not nested. {USE_AIC}")
+        raise InputError(f"The fits' covariance models are not nested. {USE_AIC}")
 
 
 def _covariance_nested(small: _Candidate, large: _Candidate) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import expit
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.mixed.grouping import Grouping
 
 MOST_OCCASIONS = 15
@@ -107,7 +107,7 @@ class Unstructured(Independent):
         self.occasions, self.occasion = np.unique(grouping.times, return_inverse=True)
         count = len(self.occasions)
         if count > MOST_OCCASIONS:
-            raise RegkitError(
+            raise InputError(
                 f"An unstructured correlation takes at most {MOST_OCCASIONS} occasions; these data "
                 f'have {count}. Use correlation="ar1", or random effects.'
             )

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.formula.variables import ABSENT, pick_columns
 
 
@@ -103,7 +103,7 @@ def time_values(column: pd.Series) -> tuple[np.ndarray, str]:
         except (ValueError, TypeError):
             values = np.array([np.nan])
         if not np.isfinite(values).all():
-            raise RegkitError(
+            raise InputError(
                 f"The time column {column.name!r} must hold finite numbers, dates or ordered "
                 "categories. Convert it with pd.to_datetime or pd.Categorical(..., ordered=True)."
             )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, optimize
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 from regkit.models.mixed.correlation import Independent, Unstructured
 
 SMALL = 5000  # rows
@@ -79,7 +79,7 @@ class Likelihood:
                     best = self._polish(self._polish(best))
             slope = self.directions(best.x) @ best.jac if np.isfinite(best.fun) else np.inf
             if not np.abs(slope).max() < 1e-3 or self._is_exact(best.x):
-                raise RegkitError(NO_MAXIMUM)
+                raise InputError(NO_MAXIMUM)
             theta = best.x
         return self._estimates(theta)
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError, RegkitError
 from regkit.models.mixed.random_formula import split_formula
 from regkit.models.mixed.results import MixedResults
 from regkit.models.mixed.specification import Specification, build_model
@@ -53,7 +53,7 @@ def gls(
     0.686
     """
     if isinstance(formula, str) and "|" in formula and _has_random_term(formula):
-        raise RegkitError(f"{formula!r} has a random term. Fit it with rk.lmm.")
+        raise InputError(f"{formula!r} has a random term. Fit it with rk.lmm.")
     spec = Specification(formula, reml, correlation, group, time, variance, inference)
     return MixedResults(build_model(spec, formula, None, data))
 
@@ -99,7 +99,7 @@ def lmm(
     -216.29
     """
     if not isinstance(formula, str):
-        raise RegkitError(f"The formula comes first, as text; got {type(formula).__name__}.")
+        raise InputError(f"The formula comes first, as text; got {type(formula).__name__}.")
     fixed, random, group = split_formula(formula)
     spec = Specification(formula, reml, correlation, group, time, variance, inference)
     return MixedResults(build_model(spec, fixed, random, data))

@@ -2,7 +2,7 @@
 
 import re
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 EXAMPLE = '"y ~ x + (1 | group)" or "y ~ x + (x | group)"'
 
@@ -20,17 +20,17 @@ def split_formula(formula: str) -> tuple[str, str, str]:
             if not opened and is_term and "|" in masked[start:place]:
                 spans.append((start, place))
     if not spans:
-        raise RegkitError(f"The formula {formula!r} has no random term. Write it as {EXAMPLE}.")
+        raise InputError(f"The formula {formula!r} has no random term. Write it as {EXAMPLE}.")
     start, end = spans[0]
     if len(spans) > 1 or masked[start:end].count("|") > 1:
-        raise RegkitError(
+        raise InputError(
             f"rk.lmm takes one random term, with a single bar, as in {EXAMPLE}; got {formula!r}. "
             "Nested, crossed and uncorrelated random effects are not supported."
         )
     bar = masked.index("|", start)
     terms, group = formula[start + 1 : bar].strip(), formula[bar + 1 : end].strip()
     if not terms or re.search("[/:+*]", masked[bar:end]):
-        raise RegkitError(
+        raise InputError(
             f"The random term {formula[start : end + 1]} must have terms before the bar and one "
             f"column after it, as in {EXAMPLE}. Nested groups are not supported."
         )

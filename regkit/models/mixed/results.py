@@ -12,7 +12,7 @@ from scipy.special import stdtr, stdtrit
 from regkit.common.arguments import check_choice, check_level
 from regkit.common.display import Summarized
 from regkit.common.messages import listing
-from regkit.errors import RegkitError, RegkitWarning
+from regkit.errors import InputError, RegkitWarning
 from regkit.formula.design import as_table
 from regkit.models.mixed.comparison import likelihood_ratio
 from regkit.models.mixed.correlation import Autoregressive, Unstructured
@@ -191,7 +191,7 @@ class MixedResults(Summarized):
             mean += (Z * estimates.random_effects[codes]).sum(axis=1)
             mean[labels.isna().to_numpy()] = np.nan
             if (unseen := (codes < 0) & ~np.isnan(mean)).any():
-                raise RegkitError(
+                raise InputError(
                     f"The fit has not seen {group} {listing(labels[unseen].unique())}. "
                     f"For a new group, leave out the column {group!r} to get the population mean."
                 )

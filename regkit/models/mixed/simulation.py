@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def ar1_gls(X: np.ndarray, Y: np.ndarray, rho: float | None = None) -> SeriesFit
     with Satterthwaite's degrees of freedom.
     """
     if rho is not None and not -1 < rho < 1:
-        raise RegkitError(f"rho must lie strictly between -1 and 1; got {rho!r}.")
+        raise InputError(f"rho must lie strictly between -1 and 1; got {rho!r}.")
     Y = np.atleast_2d(Y)
     n, p = X.shape
     ols = Y @ np.linalg.pinv(X).T
@@ -94,7 +94,7 @@ class Shrinkage:
 def shrink_means(y: ArrayLike, groups: ArrayLike, sd_between: float, sd_within: float) -> Shrinkage:
     """Predict each group's level in a random-intercept model whose variances are given."""
     if not (sd_between >= 0 and sd_within > 0):
-        raise RegkitError("sd_within must be positive, and sd_between must not be negative.")
+        raise InputError("sd_within must be positive, and sd_between must not be negative.")
     labels, codes, sizes = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
     means = np.bincount(codes, np.asarray(y, float)) / sizes
     precision = 1 / (sd_between**2 + sd_within**2 / sizes)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from regkit.common.arguments import check_choice
 from regkit.common.messages import listing, rows_named
-from regkit.errors import RegkitError, RegkitWarning
+from regkit.errors import InputError, RegkitWarning
 from regkit.formula.design import Design, as_table, build_design
 from regkit.models.mixed.correlation import STRUCTURES
 from regkit.models.mixed.grouping import Grouping, group_rows, label_column, time_values
@@ -59,7 +59,7 @@ def build_model(spec: Specification, fixed: str, random: str | None, data: pd.Da
     present = labels.notna().all(axis=1).to_numpy()
     complete = rows if present.all() else rows[present]
     if len(rows) and not len(complete):
-        raise RegkitError(f"No row has a value of {' or '.join(extras)}.")
+        raise InputError(f"No row has a value of {' or '.join(extras)}.")
     design, random_design = build_design(fixed, complete), None
     if random is not None:
         used = complete.loc[design.index] if len(design.y) < len(complete) else complete
@@ -110,13 +110,13 @@ def _check_options(spec: Specification) -> None:
     check_choice("inference", spec.inference, ("satterthwaite", "nlme"))
     check_choice("correlation", spec.correlation, STRUCTURES)
     if not isinstance(spec.reml, bool | np.bool_):
-        raise RegkitError(f"reml must be True or False; got {spec.reml!r}.")
+        raise InputError(f"reml must be True or False; got {spec.reml!r}.")
     for option in ("group", "time", "variance"):
         name = getattr(spec, option)
         if name is not None and not isinstance(name, str):
-            raise RegkitError(f"{option} must be a column's name; got {type(name).__name__}.")
+            raise InputError(f"{option} must be a column's name; got {type(name).__name__}.")
     if spec.correlation in ("compound", "unstructured") and spec.group is None:
-        raise RegkitError(
+        raise InputError(
             f"The {spec.correlation} correlation cannot be estimated from one series. "
             "Name the column of the groups with group=."
         )
@@ -127,12 +127,12 @@ def _check_grouping(
 ) -> None:
     if spec.group is not None and (random or spec.correlation):
         if grouping.sizes.max() == 1:
-            raise RegkitError(
+            raise InputError(
                 f"Each level of {spec.group!r} has one row, so nothing can be correlated within "
                 "a group. Group by the column that the repeated measurements share."
             )
         if len(grouping.sizes) == 1 and (random or spec.correlation != "ar1"):
-            raise RegkitError(f"{spec.group!r} has one level; this model needs several groups.")
+            raise InputError(f"{spec.group!r} has one level; this model needs several groups.")
     if spec.correlation in ("ar1", "unstructured"):
         ties = np.flatnonzero((np.diff(grouping.times) == 0) & (np.diff(grouping.codes) == 0))
         if len(ties):
@@ -142,7 +142,7 @@ def _check_grouping(
                 if spec.group is None
                 else f" of {spec.group!r}."
             )
-            raise RegkitError(f"{spec.time!r} is the same in {rows}. {advice}")
+            raise InputError(f"{spec.time!r} is the same in {rows}. {advice}")
 
 
 def _strata(variance: str | None, used: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
@@ -151,13 +151,13 @@ def _strata(variance: str | None, used: pd.DataFrame) -> tuple[np.ndarray, pd.In
     codes, levels = pd.factorize(used[variance], sort=True)
     levels = pd.Index(np.asarray(levels), name=variance)
     if len(levels) > MOST_STRATA:
-        raise RegkitError(
+        raise InputError(
             f"variance= gives each level its own variance, for at most {MOST_STRATA} levels; "
             f"{variance!r} has {len(levels)}. For a smooth trend, use rk.lm with weights."
         )
     lone = levels[np.bincount(codes) < 2]
     if len(lone):
-        raise RegkitError(
+        raise InputError(
             f"The levels {listing(lone)} of {variance!r} have one row each, too few for a "
             "variance of their own. Merge them with other levels."
         )
@@ -167,7 +167,7 @@ def _strata(variance: str | None, used: pd.DataFrame) -> tuple[np.ndarray, pd.In
 def _check_columns(design: Design) -> None:
     n, p = design.X.shape
     if not 0 < p < n - 1:
-        raise RegkitError(
+        raise InputError(
             f"The model has {p} coefficients and {n} usable rows. It needs at least one "
             "coefficient, and two rows more than it has coefficients."
         )
@@ -175,18 +175,18 @@ def _check_columns(design: Design) -> None:
     new = np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))
     spent = new <= ROUNDING * np.linalg.norm(columns, axis=0)
     if spent[:-1].any():
-        raise RegkitError(
+        raise InputError(
             f"{design.columns[spent.argmax()]} is aliased: it is a combination of the columns "
             "before it. Take it out of the formula."
         )
     if spent[-1]:
-        raise RegkitError(f"The terms fit {design.response} exactly: there are no errors to model.")
+        raise InputError(f"The terms fit {design.response} exactly: there are no errors to model.")
 
 
 def _check_random(spec: Specification, random: Design, grouping: Grouping) -> None:
     count = len(random.columns)
     if not 0 < count <= MOST_RANDOM_EFFECTS or count >= grouping.sizes.max():
-        raise RegkitError(
+        raise InputError(
             f"The random term gives each {spec.group!r} {count} effects, and the largest group has "
             f"{grouping.sizes.max()} rows. Use 1 to {MOST_RANDOM_EFFECTS} effects, and fewer than "
             "the rows."
@@ -204,14 +204,14 @@ def _check_random(spec: Specification, random: Design, grouping: Grouping) -> No
 
 def _check_identified(spec: Specification, design: Design, likelihood: Likelihood) -> None:
     if likelihood.size + likelihood.p >= likelihood.n:
-        raise RegkitError(
+        raise InputError(
             f"{likelihood.n} rows are too few for {likelihood.p} coefficients and "
             f"{likelihood.size + 1} covariance parameters. Use a simpler model."
         )
     shared = likelihood.q or spec.correlation in ("compound", "unstructured")
     if shared and (df := likelihood.counted_df()).min() <= 0:
         names = [name for name, left in zip(design.columns, df, strict=True) if left <= 0]
-        raise RegkitError(
+        raise InputError(
             f"The fixed effects {listing(names)} leave no degrees of freedom for the variation of "
             f"{spec.group!r}. The grouping cannot also be a fixed factor."
         )
@@ -238,4 +238,4 @@ def _check_errors_remain(spec: Specification, likelihood: Likelihood) -> None:
         spare = np.maximum(part.sizes - Z.shape[1], 0).sum() - basis.shape[1]
         left = np.linalg.norm(within[-1] - basis @ (within[-1] @ basis))
         if spare > 0 and left <= ROUNDING:
-            raise RegkitError(NO_MAXIMUM)
+            raise InputError(NO_MAXIMUM)

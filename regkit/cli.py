@@ -11,7 +11,7 @@ from regkit.checks.progress import standings
 from regkit.common import terminal
 from regkit.common.resources import enclosing_workspace
 from regkit.errors import RegkitError
-from regkit.workspace.folder import furnish
+from regkit.workspace.folder import update_folder
 from regkit.workspace.lab import open_lab
 
 DEFAULT_FOLDER = Path("my-course")
@@ -53,7 +53,7 @@ def lab(
 @app.command()
 def init(folder: Folder = None) -> None:
     """Copy the notebooks to a folder. Notebooks that you have changed are never overwritten."""
-    changes = furnish(_chosen(folder))
+    changes = update_folder(_chosen(folder))
     if changes.foreign:
         typer.echo(f"{_chosen(folder)} holds a course that was handed to you. It is left as it is.")
         return

@@ -15,7 +15,7 @@ ORDER = [
     *(f"regkit.{part}" for part in ("errors", "palette", "common", "data", *STATISTICS)),
     *(
         f"regkit.{part}"
-        for part in ("plots", "applets", "checks", "assignment", "workspace", "cli")
+        for part in ("plots", "applets", "checks", "kernel", "assignment", "workspace", "cli")
     ),
     *(
         f"autograder.{part}"

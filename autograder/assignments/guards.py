@@ -12,8 +12,8 @@ from functools import cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from autograder.assignments.cell import MasterCell
-from autograder.sandbox.job import Guards
+from regkit.assignment.cell import MasterCell
+from regkit.kernel.job import Guards
 
 _WRITES_FILES = re.compile(
     r"""["'](?:[wax][bt]?\+?|r[bt]?\+b?)["']|\.(?:write|save|dump|to_(?!numpy|list|frame|dict))"""

@@ -14,9 +14,9 @@ from autograder.assignments.mark import Mark
 from autograder.assignments.notebook import layout
 from autograder.authoring.exercise import Exercise
 from autograder.course.folder import SECRET_FILE, SETTINGS_FILE, Course
-from regkit.assignment.answers import ANSWER_TYPE, IDENTITY_TYPE, failure, grade_id, shown
 from regkit.assignment.manifest import MANIFEST_FILE, OWN_DATA_FILE, Manifest, data_label, plain_id
 from regkit.assignment.portability import outside_paths
+from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE, failure, grade_id, shown
 from regkit.checks.grade import Status, grade
 from regkit.checks.keys import Key
 from regkit.checks.labels import quoted

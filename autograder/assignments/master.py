@@ -13,12 +13,12 @@ from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.converters import GenerateAssignment
 
 from autograder.assignments.assignment import sorted_files
-from autograder.assignments.cell import MasterCell
 from autograder.assignments.guards import Reliance, find_reliance
 from autograder.assignments.scrubbing import make_step, scrub
 from autograder.authoring.withheld import contents, has_marked_solutions
 from autograder.course.folder import Course
 from autograder.course.questions import sync_cells
+from regkit.assignment.cell import MasterCell
 from regkit.assignment.manifest import MANIFEST_FILE
 from regkit.errors import RegkitError
 

@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from autograder.authoring.exercise import Exercise
 from autograder.authoring.notebook import KERNEL, present
 from autograder.authoring.source import Code, Prose, Source
-from regkit.assignment.manifest import ID_CELL
+from regkit.assignment.protocol import ID_CELL
 from regkit.checks.question import Question
 
 FORMAT = 1

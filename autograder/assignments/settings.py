@@ -5,9 +5,9 @@ from pathlib import Path
 
 from autograder.course.database import database_path
 from autograder.course.folder import SETTINGS_FILE, Course
-from autograder.sandbox.limits import Limits
 from regkit.assignment.jupyter_settings import USUAL_EXCHANGE
 from regkit.errors import RegkitError
+from regkit.kernel.limits import Limits
 
 # Loaded before forking if the assignment mentions the word. Each is safe to fork.
 _LIBRARIES = {

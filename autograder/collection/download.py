@@ -28,11 +28,11 @@ from autograder.lms.senders import (
     sort_by_student,
 )
 from autograder.lms.worksheet import Row
-from autograder.sandbox.folders import write_files
 from autograder.wording import counted, some
 from regkit.assignment.manifest import CLASS_DATA_FILE
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
+from regkit.kernel.scratch import write_files
 
 Files = dict[PurePosixPath, bytes]
 

@@ -13,7 +13,7 @@ from autograder.assignments.mark import Mark
 from autograder.authoring.source import Source
 from autograder.feedback.answers import Cell, figures, shown_cell
 from autograder.wording import figure, some
-from regkit.assignment.answers import ANSWER_TYPE, grade_id, shown
+from regkit.assignment.protocol import ANSWER_TYPE, grade_id, shown
 from regkit.checks.grade import Status
 
 _VERDICTS = {

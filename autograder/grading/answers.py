@@ -4,7 +4,7 @@ import hashlib
 import json
 from itertools import takewhile
 
-from autograder.assignments.cell import Cell, MasterCell
+from regkit.assignment.cell import Cell, MasterCell
 
 
 def unanswered(cells: list[Cell]) -> set[str]:

@@ -16,9 +16,9 @@ from autograder.grading.summary import Summary, progress
 from autograder.grading.workers import Workers, available_cores
 from autograder.sandbox.cluster import Cluster, Confinement
 from autograder.sandbox.confined import Sandbox, standing_sandbox
-from autograder.sandbox.runner import run_job
-from autograder.sandbox.unconfined import Unconfined
 from regkit.errors import RegkitError
+from regkit.kernel.runner import run_job
+from regkit.kernel.unconfined import Unconfined
 
 if TYPE_CHECKING:
     from autograder.grading.session import Assignment
@@ -135,7 +135,7 @@ def _graded(
 def marker(parallel: bool) -> Callable[..., Any]:
     """`mark_answers`, ready to be forked if `parallel`, and otherwise safe to call from threads."""
     from autograder.assignments.marking import mark_answers
-    from autograder.sandbox.shell import preload
+    from regkit.kernel.shell import preload
 
     if parallel:
         preload(["matplotlib.pyplot", "statsmodels.formula.api", "regkit"])

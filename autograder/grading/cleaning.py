@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 import nh3
 
-from autograder.sandbox.capture import Output
+from regkit.kernel.capture import Output
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif")
 # As the source of an image, a drawing runs no script.

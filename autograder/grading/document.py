@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from autograder.assignments.cell import Cell
 from autograder.grading.cleaning import inert_attachments, inert_markdown
-from autograder.sandbox.job import StepResult
+from regkit.assignment.cell import Cell
+from regkit.kernel.job import StepResult
 
 _MOST_LINES = 1000
 

@@ -14,9 +14,9 @@ from typing import Any
 from nbformat import from_dict
 from nbgrader.utils import compute_checksum, parse_utc
 
-from autograder.assignments.cell import SubmittedCell
 from autograder.course.folder import RECEIPTS, STAMP_FILE
-from autograder.sandbox.limits import MB
+from regkit.assignment.cell import SubmittedCell
+from regkit.kernel.limits import MB
 
 NOTEBOOK_BYTES = 100 * MB
 MOST_CELLS = 2000

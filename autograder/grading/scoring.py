@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from autograder.assignments.cell import Cell
-from autograder.sandbox.job import StepResult
-from autograder.sandbox.limits import Limits
+from regkit.assignment.cell import Cell
 from regkit.assignment.portability import outside_paths
+from regkit.kernel.job import StepResult
+from regkit.kernel.limits import Limits
 
 _NO_NETWORK = ("URLError", "ConnectionError", "gaierror")
 _NO_FILE = ("FileNotFoundError", "PermissionError", "OSError")

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from autograder.assignments.master import MasterNotebook
 from autograder.grading.reading import Unreadable, read_cells
-from autograder.grading.rebuilding import Rebuilt, rebuild
+from autograder.wording import some
+from regkit.assignment.rebuilding import Rebuilt, rebuild
 
 _MOST_CANDIDATES = 20
 _ALIKE = 0.4
@@ -52,7 +53,9 @@ def _choice(notebook: str, copies: dict[str, Rebuilt], damage: str) -> Choice:
     chosen = copies[name]
     if damage and not chosen.answers:
         return Choice(damage=damage)
-    choice = Choice(chosen, repairs=list(chosen.repairs))
+    choice = Choice(
+        chosen, repairs=[f"{what}: {some(ids)}." for what, ids in chosen.repairs.items()]
+    )
     if name != expected:
         choice.repairs.insert(0, f"{name} was graded as {expected}.")
     if damage:

@@ -16,9 +16,9 @@ from autograder.grading.outcome import Outcome, State, read_outcome
 from autograder.grading.publishing import Publisher
 from autograder.grading.recording import Ledger
 from autograder.grading.submission import Brief, Graded
-from autograder.sandbox.job import Job, Run
-from autograder.sandbox.limits import Limits
 from regkit.errors import RegkitError
+from regkit.kernel.job import Job, Run
+from regkit.kernel.limits import Limits
 
 
 class Assignment:

@@ -9,7 +9,6 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from autograder.assignments.cell import Cell
 from autograder.assignments.master import Master, MasterNotebook
 from autograder.course.folder import Course
 from autograder.grading import scoring
@@ -18,13 +17,14 @@ from autograder.grading.cleaning import inert_name, inert_outputs
 from autograder.grading.document import notebook_document
 from autograder.grading.outcome import OUTCOME_FILE, Outcome, State
 from autograder.grading.reading import Folder, digest, read_folder
-from autograder.grading.rebuilding import untouched
 from autograder.grading.selection import Choice, choose
-from autograder.sandbox import folders
-from autograder.sandbox.job import Job, Run, Step, StepResult
-from autograder.sandbox.limits import MB, Limits
 from autograder.wording import printable
+from regkit.assignment.cell import Cell
+from regkit.assignment.rebuilding import untouched
 from regkit.errors import RegkitError
+from regkit.kernel import scratch
+from regkit.kernel.job import Job, Run, Step, StepResult
+from regkit.kernel.limits import MB, Limits
 
 _MOST_REMARKS = 8
 
@@ -64,7 +64,7 @@ def grade_submission(brief: Brief, student: str, fingerprint: str, into: Path) -
     try:
         grading.read()
         files = grading.grade()
-        folders.write_files(into, files)
+        scratch.write_files(into, files)
     except RunnerFailed:
         raise
     except Exception as error:
@@ -73,8 +73,8 @@ def grade_submission(brief: Brief, student: str, fingerprint: str, into: Path) -
         # Without its fingerprint, it is tried again next time.
         failed = _Grading(brief, student, "", grading.folder)
         failed.graded.failed = True
-        folders.remove(into)
-        folders.write_files(
+        scratch.remove(into)
+        scratch.write_files(
             into, failed.give_up(f"Grading failed: {type(error).__name__}: {error}")
         )
         return failed.graded

@@ -1,1 +1,1 @@
-"""Running notebooks: the shell, the fork server, confinement and caps. It knows no keys."""
+"""Confinement for regkit's kernel, its fork server, and the cluster. It knows no keys."""

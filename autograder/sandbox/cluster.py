@@ -4,11 +4,11 @@ import threading
 from typing import Any
 
 from autograder.sandbox.confined import standing_sandbox
-from autograder.sandbox.job import Job, Run
 from autograder.sandbox.linux.confine import NoConfinement
-from autograder.sandbox.runner import run_job
-from autograder.sandbox.unconfined import Unconfined
 from regkit.errors import RegkitError
+from regkit.kernel.job import Job, Run
+from regkit.kernel.runner import run_job
+from regkit.kernel.unconfined import Unconfined
 
 _CONNECTING_SECONDS = 10
 _WAITING_SECONDS = 60

@@ -13,13 +13,12 @@ from pathlib import Path
 
 import psutil
 
-from autograder.sandbox import folders
-from autograder.sandbox.environment import clean_environment, python
-from autograder.sandbox.folders import Scratch
-from autograder.sandbox.limits import Limits
 from autograder.sandbox.linux.confine import NoConfinement, require_confinement
-from autograder.sandbox.process import Process
 from regkit.errors import RegkitError
+from regkit.kernel.environment import clean_environment, python
+from regkit.kernel.limits import Limits
+from regkit.kernel.process import Process
+from regkit.kernel.scratch import Scratch, remove
 
 
 class ServerLost(RegkitError):
@@ -77,7 +76,7 @@ class Sandbox:
                 greeting = f"ptrace: {error}".encode()
         lease.close()
         channel.close()
-        folders.remove(scratch.root)
+        remove(scratch.root)
         if greeting:
             raise NoConfinement.refused(greeting.decode())
         self._errors.seek(0)
@@ -93,7 +92,7 @@ class Sandbox:
         self._errors.close()
         self._server.terminate()
         self._server.wait()
-        folders.remove(self._home)
+        remove(self._home)
 
 
 @cache

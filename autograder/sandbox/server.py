@@ -17,17 +17,18 @@ import tempfile
 from pathlib import Path
 from typing import NoReturn
 
-from autograder.sandbox import folders, kernel
-from autograder.sandbox.environment import homes
-from autograder.sandbox.limits import Limits
 from autograder.sandbox.linux import seccomp, syscalls
 from autograder.sandbox.linux.confine import confine
 from autograder.sandbox.linux.landlock import system_call
 from autograder.sandbox.linux.own_files import allow_own_files
 from autograder.sandbox.linux.semaphores import use_anonymous_semaphores
 from autograder.sandbox.linux.visibility import readable
-from autograder.sandbox.shell import INLINE_BACKEND, NotebookShell, preload
 from autograder.sandbox.warming import warm_up
+from regkit.kernel.environment import homes
+from regkit.kernel.limits import Limits
+from regkit.kernel.scratch import remove
+from regkit.kernel.serving import serve
+from regkit.kernel.shell import INLINE_BACKEND, NotebookShell, preload
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
@@ -89,7 +90,7 @@ class Server:
             with contextlib.suppress(OSError):
                 lease.send(str(status).encode())
         else:
-            folders.remove(self._folders.pop(lease))
+            remove(self._folders.pop(lease))
             lease.close()
 
     def _become_kernel(
@@ -118,7 +119,7 @@ class Server:
             else:
                 socket.send_fds(channel, [greeting], [listener])
                 os.close(listener)
-            kernel.serve(self._shell, channel.makefile("rb"), channel.makefile("wb"))
+            serve(self._shell, channel.makefile("rb"), channel.makefile("wb"))
         finally:
             os._exit(1)
 
@@ -142,5 +143,5 @@ def main() -> None:
     try:
         Server(socket.socket(fileno=control), settings).serve()
     finally:
-        folders.remove(home)
+        remove(home)
     os._exit(0)

@@ -2,7 +2,7 @@
 
 import sys
 
-from autograder.sandbox.shell import NotebookShell
+from regkit.kernel.shell import NotebookShell
 
 _FIRST_USES = {
     "IPython": "1 / 0",

@@ -7,10 +7,10 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
-from autograder.sandbox.shell import NotebookShell
 from regkit.checks.keyfile import key_path, read_keys
 from regkit.checks.keys import Key
 from regkit.errors import RegkitError
+from regkit.kernel.shell import NotebookShell
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _STILL = "*A still picture. In the notebook you can move it.*"

@@ -16,7 +16,7 @@ from autograder.assignments.generating import course_of
 from autograder.assignments.keys import marking_guides
 from autograder.assignments.marking import data_owner
 from autograder.grading.outcome import read_outcome
-from regkit.assignment.answers import grade_id
+from regkit.assignment.protocol import grade_id
 from regkit.errors import RegkitError
 
 

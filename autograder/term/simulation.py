@@ -16,9 +16,8 @@ from nbgrader.exchange.default import ExchangeSubmit
 from autograder.authoring.source import Source
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import Course
-from regkit.assignment.answers import grade_id
 from regkit.assignment.delivery import SILENT
-from regkit.assignment.manifest import ID_CELL
+from regkit.assignment.protocol import ID_CELL, grade_id
 
 WRITTEN = "This is a simulated answer."
 

@@ -12,14 +12,12 @@ import pandas as pd
 from IPython.display import display
 
 from regkit.assignment.manifest import CLASS_DATA_FILE, OWN_DATA_FILE, Manifest, data_label
+from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE
 from regkit.assignment.tables import unpack
 from regkit.checks.grade import form_problem
 from regkit.checks.question import Question
 from regkit.checks.report import report
 from regkit.errors import RegkitError
-
-ANSWER_TYPE = "application/vnd.regkit.answer+json"
-IDENTITY_TYPE = "application/vnd.regkit.identity+json"
 
 
 def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.DataFrame]:
@@ -123,21 +121,3 @@ def record(
         raise RegkitError(problem)
     words = problem or f"{name} is recorded. It is marked after you hand in."
     display({ANSWER_TYPE: reported, "text/plain": words.replace("`", "")}, raw=True)
-
-
-def shown(cell: Any, media_type: str) -> Any:
-    """What an executed cell last displayed under a media type, or None."""
-    displays = [output.get("data", {}) for output in cell.get("outputs", [])]
-    return next((data[media_type] for data in reversed(displays) if media_type in data), None)
-
-
-def grade_id(cell: Any) -> str | None:
-    return cell.get("metadata", {}).get("nbgrader", {}).get("grade_id")
-
-
-def failure(cell: Any) -> str | None:
-    """The error that stopped an executed cell, in one line."""
-    for output in cell.get("outputs", []):
-        if output.get("output_type") == "error":
-            return " ".join(f"{output.get('ename')}: {output.get('evalue')}"[:300].split())
-    return None

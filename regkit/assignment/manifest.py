@@ -17,8 +17,6 @@ MANIFEST_FILE = "assignment.json"
 OWN_DATA_FILE = "my-data.json.gz"
 # Everybody's data, in the download for an LMS. It is never handed in.
 CLASS_DATA_FILE = "class-data.zip"
-# The grade id of the cell in which students type their id.
-ID_CELL = "student-id"
 
 
 @dataclass(frozen=True)

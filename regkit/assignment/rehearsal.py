@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from regkit.assignment.answers import ANSWER_TYPE, IDENTITY_TYPE, failure, grade_id, shown
 from regkit.assignment.delivery import copy_other_files
 from regkit.assignment.manifest import CLASS_DATA_FILE, MANIFEST_FILE, OWN_DATA_FILE, Manifest
+from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE, failure, grade_id, shown
 from regkit.errors import RegkitError
 
 

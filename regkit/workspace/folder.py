@@ -31,7 +31,7 @@ class Changes:
     foreign: bool = False
 
 
-def furnish(folder: Path, notebooks: Path | None = None) -> Changes:
+def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
     """Copy what is missing, renew what is untouched, and offer the rest as new editions."""
     notebooks = notebooks or bundled("notebooks")
     if folder.resolve() == notebooks.resolve():

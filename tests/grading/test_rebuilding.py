@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.assignments.cell import MasterCell, SubmittedCell
-from autograder.grading.additions import added_code
-from autograder.grading.rebuilding import rebuild
+from regkit.assignment.additions import added_code
+from regkit.assignment.cell import MasterCell, SubmittedCell
+from regkit.assignment.rebuilding import rebuild
 
 
 def labeled(name, source, **flags):
@@ -36,7 +36,7 @@ def test_however_cells_are_shuffled_dropped_or_repeated_no_work_is_lost(submitte
 def test_questions_that_the_student_reordered_stay_so():
     submitted = [WORKED[0], *WORKED[3:5], SCRATCH[0], *WORKED[1:3], *WORKED[5:]]
     assert sources(submitted) == [cell.source for cell in submitted]
-    assert rebuild(MASTER, submitted).repairs == []
+    assert rebuild(MASTER, submitted).repairs == {}
 
 
 def test_answers_typed_into_a_new_notebook_are_known_by_their_names():
@@ -58,7 +58,9 @@ def test_work_in_or_below_the_test_of_a_blank_answer_runs_before_it():
             "a = 1",
             "assert a",
         ]
-        assert rebuild(MASTER, submitted).repairs[-1].endswith("run before it: test-a.")
+        assert rebuild(MASTER, submitted).repairs["Work in or below a test was run before it"] == [
+            "test-a"
+        ]
 
 
 def test_additions_to_a_given_cell_are_kept_and_edits_are_not():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from autograder.assignments.cell import MasterCell
 from autograder.assignments.guards import find_reliance
+from regkit.assignment.cell import MasterCell
 
 
 def reliance(solution):

@@ -37,7 +37,7 @@ def _use_data(folder):
 
 def run_cells(path, cells, folder):
     """Run code cells as Run All does. Give the faults, and each cell's check messages."""
-    from autograder.sandbox.shell import NotebookShell
+    from regkit.kernel.shell import NotebookShell
 
     os.chdir(folder)
     shell, faults, messages = NotebookShell(), [], {}

@@ -1,6 +1,6 @@
 """Imported once by the process from which the notebook runs are forked."""
 
 import autograder.authoring.build  # noqa: F401
-from autograder.sandbox.shell import preload
+from regkit.kernel.shell import preload
 
 preload()

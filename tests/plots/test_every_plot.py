@@ -92,7 +92,7 @@ def test_bad_input_is_explained(cars_fit, call, message):
 
 def test_a_notebook_shows_each_plot_once():
     script = """
-from autograder.sandbox.shell import NotebookShell
+from regkit.kernel.shell import NotebookShell
 shell = NotebookShell()
 shell.run("import regkit as rk; fit = rk.lm('dist ~ speed', rk.load('cars'))")
 for call in ["rk.plots.qq(fit)", "rk.plots.residuals(fit)", "rk.diagnose(fit)"]:

@@ -5,10 +5,10 @@ import contextlib
 import pytest
 
 from autograder.sandbox.confined import Sandbox
-from autograder.sandbox.job import Job, Step
-from autograder.sandbox.limits import Limits
-from autograder.sandbox.runner import run_job
-from autograder.sandbox.unconfined import Unconfined
+from regkit.kernel.job import Job, Step
+from regkit.kernel.limits import Limits
+from regkit.kernel.runner import run_job
+from regkit.kernel.unconfined import Unconfined
 from tests.grading.needs import require_confinement
 
 PLOT = "import matplotlib.pyplot as plt\nplt.plot([1, 2]);"

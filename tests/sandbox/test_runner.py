@@ -2,12 +2,12 @@ import contextlib
 
 import pytest
 
-from autograder.sandbox.capture import ANSWER_TYPE
 from autograder.sandbox.confined import Sandbox
-from autograder.sandbox.job import Job, Step
-from autograder.sandbox.limits import Limits
-from autograder.sandbox.runner import run_job
 from regkit.errors import RegkitError
+from regkit.kernel.capture import ANSWER_TYPE
+from regkit.kernel.job import Job, Step
+from regkit.kernel.limits import Limits
+from regkit.kernel.runner import run_job
 from tests.grading.needs import require_confinement
 
 STUBBORN = "import time\nwhile True:\n    try: time.sleep(60)\n    except BaseException: pass"

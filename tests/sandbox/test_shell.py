@@ -19,7 +19,7 @@ CELLS = {
 # In a process of its own, since a shell changes matplotlib's backend and IPython's globals.
 SCRIPT = """
 import json, sys
-from autograder.sandbox.shell import NotebookShell
+from regkit.kernel.shell import NotebookShell
 shell = NotebookShell()
 print(json.dumps({name: shell.run(cell).outputs for name, cell in json.load(sys.stdin).items()}))
 """

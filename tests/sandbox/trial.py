@@ -16,11 +16,11 @@ from pathlib import Path
 import psutil
 
 from autograder.sandbox.confined import Sandbox
-from autograder.sandbox.job import Job, Step
-from autograder.sandbox.limits import Limits
-from autograder.sandbox.runner import run_job
-from autograder.sandbox.unconfined import Unconfined
 from regkit.common.resources import bundled
+from regkit.kernel.job import Job, Step
+from regkit.kernel.limits import Limits
+from regkit.kernel.runner import run_job
+from regkit.kernel.unconfined import Unconfined
 from tests.sandbox import kernels
 
 # Loaded in advance, since an ordinary user may be unable to read this Python's own folder.

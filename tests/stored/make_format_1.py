@@ -13,12 +13,12 @@ import tarfile
 from pathlib import Path
 
 import nbformat
+from autograder.personal.assignment import source_of
+from regkit.resources import bundled
 
 import regkit as rk
 from autograder.course import Course
-from autograder.personal.assignment import source_of
 from autograder.term.simulation import solutions, worked
-from regkit.resources import bundled
 from regkit.workspace import furnish
 from tests.grading import ordinary
 from tests.term.classroom import QUIZ, answered, autograder, hand_in, new_course

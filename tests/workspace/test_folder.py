@@ -8,7 +8,7 @@ import pytest
 import regkit as rk
 from autograder.authoring.build import build
 from regkit.checks.progress import Standing, standings
-from regkit.workspace.folder import Changes, furnish
+from regkit.workspace.folder import Changes, update_folder
 from tests.authoring.sample import SOURCE, write_course
 
 
@@ -17,7 +17,7 @@ def install(tmp_path):
     def install(text=SOURCE):
         write_course(tmp_path, text)
         list(build(tmp_path / "course", tmp_path / "notebooks"))
-        return furnish(tmp_path / "mine", tmp_path / "notebooks")
+        return update_folder(tmp_path / "mine", tmp_path / "notebooks")
 
     return install
 
@@ -101,7 +101,7 @@ def test_a_course_that_an_instructor_built_is_left_alone(install, tmp_path, caps
     shutil.copytree(tmp_path / "teacher/notebooks", handed, dirs_exist_ok=True)
     install(OTHER_VALUES)
     before = files_in(handed)
-    assert furnish(handed, tmp_path / "notebooks").foreign is not over_ours
+    assert update_folder(handed, tmp_path / "notebooks").foreign is not over_ours
     assert files_in(handed) == before
     assert verdict(capsys, handed / "chapters/01-means.ipynb", 4.5) == "Right"
 

@@ -8,9 +8,9 @@ import struct
 import sys
 from pathlib import Path
 
-from autograder.sandbox.limits import MB, Limits
 from autograder.sandbox.linux import landlock, seccomp, syscalls
 from regkit.errors import RegkitError
+from regkit.kernel.limits import MB, Limits
 
 _OPEN_FILES = 1024
 _SPARE_ADDRESSES = 6000 * MB

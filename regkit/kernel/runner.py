@@ -3,11 +3,11 @@
 import contextlib
 from dataclasses import asdict
 
-from autograder.sandbox.conversation import Conversation, Lost
-from autograder.sandbox.job import Job, Run, Step, StepResult
-from autograder.sandbox.limits import MB
-from autograder.sandbox.process import Launcher, Process
 from regkit.errors import RegkitError
+from regkit.kernel.conversation import Conversation, Lost
+from regkit.kernel.job import Job, Run, Step, StepResult
+from regkit.kernel.limits import MB
+from regkit.kernel.process import Launcher, Process
 
 _STARTING_SECONDS = 120
 # One cell may not use up the output of all the others.

@@ -11,7 +11,7 @@ from typing import Any
 
 from IPython.display import display
 
-from autograder.sandbox.shell import INLINE_BACKEND
+from regkit.kernel.shell import INLINE_BACKEND
 
 # With these a figure stays open after its cell, and a test may rely on that.
 _FILE_BACKENDS = {"agg", "cairo", "pdf", "pgf", "ps", "svg", "template"}

@@ -7,9 +7,9 @@ import signal
 import threading
 from typing import Any
 
-from autograder.sandbox.job import StepResult
-from autograder.sandbox.limits import MB
-from autograder.sandbox.process import Process
+from regkit.kernel.job import StepResult
+from regkit.kernel.limits import MB
+from regkit.kernel.process import Process
 
 _WATCH_SECONDS = 0.1
 _GRACE_SECONDS = 2

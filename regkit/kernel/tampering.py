@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
-from autograder.sandbox.job import Guards
+from regkit.kernel.job import Guards
 
 _ABSENT = object()
 _PLAIN = {"builtins", "numpy", "pandas"}

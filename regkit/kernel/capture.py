@@ -8,7 +8,8 @@ from typing import Any
 
 Output = dict[str, Any]
 
-ANSWER_TYPE = "application/vnd.regkit.answer+json"
+# The media types under which a notebook reports to its grader.
+REPORTS = "application/vnd.regkit."
 ANSWER_BYTES = 1_000_000
 _ENVELOPE = 50  # what an output weighs when it is empty
 _ADVISORY = {"warnings", "_py_warnings", "logging", "tqdm"}
@@ -64,7 +65,7 @@ class Capture:
         if self._clear_on_next:
             self.clear(wait=False)
         text = json.dumps([data, metadata or {}], default=_plain)
-        if ANSWER_TYPE in data:
+        if any(str(media_type).startswith(REPORTS) for media_type in data):
             # An answer is never crowded out by what was printed before it.
             fits = len(text) <= ANSWER_BYTES
         elif fits := len(text) + _ENVELOPE <= self.room:

@@ -5,11 +5,10 @@ import subprocess
 
 import psutil
 
-from autograder.sandbox import folders
-from autograder.sandbox.environment import clean_environment, python
-from autograder.sandbox.folders import Scratch
-from autograder.sandbox.limits import Limits
-from autograder.sandbox.process import Process
+from regkit.kernel.environment import clean_environment, python
+from regkit.kernel.limits import Limits
+from regkit.kernel.process import Process
+from regkit.kernel.scratch import Scratch, remove
 
 
 class Unconfined:
@@ -24,7 +23,7 @@ class _Interpreter(Process):
     def __init__(self, scratch: Scratch, limits: Limits) -> None:
         super().__init__(scratch, limits)
         self._child = subprocess.Popen(
-            python("autograder.sandbox.kernel"),
+            python("regkit.kernel.serving"),
             env=clean_environment(scratch.home),
             cwd=scratch.work,
             stdin=subprocess.PIPE,
@@ -58,4 +57,4 @@ class _Interpreter(Process):
         self.stop()
         with contextlib.suppress(OSError):
             self.requests.close()
-        folders.remove(self.scratch.root)
+        remove(self.scratch.root)

@@ -17,7 +17,7 @@ from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from autograder.sandbox.capture import Capture, Output, Stream
+from regkit.kernel.capture import Capture, Output, Stream
 
 INLINE_BACKEND = "module://matplotlib_inline.backend_inline"
 LIBRARIES = (

@@ -12,10 +12,10 @@ from typing import Any
 from IPython.core.displayhook import DisplayHook
 from IPython.core.inputtransformer2 import TransformerManager
 
-from autograder.sandbox.equality import VET, Vetting, vet
-from autograder.sandbox.job import Guards, Step, StepResult
-from autograder.sandbox.shell import NotebookShell, error_output
-from autograder.sandbox.tampering import Originals
+from regkit.kernel.equality import VET, Vetting, vet
+from regkit.kernel.job import Guards, Step, StepResult
+from regkit.kernel.shell import NotebookShell, error_output
+from regkit.kernel.tampering import Originals
 
 _HOOKS = ("ast_transformers", "input_transformers_post")
 

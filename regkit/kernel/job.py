@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from autograder.sandbox.limits import Limits
+from regkit.kernel.limits import Limits
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ import sys
 from json import dumps, loads
 from typing import Any, BinaryIO
 
-from autograder.sandbox.guarded import GuardedCells
-from autograder.sandbox.habits import allow_habits
-from autograder.sandbox.job import Guards, Step, StepResult
-from autograder.sandbox.shell import NotebookShell, refuse_input
+from regkit.kernel.guarded import GuardedCells
+from regkit.kernel.habits import allow_habits
+from regkit.kernel.job import Guards, Step, StepResult
+from regkit.kernel.shell import NotebookShell, refuse_input
 
 SEED = 20240229
 

@@ -6,17 +6,17 @@ The student's order is kept, since honest work may depend on it. Only the instru
 from dataclasses import dataclass
 from itertools import takewhile
 
-from autograder.assignments.cell import Cell, MasterCell, SubmittedCell
-from autograder.grading.additions import added_code
-from autograder.grading.matching import Matching, match
-from autograder.wording import some
-from regkit.assignment.manifest import ID_CELL
+from regkit.assignment.additions import added_code
+from regkit.assignment.cell import Cell, MasterCell, SubmittedCell
+from regkit.assignment.matching import Matching, match
+from regkit.assignment.protocol import ID_CELL
 
 
 @dataclass(frozen=True)
 class Rebuilt:
     cells: list[Cell]
-    repairs: list[str]
+    # What was done, and the grade ids of the cells that it was done to.
+    repairs: dict[str, list[str]]
     # The share of the master's cells that were recognised.
     likeness: float
 
@@ -44,11 +44,12 @@ def rebuild(master: list[MasterCell], submitted: list[SubmittedCell]) -> Rebuilt
     restored = _restore(master, cells, placed)
     repairs = _repairs(master, submitted, matching, moved, restored)
     sources = {index: submitted[position].source for index, position in matching.found.items()}
-    if strayed := _gather_strays(master, cells, placed, sources):
-        repairs.append(f"Work in or below a test was run before it: {some(strayed)}.")
+    strayed = _gather_strays(master, cells, placed, sources)
     pairs = [(placed[index], submitted[position]) for index, position in matching.found.items()]
-    if extended := _keep_additions(cells, [p for p in pairs if _name(p[0]) not in strayed]):
-        repairs.append(f"Code added to a locked cell was run after it: {some(extended)}.")
+    extended = _keep_additions(cells, [p for p in pairs if _name(p[0]) not in strayed])
+    repairs["Work in or below a test was run before it"] = strayed
+    repairs["Code added to a locked cell was run after it"] = extended
+    repairs = {what: names for what, names in repairs.items() if names}
     return Rebuilt(cells, repairs, matching.recognized / max(1, len(master)))
 
 
@@ -166,7 +167,7 @@ def _repairs(
     matching: Matching,
     moved: list[str],
     restored: list[str],
-) -> list[str]:
+) -> dict[str, list[str]]:
     pairs = [(master[i], submitted[p]) for i, p in sorted(matching.found.items())]
     retyped = [str(a.grade_id) for a, b in pairs if a.grade_id and a.kind != b.kind]
     edited = [
@@ -175,7 +176,7 @@ def _repairs(
         if ours.is_locked
         and theirs.source.strip() not in (ours.released.strip(), ours.source.strip())
     ]
-    kinds = {
+    return {
         "Cells were there more than once; one of each was graded": matching.repeated,
         "Cells had lost their labels, and were recognised": matching.unlabeled,
         "Missing cells were put back": restored,
@@ -183,4 +184,3 @@ def _repairs(
         "Cells had their type changed back": retyped,
         "Locked cells differed from the master's, and were replaced": edited,
     }
-    return [f"{what}: {some(names)}." for what, names in kinds.items() if names]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from autograder.assignments.cell import MasterCell, SubmittedCell
+from regkit.assignment.cell import MasterCell, SubmittedCell
 
 _DEFINED = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
 

@@ -9,8 +9,8 @@ from typing import IO, Protocol
 
 import psutil
 
-from autograder.sandbox.folders import Scratch
-from autograder.sandbox.limits import MB, Limits
+from regkit.kernel.limits import MB, Limits
+from regkit.kernel.scratch import Scratch
 
 _MOST_SLOWED = 5
 

@@ -5,7 +5,7 @@ import site
 import sys
 from pathlib import Path
 
-import autograder
+import regkit
 
 _FIXED = {
     "LANG": "C.UTF-8",
@@ -26,7 +26,7 @@ _INHERITED = ("SYSTEMROOT", "COMSPEC", "LD_LIBRARY_PATH", "PYTHONHOME")
 def python(module: str) -> list[str]:
     # The package's folder goes last: it only matters when we are run from an uninstalled checkout.
     start = f"import sys; sys.path.append(sys.argv.pop(1)); import {module} as m; m.main()"
-    return [sys.executable, "-P", "-c", start, str(Path(autograder.__file__).parent.parent)]
+    return [sys.executable, "-P", "-c", start, str(Path(regkit.__file__).parent.parent)]
 
 
 def clean_environment(home: Path) -> dict[str, str]:

@@ -1,0 +1,34 @@
+"""What a notebook and its grader agree on: cells' ids, and the values that cells display.
+
+The names of the files beside the notebook are in manifest.py.
+"""
+
+from typing import Any
+
+# The cell in which students type their id, and the one that loads their data.
+ID_CELL = "student-id"
+DATA_CELL = "my-data"
+# Question x has the cells x-prompt, x-answer and x. The last one records the answer.
+PROMPT_SUFFIX = "-prompt"
+ANSWER_SUFFIX = "-answer"
+# What `rk.record` and `rk.my_data` display for the grader, beside their words for the student.
+ANSWER_TYPE = "application/vnd.regkit.answer+json"
+IDENTITY_TYPE = "application/vnd.regkit.identity+json"
+
+
+def shown(cell: Any, media_type: str) -> Any:
+    """What an executed cell last displayed under a media type, or None."""
+    displays = [output.get("data", {}) for output in cell.get("outputs", [])]
+    return next((data[media_type] for data in reversed(displays) if media_type in data), None)
+
+
+def grade_id(cell: Any) -> str | None:
+    return cell.get("metadata", {}).get("nbgrader", {}).get("grade_id")
+
+
+def failure(cell: Any) -> str | None:
+    """The error that stopped an executed cell, in one line."""
+    for output in cell.get("outputs", []):
+        if output.get("output_type") == "error":
+            return " ".join(f"{output.get('ename')}: {output.get('evalue')}"[:300].split())
+    return None

@@ -11,10 +11,11 @@ from scipy.special import chdtrc, fdtrc, ndtri, stdtrit
 from regkit.common.arguments import check_choice
 from regkit.common.messages import rows_named
 from regkit.errors import InputError, RegkitWarning
-from regkit.models.fit import design_of, is_glm, is_mixed, solution_of
+from regkit.models.fit import LEVERAGE_POWERS, design_of, errors_of, is_glm, solution_of
+from regkit.models.fit import require_errors as require_errors
+from regkit.models.fit import with_errors_of as with_errors_of
 from regkit.models.least_squares import LeastSquares, least_squares
 
-LEVERAGE_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 _SINGULAR = 1e-11  # A share of the total variance that is no more than rounding error.
 
 
@@ -90,15 +91,6 @@ def f_tail(F: Any, df: Any, df_error: Any) -> Any:
     return np.where(np.isinf(df_error), chdtrc(df, np.multiply(F, df)), fdtrc(df, df_error, F))
 
 
-def errors_of(fit: Any) -> str:
-    """The kind of standard errors that a fit was made with, such as "classical" or "HC3"."""
-    kind = "nonrobust" if is_mixed(fit) else getattr(fit, "cov_type", "nonrobust")
-    if kind != "nonrobust":
-        return kind.upper() if kind.upper() in (*LEVERAGE_POWERS, "HAC") else kind
-    fixed = isinstance(getattr(getattr(fit, "model", None), "scaletype", None), float)
-    return "fixed scale" if fixed and not is_glm(fit) else "classical"
-
-
 def sandwich_of(fit: Any, errors: str | None = None) -> Sandwich | None:
     """The covariance asked for, or else the one that the fit carries. None means classical."""
     if errors is not None:
@@ -128,26 +120,6 @@ def sandwich_of(fit: Any, errors: str | None = None) -> Sandwich | None:
             df = getattr(fit, "df_resid_inference", df)  # One less than the number of clusters.
     # A fit also carries its choice of t or z, which its own summary shows.
     return Sandwich(kind, linear, matrix, df, df if errors or fit.use_t else np.inf, variance)
-
-
-def with_errors_of(given: Any, fit: Any) -> Any:
-    """A linear fit to the same rows as `given`, with the same kind of standard errors."""
-    kind = errors_of(given)
-    if kind == "classical":
-        return fit
-    recorded = ("description", "use_t", "adjust_df", "scaling_factor")
-    options = {key: value for key, value in given.cov_kwds.items() if key not in recorded}
-    if kind.startswith("fixed"):
-        options = {"scale": given.scale}
-    elif kind not in (*LEVERAGE_POWERS, "HAC"):
-        options["df_correction"] = given.cov_kwds["adjust_df"]
-    return fit.model.fit(cov_type=kind, cov_kwds=options, use_t=given.use_t)
-
-
-def require_errors(fit: Any, allowed: tuple[str, ...], method: str, way_out: str) -> None:
-    """Refuse a fit whose covariance denies what a method assumes."""
-    if (kind := errors_of(fit)) not in allowed:
-        raise InputError(f"{method} cannot allow for this fit's {kind} standard errors. {way_out}")
 
 
 def _white(linear: LeastSquares, kind: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The arrays and the solution behind a fit, whether regkit or statsmodels made it."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 from statsmodels.discrete import discrete_model
 from statsmodels.genmod import families
@@ -11,7 +12,9 @@ from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.models.bridge import adopt
 from regkit.models.glm import solve_glm
-from regkit.models.least_squares import least_squares
+from regkit.models.least_squares import LeastSquares, least_squares
+
+LEVERAGE_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 
 
 def design_of(fit: Any) -> Design:
@@ -116,3 +119,78 @@ def _described(fit: Any) -> str:
         family, link = type(model.family).__name__, type(model.family.link).__name__
         return f"a {family} model with the {link} link"
     return f"a {type(model).__name__}"
+
+
+class Results(Protocol):
+    """What a user holds: the result of `lm`, `glm`, `gls` or `lmm`, or of statsmodels' `fit`."""
+
+    @property
+    def params(self) -> Any: ...
+
+
+@dataclass(repr=False, eq=False)
+class Fit:
+    """A fitted model of any kind. Public functions get one from `as_fit` or `linear_fit`."""
+
+    results: Any
+    design: Design
+
+    @property
+    def errors(self) -> str:
+        """The kind of standard errors that it was made with, such as "classical" or "HC3"."""
+        return errors_of(self.results)
+
+    def require_errors(self, allowed: tuple[str, ...], method: str, way_out: str) -> None:
+        """Refuse a fit whose covariance denies what a method assumes."""
+        require_errors(self.results, allowed, method, way_out)
+
+
+@dataclass(repr=False, eq=False)
+class LinearFit(Fit):
+    """A fit by least squares, weighted or not."""
+
+    solution: LeastSquares
+
+    def with_same_errors(self, other: Results) -> Any:
+        """Another linear fit to the same rows, given this one's kind of standard errors."""
+        return with_errors_of(self.results, other)
+
+
+def as_fit(results: Results) -> Fit:
+    """The `Fit` behind whatever the user has fitted."""
+    given: Any = results
+    return Fit(given, given.design if is_mixed(given) else design_of(given))
+
+
+def linear_fit(results: Results, method: str) -> LinearFit:
+    """As `as_fit`, for a function of regkit that needs least squares."""
+    return LinearFit(results, least_squares_design(results, method), solution_of(results))
+
+
+def errors_of(fit: Any) -> str:
+    """The kind of standard errors that a fit was made with, such as "classical" or "HC3"."""
+    kind = "nonrobust" if is_mixed(fit) else getattr(fit, "cov_type", "nonrobust")
+    if kind != "nonrobust":
+        return kind.upper() if kind.upper() in (*LEVERAGE_POWERS, "HAC") else kind
+    fixed = isinstance(getattr(getattr(fit, "model", None), "scaletype", None), float)
+    return "fixed scale" if fixed and not is_glm(fit) else "classical"
+
+
+def with_errors_of(given: Any, fit: Any) -> Any:
+    """A linear fit to the same rows as `given`, with the same kind of standard errors."""
+    kind = errors_of(given)
+    if kind == "classical":
+        return fit
+    recorded = ("description", "use_t", "adjust_df", "scaling_factor")
+    options = {key: value for key, value in given.cov_kwds.items() if key not in recorded}
+    if kind.startswith("fixed"):
+        options = {"scale": given.scale}
+    elif kind not in (*LEVERAGE_POWERS, "HAC"):
+        options["df_correction"] = given.cov_kwds["adjust_df"]
+    return fit.model.fit(cov_type=kind, cov_kwds=options, use_t=given.use_t)
+
+
+def require_errors(fit: Any, allowed: tuple[str, ...], method: str, way_out: str) -> None:
+    """Refuse a fit whose covariance denies what a method assumes."""
+    if (kind := errors_of(fit)) not in allowed:
+        raise InputError(f"{method} cannot allow for this fit's {kind} standard errors. {way_out}")

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic.errors import DataMismatchWarning, InputError
+from formulaic.errors import DataMismatchWarning
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import WLS
 
 from regkit.common.messages import rows_named
-from regkit.errors import RegkitError
+from regkit.errors import InputError, RegkitError
 from regkit.formula.design import Design, as_table
 from regkit.formula.encoding import refuse_summaries, same_alone, with_gaps
 from regkit.formula.parsing import Variable, read_fitted_terms

@@ -28,6 +28,7 @@ class Design:
     weights: np.ndarray | None
     data: pd.DataFrame  # The rows used, with all the table's columns.
     dropped: pd.Index  # The labels of the other rows.
+    positions: np.ndarray  # Where the rows used stand in the table, counted from 0.
     encode: Callable[[pd.DataFrame], np.ndarray]
     outcome: Variable  # The response, as read from the formula.
     parts: dict[str, tuple[Variable, ...]]  # The variables that each term multiplies.
@@ -110,6 +111,7 @@ def build_design(formula: str, data: Any, weights: Any = None, *, binomial: bool
         weights=weights,
         data=table.copy() if used.all() else table[used],
         dropped=table.index[~used],
+        positions=np.flatnonzero(used),
         encode=encoder,
         outcome=parsed.response,
         parts=dict(zip(terms, parsed.terms, strict=True)),

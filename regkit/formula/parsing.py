@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from formulaic import Formula
-from formulaic.errors import FormulaicError, InputError
+from formulaic.errors import FormulaicError
 
 from regkit.common.messages import no_such_column
+from regkit.errors import InputError
 
 ALIAS = re.compile(r"_column(\d+)_")
 PIECES = r"""Q\(['"](?P<q>[^'"]+)['"]\)|`(?P<ticked>[^`]+)`|"[^"]*"|'[^']*'"""

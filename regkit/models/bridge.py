@@ -42,6 +42,7 @@ def adopt(fit: Any, family: str) -> Design:
     data, dropped = _rows_fitted(fit, frame, outcome)
     behind = (name for term in parts.values() for part in term for name in part.columns.values())
     variables = list(dict.fromkeys(behind))
+    missing = getattr(model.data, "missing_row_idx", [])
     encoder = _Encoder(fit, variables)
     design = encoder.design = Design(
         formula=formula,
@@ -54,6 +55,7 @@ def adopt(fit: Any, family: str) -> Design:
         weights=None if (weights == 1).all() else weights[positive],
         data=data[positive],
         dropped=dropped.append(data.index[~positive]),
+        positions=np.delete(np.arange(len(data) + len(missing)), missing)[positive],
         encode=encoder,
         outcome=outcome,
         parts=parts,

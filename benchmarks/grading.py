@@ -24,9 +24,9 @@ import numpy as np
 import psutil
 from ordinary_course import NAME, make_ordinary_course
 
-from autograder.assignments.assignment import source_of
-from autograder.assignments.marking import student_files
+from autograder.assignments.assignment import open_assignment
 from autograder.assignments.release import release
+from autograder.assignments.source import source_of
 from autograder.course.folder import Course
 from autograder.grading.workers import available_cores
 from autograder.term import simulation
@@ -68,7 +68,7 @@ def stock_copy(course: Course, name: str, root: Path, share: slice) -> Path:
     for folder in set(folders) - set(folders[share]):
         shutil.rmtree(folder)
     for folder in folders[share] if course.settings else ():
-        for file, content in student_files(course, name, folder.name).items():
+        for file, content in open_assignment(course, name).student_files(folder.name).items():
             (folder / name / file).write_bytes(content)
             (root / "source" / name / file).unlink(missing_ok=True)
     return root

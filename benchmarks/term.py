@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from autograder.assignments.assignment import source_of
+from autograder.assignments.source import source_of
 from autograder.course.folder import Course
 from autograder.term.creating import create_course
 from autograder.term.demo import enroll_simulated, mark_simulated

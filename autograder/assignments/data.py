@@ -1,41 +1,22 @@
 """Each student's data: drawn from the secret and their id, and frozen from then on."""
 
-import hmac
 import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from autograder.assignments.assignment import source_of
+from autograder.assignments.source import derived, frozen_path, source_of
 from autograder.authoring.blocks import SourceError
 from autograder.authoring.solving import draw_tables
 from autograder.course.folder import Course
 from regkit.assignment.manifest import plain_id
 from regkit.assignment.tables import pack
-from regkit.errors import RegkitError
 
-FROZEN = "personal"
 # Below this many students, starting other processes costs more than it saves.
 _WORTH_SHARING = 60
-
-
-def salt(course: Course, name: str) -> str:
-    return _derived(course, "salt", name)[:16].hex()
-
-
-def frozen_path(course: Course, name: str, student: str) -> Path:
-    if Path(student).name != student:
-        raise RegkitError(f"{student!r} cannot be a student's id, because it names a folder.")
-    return course.root / FROZEN / name / f"{student}.json.gz"
-
-
-def frozen_students(course: Course, name: str) -> list[str]:
-    files = (course.root / FROZEN / name).glob("*.json.gz")
-    return sorted(file.name.removesuffix(".json.gz") for file in files)
 
 
 def packed_data(course: Course, name: str, student: str) -> bytes:
@@ -44,7 +25,7 @@ def packed_data(course: Course, name: str, student: str) -> bytes:
     if path.is_file():
         return path.read_bytes()
     source = source_of(course, name)
-    seed = int.from_bytes(_derived(course, "data", name, plain_id(student)))
+    seed = int.from_bytes(derived(course, "data", name, plain_id(student)))
     tables, _ = draw_tables(source, np.random.default_rng(seed))
     for variable, table in tables.items():
         if source.draw and not (variable.isidentifier() and isinstance(table, pd.DataFrame)):
@@ -58,7 +39,3 @@ def draw_for(course: Course, name: str, students: Sequence[str]) -> dict[str, by
         return dict(zip(students, map(job, students), strict=True))
     with ProcessPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         return dict(zip(students, pool.map(job, students, chunksize=20), strict=True))
-
-
-def _derived(course: Course, *parts: str) -> bytes:
-    return hmac.digest(course.secret, "\0".join(parts).encode(), "sha256")

@@ -2,28 +2,24 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from nbgrader.utils import find_all_files
 
-from autograder.assignments.assignment import borrowed, is_personal, source_path
 from autograder.course.folder import Course
-from regkit.assignment.manifest import MANIFEST_FILE
 
 
-def edition(course: Course, name: str) -> str:
-    """Running a master, copying the course or moving a deadline does not change it."""
-    folder, parts = course.folder("source", name), []
-    paths = set(map(Path, find_all_files(str(folder), course.coursedir.ignore)))
-    if is_personal(course, name):
-        # These two are made from the source, and state the deadline.
-        paths -= {folder / MANIFEST_FILE, folder / f"{name}.ipynb"}
-        parts += [_digest(source_path(course, name)), repr(sorted(borrowed(course, name).items()))]
-    parts += [f"{path.relative_to(folder).as_posix()} {_digest(path)}" for path in sorted(paths)]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+def edition(
+    folder: Path, ignore: list[str], made: Sequence[str] = (), more: Sequence[str] = ()
+) -> str:
+    """Of a folder's files but those `made` from others. Running a master does not change it."""
+    paths = set(map(Path, find_all_files(str(folder), ignore))) - {folder / file for file in made}
+    parts = [f"{path.relative_to(folder).as_posix()} {file_digest(path)}" for path in sorted(paths)]
+    return hashlib.sha256(json.dumps([*more, *parts]).encode()).hexdigest()
 
 
-def _digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     content = path.read_bytes()
     if path.suffix == ".ipynb":
         try:

@@ -10,31 +10,21 @@ import fnmatch
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import nbformat
-from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode
 from nbgrader import preprocessors
 from nbgrader.api import Gradebook
-from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.converters import GenerateAssignment
 from sqlalchemy.orm import scoped_session, sessionmaker
 
-from autograder.assignments.assignment import is_personal, sorted_files
-from autograder.assignments.preparing import prepare
+from autograder.assignments.ordinary import Assignment
 from autograder.assignments.scrubbing import make_step, scrub
 from autograder.authoring.withheld import contents, listing
 from autograder.course.folder import Course
 from autograder.course.questions import sync_cells
-from regkit.assignment.manifest import MANIFEST_FILE
 from regkit.common.saving import Batch
-from regkit.common.terminal import explain
 from regkit.errors import RegkitError
-
-
-def course_of(step: Any) -> Course:
-    """The course that an nbgrader object is working on."""
-    return Course(step.config.CourseDirectory.get("root", "."))
 
 
 @dataclass
@@ -46,17 +36,15 @@ class Generated:
 
 @contextlib.contextmanager
 def generating(
-    course: Course, name: str, batch: Batch, converter: GenerateAssignment
+    assignment: Assignment, batch: Batch, converter: GenerateAssignment
 ) -> Iterator[Generated]:
     """Draft source/NAME and release/NAME. The gradebook changes when the block has succeeded."""
-    source, release = course.folder("source", name), course.folder("release", name)
-    sorting = sorted_files(course, name)
+    source, release = assignment.folder, assignment.release_folder
+    sorting = assignment.sorted_files()
     if not sorting.notebooks:
         raise RegkitError(f"There is no notebook in {source}.")
-    prepared = prepare(course, name) if is_personal(course, name) else {}
-    result = Generated(contents(source, sorting.given), sorting.withheld)
-    if prepared:
-        result.files[MANIFEST_FILE] = prepared[MANIFEST_FILE]
+    prepared = assignment.prepare()
+    result = Generated(contents(source, sorting.given) | prepared, sorting.withheld)
 
     saved: dict[str, NotebookNode] = {}
     for file in sorting.notebooks:
@@ -70,18 +58,20 @@ def generating(
     converter.run_pre_convert_hook()
     for file, content in prepared.items():
         batch.renew(source / file, content)
-    draft_release(course, name, result.files, batch)
+    draft_release(assignment, result.files, batch)
     yield result
     batch.seal()
     if not converter.no_database:
-        with _one_transaction(course) as gradebook:
-            _record(gradebook, name, sorting.notebooks, saved, converter.create_assignment)
+        with _one_transaction(assignment.course) as gradebook:
+            _record(
+                gradebook, assignment.name, sorting.notebooks, saved, converter.create_assignment
+            )
 
 
-def draft_release(course: Course, name: str, files: dict[str, bytes], batch: Batch) -> None:
+def draft_release(assignment: Assignment, files: dict[str, bytes], batch: Batch) -> None:
+    course, folder = assignment.course, assignment.release_folder
     shared = course.coursedir.groupshared
     mode = course.config.GenerateAssignment.get("permissions", 664 if shared else 644)
-    folder = course.folder("release", name)
     if contents(folder, listing(folder)) != files:
         batch.write_folder(folder, files, int(str(mode), 8), 0o2770 if shared else 0)
 
@@ -98,14 +88,12 @@ def _convert(
     }
     try:
         notebook = nbformat.reads(master.decode(), as_version=4)
-        # A personal master holds starters and no solutions, so its cells stay as they are.
-        personal = notebook.metadata.get("regkit", {}).get("personal")
         with contextlib.chdir(converter.coursedir.root):
             for listed in converter.preprocessors:
-                step = make_step(listed, converter)
+                step = make_step(listed, converter, notebook)
                 if isinstance(step, preprocessors.SaveCells):
                     saved[path.stem] = copy.deepcopy(notebook)
-                elif not (personal and isinstance(step, preprocessors.ClearSolutions)):
+                else:
                     notebook, resources = step(notebook, resources)
     except Exception as error:
         cause = " ".join(str(error).split())
@@ -140,37 +128,6 @@ def _record(
         gradebook.remove_notebook(dropped, name)
     for notebook, cells in saved.items():
         sync_cells(gradebook, name, notebook, cells)
-
-
-class GeneratingExporter(NotebookExporter):
-    """nbgrader makes its exporter just before its loop, so this can put ours in its place."""
-
-    def __init__(self, parent: GenerateAssignment, **options: Any) -> None:
-        super().__init__(parent=parent, **options)
-        parent.convert_notebooks = self._generate
-
-    def _generate(self) -> None:
-        converter = self.parent
-        course = Course(converter.coursedir.root)
-        # It has the options of nbgrader's command line.
-        course.coursedir = converter.coursedir
-        for notebooks in list(converter.assignments.values()):
-            name = converter.init_single_notebook_resources(notebooks[0])["nbgrader"]["assignment"]
-            release = course.folder("release", name)
-            if any(release.glob(f"{course.coursedir.notebook_id}.ipynb")) and not converter.force:
-                self.log.info("Skipping existing assignment: %s", release)
-                continue
-            try:
-                with course.changing() as batch, generating(course, name, batch, converter) as made:
-                    pass
-            except Exception as error:
-                if (message := explain(error)) is None:
-                    raise
-                converter.log.error("%s", message)
-                raise NbGraderException(message) from None
-            for line in inventory(list(made.files), made.withheld):
-                converter.log.info("%s", line)
-            converter.run_post_convert_hook()
 
 
 def inventory(files: list[str], withheld: dict[str, str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the marking of one answer gives."""
+"""What the marking of reported answers gives."""
 
 from dataclasses import dataclass
 
@@ -12,3 +12,10 @@ class Mark:
     mistake: str | None = None
     message: str = ""
     section: str = ""
+
+
+@dataclass(frozen=True)
+class Marking:
+    marks: dict[str, Mark]
+    # For the instructor: any of these makes the outcome "needs a look".
+    concerns: list[str]

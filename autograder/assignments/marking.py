@@ -2,48 +2,30 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from autograder.assignments.assignment import borrowed, source_of
-from autograder.assignments.data import frozen_path, frozen_students, packed_data, salt
+from autograder.assignments.data import packed_data
 from autograder.assignments.keys import keys_for
-from autograder.assignments.mark import Mark
+from autograder.assignments.mark import Mark, Marking
 from autograder.assignments.notebook import layout
+from autograder.assignments.source import (
+    data_owner,
+    frozen_path,
+    frozen_students,
+    salt,
+    source_of,
+)
 from autograder.authoring.exercise import Exercise
-from autograder.course.folder import SECRET_FILE, SETTINGS_FILE, Course
-from regkit.assignment.manifest import MANIFEST_FILE, OWN_DATA_FILE, Manifest, data_label, plain_id
+from autograder.course.folder import SETTINGS_FILE, Course
+from regkit.assignment.manifest import data_label, plain_id
 from regkit.assignment.portability import outside_paths
 from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE, failure, grade_id, shown
 from regkit.checks.grade import Status, grade
 from regkit.checks.keys import Key
 from regkit.checks.labels import quoted
 from regkit.errors import RegkitError
-
-
-@dataclass(frozen=True)
-class Marking:
-    marks: dict[str, Mark]
-    concerns: list[str]
-
-
-def student_files(course: Course, name: str, student: str) -> dict[str, bytes]:
-    """What the sandbox gets: this student's data, and no way to the exchange."""
-    manifest = Manifest.read(course.folder("source", name))
-    return {
-        MANIFEST_FILE: replace(manifest, exchange="", due="", modules=[], unattended=True).dumps(),
-        OWN_DATA_FILE: packed_data(course, name, data_owner(course, name, student)),
-    }
-
-
-def data_owner(course: Course, name: str, student: str) -> str:
-    """Whose data a student is marked on: their own, unless the instructor says otherwise."""
-    owner = borrowed(course, name).get(student, student)
-    if owner != student and not frozen_path(course, name, owner).is_file():
-        raise RegkitError(f"{SETTINGS_FILE} lends {student} the data of {owner}, who has none.")
-    return owner
 
 
 def mark_answers(course: Course, name: str, student: str, executed_notebook: Any) -> Marking:
@@ -64,16 +46,6 @@ def mark_answers(course: Course, name: str, student: str, executed_notebook: Any
     marks = {x.name: _mark(x, reports[x.name], keys[x.name], cells) for x in exercises}
     concerns += [f"The key of {x} is faulty." for x in marks if marks[x].status == Status.FAULT]
     return Marking(marks, concerns)
-
-
-def require_released(course: Course, name: str) -> None:
-    """Refuse a fault of the course's before it can be taken for a student's."""
-    released_kinds(course, name)
-    if salt(course, name) != Manifest.read(course.folder("source", name)).salt:
-        raise RegkitError(
-            f"{SECRET_FILE} is not the secret that {name} was released with. Restore it from your "
-            "backup."
-        )
 
 
 def released_kinds(course: Course, name: str) -> dict[str, str]:

@@ -12,14 +12,11 @@ from nbgrader import preprocessors, utils
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.converters import GenerateAssignment
 
-from autograder.assignments.assignment import sorted_files
 from autograder.assignments.guards import Reliance, find_reliance
+from autograder.assignments.ordinary import Assignment
 from autograder.assignments.scrubbing import make_step, scrub
-from autograder.authoring.withheld import contents, has_marked_solutions
-from autograder.course.folder import Course
 from autograder.course.questions import sync_cells
 from regkit.assignment.cell import MasterCell
-from regkit.assignment.manifest import MANIFEST_FILE
 from regkit.errors import RegkitError
 
 _BEFORE_SAVING = ("LockCells", "ClearSolutions", "ClearOutput", "CheckCellMetadata")
@@ -51,8 +48,9 @@ class Master:
         return hashlib.sha256(text.encode()).hexdigest()
 
 
-def load_master(course: Course, name: str, gradebook: Gradebook, personal: bool) -> Master:
+def load_master(assignment: Assignment, gradebook: Gradebook) -> Master:
     """Read the assignment, and bring the gradebook's list of its cells up to date."""
+    course, name = assignment.course, assignment.name
     try:
         names = [notebook.name for notebook in gradebook.find_assignment(name).notebooks]
     except MissingEntry:
@@ -61,60 +59,29 @@ def load_master(course: Course, name: str, gradebook: Gradebook, personal: bool)
         known = ", ".join(a.name for a in gradebook.assignments if a.notebooks) or "none yet"
         raise RegkitError(f"{name} has not been released. The assignments that have: {known}.")
     editable = frozenset(course.config.Autograde.get("exclude_overwriting", {}).get(name, ()))
-    files = _files(course, name, personal)
+    files = assignment.grader_files()
     fixed = files.keys() - editable
-    notebooks = [_notebook(course, name, n, gradebook, personal, files, fixed) for n in names]
+    notebooks = [_notebook(assignment, n, gradebook, set(files), fixed) for n in names]
     return Master(notebooks, files, editable)
 
 
-def _files(course: Course, name: str, personal: bool) -> dict[str, bytes]:
-    """What students got, and what hidden tests need. Students' code can read all of it."""
-    source, release = course.folder("source", name), course.folder("release", name)
-    sorting = sorted_files(course, name)
-    # Work may rely on a file that did go out, and tests on a module whatever its comments say.
-    went_out = [
-        file
-        for file in sorting.withheld
-        if (release / file).is_file()
-        and not file.endswith(".ipynb")
-        and (file.endswith(".py") or not has_marked_solutions(source / file))
-    ]
-    made = [MANIFEST_FILE] if personal and (source / MANIFEST_FILE).is_file() else []
-    files = contents(source, sorted({*sorting.given, *sorting.for_grader, *went_out, *made}))
-    for file in sorting.given if personal else ():
-        # The keys come from these files, and students have worked with the released ones.
-        if (release / file).is_file() and (release / file).read_bytes() != files[file]:
-            raise RegkitError(
-                f"{source / file} is not the file that students got. Run `autograder release "
-                f"{name}` to give them this one, or put back {release / file}."
-            )
-    return files
-
-
 def _notebook(
-    course: Course,
-    assignment: str,
-    name: str,
-    gradebook: Gradebook,
-    personal: bool,
-    files: dict[str, bytes],
-    fixed: set[str],
+    assignment: Assignment, name: str, gradebook: Gradebook, files: set[str], fixed: set[str]
 ) -> MasterNotebook:
-    path = course.folder("source", assignment) / f"{name}.ipynb"
+    course, path = assignment.course, assignment.folder / f"{name}.ipynb"
     generator = GenerateAssignment(coursedir=course.coursedir, config=course.config)
 
     def apply(notebook: Any, *steps: str) -> Any:
         notebook = copy.deepcopy(notebook)
         for step in steps:
-            preprocessor = make_step(getattr(preprocessors, step), generator)
-            if not (personal and step == "ClearSolutions"):
-                notebook, _ = preprocessor(notebook, {"nbgrader": {}})
+            preprocessor = make_step(getattr(preprocessors, step), generator, notebook)
+            notebook, _ = preprocessor(notebook, {"nbgrader": {}})
         return notebook
 
     try:
         with contextlib.chdir(course.coursedir.root):
             solved = apply(nbformat.read(path, as_version=4), "IncludeHeaderFooter")
-        _fill_in_autotests(solved, generator, gradebook, name, assignment)
+        _fill_in_autotests(solved, generator, gradebook, name, assignment.name)
         saved = scrub(apply(solved, *_BEFORE_SAVING, "ComputeChecksums"))
         released = apply(saved, *_AFTER_SAVING)
     except Exception as error:
@@ -122,7 +89,7 @@ def _notebook(
     language = solved.metadata.get("kernelspec", {}).get("language", "python")
     if language.lower() != "python":
         raise RegkitError(f"{path} is in {language}. This grader runs only Python notebooks.")
-    sync_cells(gradebook, assignment, name, saved)
+    sync_cells(gradebook, assignment.name, name, saved)
     cells = [
         MasterCell(
             cell.cell_type,
@@ -135,7 +102,7 @@ def _notebook(
         for cell, public in zip(saved.cells, released.cells, strict=True)
     ]
     solutions = [cell.source for cell in solved.cells]
-    reliance = Reliance() if personal else find_reliance(cells, solutions, set(files), fixed)
+    reliance = find_reliance(cells, solutions, files, fixed) if assignment.has_tests else Reliance()
     return MasterNotebook(name, cells, saved.metadata, reliance)
 
 

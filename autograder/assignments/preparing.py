@@ -8,11 +8,11 @@ from pathlib import Path
 
 import nbformat
 
-from autograder.assignments.assignment import source_of
-from autograder.assignments.data import frozen_students, packed_data, salt
+from autograder.assignments.data import packed_data
 from autograder.assignments.keys import keys_for
 from autograder.assignments.notebook import build_master, state_terms
 from autograder.assignments.settings import limits_of
+from autograder.assignments.source import frozen_students, salt, source_of
 from autograder.authoring.build import vet_assignment
 from autograder.authoring.solving import questions
 from autograder.course.deadlines import course_zone, due_date

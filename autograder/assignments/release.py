@@ -6,10 +6,10 @@ Each function here changes all that it should or nothing: see `Course.changing`.
 import contextlib
 import fnmatch
 import stat
-import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from nbgrader.converters import GenerateAssignment
@@ -18,29 +18,25 @@ from nbgrader.exchange import ExchangeError
 from nbgrader.exchange.default import ExchangeReleaseAssignment
 from nbgrader.utils import self_owned
 
-from autograder.assignments.assignment import is_personal
-from autograder.assignments.data import draw_for, frozen_path, frozen_students
+from autograder.assignments.assignment import open_assignment
 from autograder.assignments.generating import draft_release, generating
-from autograder.assignments.preparing import with_terms
+from autograder.assignments.ordinary import Assignment, Files
 from autograder.authoring.withheld import contents, listing
-from autograder.course.deadlines import due_date, read_due
+from autograder.course.deadlines import due_date, due_dates, read_due
 from autograder.course.exchange import exchange_root
-from autograder.course.folder import SOURCES, Course
+from autograder.course.folder import Course
 from autograder.course.zips import zipped
 from regkit.assignment.delivery import SILENT
-from regkit.assignment.manifest import CLASS_DATA_FILE, MANIFEST_FILE, Manifest, data_label
 from regkit.common.saving import Batch
 from regkit.errors import RegkitError
-
-HANDOUTS = "handouts"
 
 
 @dataclass(frozen=True)
 class Released:
     handout: Path
     exchange: Path | None
-    # Who has data, and who got them just now. Both are empty for an ordinary assignment.
-    students: list[str]
+    # Who has data, and who got them just now: see `Handout`.
+    students: list[str] | None
     new: list[str]
     files: list[str]
     # Each with the reason.
@@ -50,10 +46,11 @@ class Released:
 def release(course: Course, name: str) -> Released:
     """Release an assignment, or release it again: students keep the data that they have."""
     due_date(course, name)
+    assignment = open_assignment(course, name)
     coursedir = CourseDirectory(config=course.config, assignment_id=name)
     converter = GenerateAssignment(coursedir=coursedir, config=course.config, log=SILENT)
-    with course.changing() as batch, generating(course, name, batch, converter) as made:
-        released = _give_out(course, name, made.files, exchange_root(course), batch)
+    with course.changing() as batch, generating(assignment, batch, converter) as made:
+        released = _give_out(assignment, made.files, batch)
     converter.run_post_convert_hook()
     return replace(released, withheld=made.withheld)
 
@@ -63,18 +60,17 @@ def publish(course: Course, name: str) -> Released:
     if not course.folder("release", name).is_dir():
         raise RegkitError(f"{name} has not been generated. Run `autograder release {name}`.")
     with course.changing() as batch:
-        files = _up_to_date(course, name, due_date(course, name), batch)
-        return _give_out(course, name, files, exchange_root(course), batch)
+        return _renew(open_assignment(course, name), due_date(course, name), batch, relist=True)
 
 
-def refresh(course: Course, only: str | None = None) -> list[str]:
-    """After the roster or a due date changes, bring up to date whatever is out."""
-    names = [path.stem for path in sorted((course.root / SOURCES).glob("*.md"))]
-    out = [name for name in names if only in (None, name) and _is_out(course, name)]
-    for name in out:
+def refresh(course: Course) -> list[str]:
+    """After the roster changes, bring up to date whatever is out."""
+    dates = due_dates(course)
+    out = [a for a in map(partial(open_assignment, course), dates) if a.needs_renewing()]
+    for assignment in out:
         with course.changing() as batch:
-            _renew(course, name, due_date(course, name), batch)
-    return out
+            _renew(assignment, dates[assignment.name], batch)
+    return [assignment.name for assignment in out]
 
 
 def set_due(course: Course, name: str, text: str) -> datetime | None:
@@ -90,84 +86,32 @@ def set_due(course: Course, name: str, text: str) -> datetime | None:
 def moving_deadline(course: Course, name: str, due: datetime | None) -> Iterator[None]:
     """Store the deadline in this block. If that succeeds, students have it too."""
     with course.changing() as batch:
-        if _is_out(course, name):
-            _renew(course, name, due, batch)
+        if (assignment := open_assignment(course, name)).needs_renewing():
+            _renew(assignment, due, batch)
         batch.seal()
         yield
 
 
-def _is_out(course: Course, name: str) -> bool:
-    if not is_personal(course, name):
-        return False
-    has_data = course.folder("release", name).is_dir() and bool(frozen_students(course, name))
-    return has_data or _handout_path(course, name).is_file()
-
-
-def _renew(course: Course, name: str, due: datetime | None, batch: Batch) -> None:
-    root = exchange_root(course)
-    # What was withdrawn from the exchange stays withdrawn.
-    listed = root and (root / course.coursedir.course_id / "outbound" / name).is_dir()
-    _give_out(course, name, _up_to_date(course, name, due, batch), root, batch, bool(listed))
-
-
-def _up_to_date(course: Course, name: str, due: datetime | None, batch: Batch) -> dict[str, bytes]:
-    """The release, stating the present deadline. Nothing else in it changes."""
-    source, folder = course.folder("source", name), course.folder("release", name)
-    files = contents(folder, listing(folder))
-    if not is_personal(course, name):
-        return files
-    notebook = f"{name}.ipynb"
-    try:
-        files = files or _handed_out(course, name)
-        manifest = Manifest.read(source)
-        prepared = with_terms(course, (source / notebook).read_bytes(), manifest, due)
-        files |= with_terms(course, files[notebook], manifest, due)
-    except (ValueError, KeyError, FileNotFoundError, zipfile.BadZipFile) as error:
-        raise RegkitError(
-            f"The release of {name} is damaged. Run `autograder release {name}`, then this again."
-        ) from error
-    for file, content in prepared.items():
-        batch.renew(source / file, content)
-    draft_release(course, name, files, batch)
-    return files
-
-
-def _handed_out(course: Course, name: str) -> dict[str, bytes]:
-    """What release/NAME held before it was deleted."""
-    with zipfile.ZipFile(_handout_path(course, name)) as archive:
-        files = {inner.partition("/")[2]: archive.read(inner) for inner in archive.namelist()}
-    return {file: content for file, content in files.items() if file != CLASS_DATA_FILE}
-
-
-def _give_out(
-    course: Course,
-    name: str,
-    files: dict[str, bytes],
-    root: Path | None,
-    batch: Batch,
-    listed: bool = True,
+def _renew(
+    assignment: Assignment, due: datetime | None, batch: Batch, relist: bool = False
 ) -> Released:
-    handout, data, new = dict(files), {}, {}
+    course, folder = assignment.course, assignment.release_folder
+    files = assignment.restate(contents(folder, listing(folder)), due, batch)
+    draft_release(assignment, files, batch)
+    # What was withdrawn from the exchange stays withdrawn.
+    root = exchange_root(course)
+    listed = root and (root / course.coursedir.course_id / "outbound" / assignment.name).is_dir()
+    return _give_out(assignment, files, batch, relist or bool(listed))
+
+
+def _give_out(assignment: Assignment, files: Files, batch: Batch, listed: bool = True) -> Released:
+    root, name = exchange_root(assignment.course), assignment.name
     if root and listed:
-        _to_exchange(course, name, files, root, batch)
-    if is_personal(course, name):
-        data = {s: frozen_path(course, name, s).read_bytes() for s in frozen_students(course, name)}
-        with course.gradebook() as gradebook:
-            roster = [student.id for student in gradebook.students]
-        new = draw_for(course, name, [student for student in roster if student not in data])
-        for student, packed in new.items():
-            batch.write(frozen_path(course, name, student), packed)
-        data |= new
-        manifest = Manifest.loads(files[MANIFEST_FILE])
-        # In the order of the labels, which says nothing of the roster's.
-        labelled = dict(sorted((data_label(manifest.salt, s), data[s]) for s in data))
-        if root and (listed or manifest.shelf.is_dir()):
-            _stock_shelf(manifest, labelled, batch)
-        handout[MANIFEST_FILE] = replace(manifest, exchange="").dumps()
-        handout[CLASS_DATA_FILE] = zipped(labelled)
-    target = _handout_path(course, name)
-    batch.write(target, zipped({f"{name}/{file}": handout[file] for file in sorted(handout)}))
-    return Released(target, root, sorted(data), list(new), sorted(files))
+        _to_exchange(assignment.course, name, files, root, batch)
+    handout = assignment.hand_out(files, listed, batch)
+    inside = {f"{name}/{file}": content for file, content in sorted(handout.files.items())}
+    batch.write(assignment.handout_path, zipped(inside))
+    return Released(assignment.handout_path, root, handout.students, handout.new, sorted(files))
 
 
 def _to_exchange(
@@ -195,17 +139,3 @@ def _to_exchange(
     wanted = [f for f in files if any(fnmatch.fnmatch(Path(f).name, p) for p in coursedir.include)]
     modes = (0o664, 0o2775) if shared else (0o644, 0o755)
     batch.write_folder(Path(step.dest_path), {file: files[file] for file in wanted}, *modes)
-
-
-def _stock_shelf(manifest: Manifest, labelled: dict[str, bytes], batch: Batch) -> None:
-    shelf = manifest.shelf
-    shelf.mkdir(parents=True, exist_ok=True)
-    for folder in shelf.parent, shelf:
-        # A student can open a file by its label, and cannot list them.
-        folder.chmod(0o711)
-    for label, content in (labelled | {MANIFEST_FILE: manifest.dumps()}).items():
-        batch.renew(shelf / label, content, 0o644)
-
-
-def _handout_path(course: Course, name: str) -> Path:
-    return course.root / HANDOUTS / f"{name}.zip"

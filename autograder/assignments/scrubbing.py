@@ -14,13 +14,16 @@ _CELL_KEYS = {"nbgrader", "tags", "editable", "deletable", "jupyter", "slideshow
 _CELL_KEYS |= {"format", "raw_mimetype"}
 
 
-def make_step(listed: Any, converter: GenerateAssignment) -> Any:
+def make_step(listed: Any, converter: GenerateAssignment, notebook: NotebookNode) -> Any:
     """One of nbgrader's steps, from its entry in a list of preprocessors."""
     step = import_item(listed) if isinstance(listed, str) else listed
     step = step(parent=converter) if isinstance(step, type) else step
     if isinstance(step, preprocessors.ClearMarkScheme):
         # It would refuse a picture in a mark scheme, which `scrub` removes.
         step.check_attachment_leakage = False
+    if isinstance(step, preprocessors.ClearSolutions):
+        # A notebook that we made from a text source holds starters, and no solutions.
+        step.enabled &= not notebook.metadata.get("regkit", {}).get("personal")
     return step
 
 

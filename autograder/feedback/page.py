@@ -8,9 +8,7 @@ from pathlib import Path
 import jinja2
 from nbgrader import api
 
-from autograder.assignments.assignment import is_personal, source_of
-from autograder.assignments.data import packed_data
-from autograder.assignments.keys import marking_guides
+from autograder.assignments.assignment import open_assignment
 from autograder.course.deadlines import local_text
 from autograder.course.folder import Course
 from autograder.feedback.questions import Item, Work, ordinary_items, personal_items
@@ -30,7 +28,8 @@ class Pages:
         self.course, self.name = course, name
         self.table = standings(course, name)
         self.notebooks = [path.stem for path in course.masters(name)]
-        self._source = source_of(course, name) if is_personal(course, name) else None
+        self._assignment = open_assignment(course, name)
+        self._source = self._assignment.source
         self._comments = _comments(course, name)
         masters = course.folder("source", name)
         self._given = {stem: _sources(masters / f"{stem}.ipynb") for stem in self.notebooks}
@@ -87,11 +86,7 @@ class Pages:
             work = Work(cells, earned, comments, handed_in, self._given[notebook])
             if standing.marks and self._source and notebook == self.name:
                 marks = standing.outcome.marks if standing.outcome else {}
-                guides = {}
-                if self_marked:
-                    guides = marking_guides(
-                        self._source, packed_data(self.course, self.name, student)
-                    )
+                guides = self._assignment.guides(student) if self_marked else {}
                 items += personal_items(self._source, work, marks, guides)
             elif standing.marks:
                 items += ordinary_items(work, prefix)

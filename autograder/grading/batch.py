@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ from regkit.kernel.runner import run_job
 from regkit.kernel.unconfined import Unconfined
 
 if TYPE_CHECKING:
-    from autograder.grading.session import Assignment
+    from autograder.grading.session import Session
     from autograder.grading.submission import Graded
 
 
@@ -66,19 +65,20 @@ def grade_assignment(
         # Imported only now, so that nbgrader and the fork server load side by side.
         from sqlalchemy.exc import OperationalError
 
-        from autograder.grading.session import Assignment
+        from autograder.assignments.assignment import open_assignment
+        from autograder.grading.session import Session
 
         summary = Summary(name)
         try:
             stack.enter_context(course_lock(course))
-            assignment = Assignment(course, name, stack.enter_context(course.gradebook()), limits)
-            stack.callback(assignment.publisher.tidy)
-            due = _due(assignment, students, force, bool(readable), summary)
-            results = _graded(
-                assignment, due, _Means(launcher, scheduler, confinement, jobs), stack
+            session = Session(
+                open_assignment(course, name), stack.enter_context(course.gradebook()), limits
             )
+            stack.callback(session.publisher.tidy)
+            due = _due(session, students, force, bool(readable), summary)
+            results = _graded(session, due, _Means(launcher, scheduler, confinement, jobs), stack)
             for graded in progress(results, len(due), name, quiet):
-                if assignment.record(graded):
+                if session.record(graded):
                     summary.outcomes[graded.student] = graded.outcome
                 else:
                     summary.failures[graded.student] = graded.outcome.cause
@@ -92,21 +92,21 @@ def grade_assignment(
 
 
 def _due(
-    assignment: "Assignment", chosen: Sequence[str], force: bool, new_paths: bool, summary: Summary
+    session: "Session", chosen: Sequence[str], force: bool, new_paths: bool, summary: Summary
 ) -> dict[str, str]:
     """The students to grade, with their fingerprints. The rest go straight into the summary."""
-    students = assignment.students(chosen)
-    if not assignment.course.config.Autograde.get("create_student", True):
-        summary.unknown = sorted(set(students) - assignment.ledger.students())
-    fingerprints = {s: assignment.fingerprint(s) for s in students if s not in summary.unknown}
+    students = session.students(chosen)
+    if not session.course.config.Autograde.get("create_student", True):
+        summary.unknown = sorted(set(students) - session.ledger.students())
+    fingerprints = {s: session.fingerprint(s) for s in students if s not in summary.unknown}
     if not force:
-        summary.outcomes = assignment.up_to_date(fingerprints, new_paths)
+        summary.outcomes = session.up_to_date(fingerprints, new_paths)
         summary.unchanged = set(summary.outcomes)
     return {s: fingerprints[s] for s in fingerprints if s not in summary.unchanged}
 
 
 def _graded(
-    assignment: "Assignment", due: dict[str, str], means: _Means, stack: contextlib.ExitStack
+    session: "Session", due: dict[str, str], means: _Means, stack: contextlib.ExitStack
 ) -> Iterator["Graded"]:
     from autograder.grading.submission import grade_submission
 
@@ -114,37 +114,19 @@ def _graded(
         return iter(())
     count = min(means.jobs or available_cores(), len(due))
     forked = isinstance(means.launcher, Sandbox) and count > 1
-    mark = marker(parallel=forked) if assignment.personal else None
+    mark = session.assignment.marker(forked)
     if means.launcher:
         run: Callable[..., Any] = partial(run_job, launcher=means.launcher)
     else:
-        if mark and sys.platform == "linux":
-            markers = Workers(marker(parallel=True), min(count, available_cores()), forked=True)
+        if sys.platform == "linux" and (in_forks := session.assignment.marker(forked=True)):
+            markers = Workers(in_forks, min(count, available_cores()), forked=True)
             mark = stack.enter_context(contextlib.closing(markers)).call
         cluster = Cluster(str(means.scheduler), means.confinement)
         run = stack.enter_context(contextlib.closing(cluster)).run
         # Twice as many as it can run, so that it does not idle while we read and mark.
         count = min(means.jobs or 2 * cluster.slots(), len(due))
-    task = partial(grade_submission, assignment.brief(run, mark))
-    calls = [(student, due[student], assignment.publisher.staged(student)) for student in due]
+    task = partial(grade_submission, session.brief(run, mark))
+    calls = [(student, due[student], session.publisher.staged(student)) for student in due]
     if count == 1:
         return (task(*call) for call in calls)
     return stack.enter_context(contextlib.closing(Workers(task, count, forked))).results(calls)
-
-
-def marker(parallel: bool) -> Callable[..., Any]:
-    """`mark_answers`, ready to be forked if `parallel`, and otherwise safe to call from threads."""
-    from autograder.assignments.marking import mark_answers
-    from regkit.kernel.shell import preload
-
-    if parallel:
-        preload(["matplotlib.pyplot", "statsmodels.formula.api", "regkit"])
-        return mark_answers
-    # Solutions draw with pyplot and redirect stdout, so threads must take turns.
-    turn = threading.Lock()
-
-    def mark(*arguments: Any) -> Any:
-        with turn:
-            return mark_answers(*arguments)
-
-    return mark

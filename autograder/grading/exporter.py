@@ -8,6 +8,7 @@ from nbgrader.converters import NbGraderException
 
 from autograder.course.folder import Course
 from autograder.grading.batch import grade_assignment
+from regkit.common.terminal import explain
 from regkit.errors import RegkitError
 
 
@@ -38,9 +39,11 @@ class Takeover(NotebookExporter):
         try:
             for name, students in chosen.items():
                 self.run(course, name, students)
-        except RegkitError as error:
-            self.log.error("%s", error)
-            raise NbGraderException(str(error)) from None
+        except Exception as error:
+            if (message := explain(error)) is None:
+                raise
+            converter.log.error("%s", message)
+            raise NbGraderException(message) from None
 
 
 class GradingExporter(Takeover):

@@ -2,14 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from nbgrader.api import Gradebook
 
-from autograder.assignments.assignment import is_personal
-from autograder.assignments.edition import edition
 from autograder.assignments.master import load_master
-from autograder.course.folder import Course
+from autograder.assignments.ordinary import Assignment, Marker
 from autograder.course.records import read_ledger
 from autograder.grading import reading
 from autograder.grading.outcome import Outcome, State, read_outcome
@@ -21,32 +18,23 @@ from regkit.kernel.job import Job, Run
 from regkit.kernel.limits import Limits
 
 
-class Assignment:
+class Session:
     """Make one only while holding the course's lock."""
 
-    def __init__(
-        self,
-        course: Course,
-        name: str,
-        gradebook: Gradebook,
-        limits: Limits,
-    ) -> None:
-        self.course, self.name, self.limits = course, name, limits
-        self.personal = is_personal(course, name)
-        if self.personal:
-            from autograder.assignments.marking import require_released
-
-            require_released(course, name)
-        self._edition = edition(course, name)
-        self.master = load_master(course, name, gradebook, self.personal)
+    def __init__(self, assignment: Assignment, gradebook: Gradebook, limits: Limits) -> None:
+        assignment.require_released()
+        course, name = assignment.course, assignment.name
+        self.assignment, self.course, self.name, self.limits = assignment, course, name, limits
+        self._edition = assignment.edition()
+        self.master = load_master(assignment, gradebook)
         self.ledger = Ledger(course, name, gradebook, self.master)
         self.publisher = Publisher(course, name)
         self._late_terms = self.ledger.late_terms()
         caps = [float(cap) for cap in vars(limits).values()]
         self._terms = f"{self._edition} {self.master.digest()} {caps}"
 
-    def brief(self, run: Callable[[Job], Run], mark: Callable[..., Any] | None) -> Brief:
-        return Brief(self.course, self.name, self.master, self.limits, self.personal, run, mark)
+    def brief(self, run: Callable[[Job], Run], mark: Marker | None) -> Brief:
+        return Brief(self.assignment, self.master, self.limits, run, mark)
 
     def students(self, chosen: Sequence[str] = ()) -> list[str]:
         found = self.course.folders("submitted", self.name).keys()
@@ -66,11 +54,7 @@ class Assignment:
         except (OSError, RecursionError):
             # Grading will meet the same fault, and report it for this student alone.
             return ""
-        if self.personal:
-            from autograder.assignments.data import frozen_path
-
-            # A student who joins the roster late gets data, and must then be marked on them.
-            parts.append(str(frozen_path(self.course, self.name, student).exists()))
+        parts += self.assignment.student_terms(student)
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
     def up_to_date(self, fingerprints: dict[str, str], new_paths: bool) -> dict[str, Outcome]:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from autograder.assignments.master import Master, MasterNotebook
-from autograder.course.folder import Course
+from autograder.assignments.ordinary import Assignment, Marker
 from autograder.grading import scoring
 from autograder.grading.answers import answer_digests, unanswered
 from autograder.grading.cleaning import inert_name, inert_outputs
@@ -37,14 +37,11 @@ class RunnerFailed(RegkitError):
 class Brief:
     """All that is the same for every student."""
 
-    course: Course
-    name: str
+    assignment: Assignment
     master: Master
     limits: Limits
-    personal: bool
     run: Callable[[Job], Run]
-    # mark_answers, for our assignments.
-    mark: Callable[..., Any] | None = None
+    mark: Marker | None
 
 
 @dataclass
@@ -86,6 +83,7 @@ class _Grading:
         self, brief: Brief, student: str, fingerprint: str, folder: Folder | None = None
     ) -> None:
         self.brief, self.student, self.folder = brief, student, folder or Folder()
+        self.assignment = brief.assignment
         self.outcome = Outcome(State.GRADED, fingerprint=fingerprint)
         self.graded = Graded(student, self.outcome, self.folder.timestamp)
         self.remarks = scoring.Remarks()
@@ -94,8 +92,8 @@ class _Grading:
         self.files: dict[str, bytes] = {}
 
     def read(self) -> None:
-        course, room = self.brief.course, self.brief.limits.disk_mb * MB
-        submitted = course.folder("submitted", self.brief.name, self.student)
+        course, room = self.assignment.course, self.brief.limits.disk_mb * MB
+        submitted = course.folder("submitted", self.assignment.name, self.student)
         self.folder = read_folder(submitted, course.coursedir.ignore, room)
         self.outcome.submission = digest(submitted, course.coursedir.ignore)
         self.graded.timestamp = self.folder.timestamp
@@ -108,7 +106,9 @@ class _Grading:
             held = ", ".join([*self.folder.notebooks, *self.folder.files][:5]) or "nothing"
             return self.give_up(f"No notebook of this assignment was handed in. There is {held}.")
         own = {name: data for name, data in self.folder.files.items() if name in master.editable}
-        self.files = _over(self.folder.files, master.files | own | self._personal_files())
+        self.files = _over(
+            self.folder.files, master.files | own | self.assignment.student_files(self.student)
+        )
         for notebook in master.notebooks:
             self._grade_notebook(notebook, choices[notebook.name])
         shown = {inert_name(n): d for n, d in self.files.items() if d is not master.files.get(n)}
@@ -121,13 +121,6 @@ class _Grading:
         for notebook in self.brief.master.notebooks:
             self._leave_ungraded(notebook, cause, None)
         return self._conclude()
-
-    def _personal_files(self) -> dict[str, bytes]:
-        if not self.brief.personal:
-            return {}
-        from autograder.assignments.marking import student_files
-
-        return student_files(self.brief.course, self.brief.name, self.student)
 
     def _grade_notebook(self, notebook: MasterNotebook, choice: Choice) -> None:
         if choice.rebuilt is None:
@@ -142,15 +135,15 @@ class _Grading:
         document = notebook_document(cells, results, notebook.metadata)
         blank = self.graded.blank[notebook.name] = unanswered(cells)
         marks = self._marks(document)
-        ignore = self.brief.course.config.get("IgnorePattern", {})
+        ignore = self.assignment.course.config.get("IgnorePattern", {})
         ignored = ignore.get("pattern", "") if ignore.get("enabled") else ""
         scores = self.outcome.scores[notebook.name] = {}
         for cell in cells:
             if cell.master and cell.master.is_graded and (name := cell.master.grade_id):
                 if not cell.master.is_test:
                     scores[name] = 0.0 if name in blank else None
-                elif self.brief.personal:
-                    scores[name] = marks.get(name)
+                elif name in marks:
+                    scores[name] = marks[name]
                 else:
                     scores[name] = scoring.score_test(cell, results[cell], ignored, self.remarks)
         self.outcome.answers[notebook.name] = answer_digests(cells)
@@ -182,19 +175,21 @@ class _Grading:
         return results
 
     def _step(self, notebook: MasterNotebook, cell: Cell) -> Step:
-        if self.brief.personal or not cell.is_instructors:
+        if not (self.assignment.has_tests and cell.is_instructors):
             return Step(cell.source)
         role = "test" if cell.master and cell.master.is_test else "given"
         return Step(cell.source, role, notebook.reliance.set_by(cell.source))
 
-    def _marks(self, document: dict[str, Any]) -> dict[str, float]:
+    def _marks(self, document: dict[str, Any]) -> dict[str, float | None]:
         if self.brief.mark is None:
             return {}
-        marking = self.brief.mark(self.brief.course, self.brief.name, self.student, document)
+        marking = self.brief.mark(self.student, document)
         self.remarks.concerns += marking.concerns
         self.outcome.marks |= marking.marks
         # A fault of ours is for a person to mark, and is no zero.
-        return {name: m.points for name, m in marking.marks.items() if m.status != "fault"}
+        return {
+            name: None if m.status == "fault" else m.points for name, m in marking.marks.items()
+        }
 
     def _leave_ungraded(self, notebook: MasterNotebook, cause: str, score: float | None) -> None:
         graded = [str(cell.grade_id) for cell in notebook.cells if cell.is_graded or cell.is_task]

@@ -5,7 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
-from autograder.assignments.edition import edition, has_present_tests
+from autograder.assignments.assignment import open_assignment
+from autograder.assignments.edition import has_present_tests
 from autograder.collection.lateness import Lateness, Timekeeper
 from autograder.course.folder import Course
 from autograder.course.marks import Marked, Question, read_marks
@@ -68,7 +69,11 @@ def standings(course: Course, name: str) -> Standings:
     outcomes = {student: grading.Outcome.load(folder) for student, folder in graded.items()}
     table = Standings(name, timekeeper.due, questions)
     # Once the source is put away, the scores stand as they are.
-    current = edition(course, name) if graded and course.folder("source", name).is_dir() else ""
+    current = (
+        open_assignment(course, name).edition()
+        if graded and course.folder("source", name).is_dir()
+        else ""
+    )
     for student in sorted({*people, *submitted, *marked}):
         standing = table.students[student] = Standing(people.get(student) or Person(student))
         work = marked.get(student)

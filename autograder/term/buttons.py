@@ -6,6 +6,8 @@ from typing import Any
 
 from nbgrader.exchange import default
 
+from autograder.assignments.assignment import open_assignment
+from autograder.assignments.generating import generating, inventory
 from autograder.assignments.release import publish
 from autograder.collection.exchange import collect_exchange
 from autograder.course.folder import Course
@@ -21,6 +23,19 @@ def _reporting(step: default.Exchange) -> Iterator[tuple[Course, str]]:
         yield Course(step.coursedir.root), step.coursedir.assignment_id
     except RegkitError as error:
         step.fail(str(error))
+
+
+class GeneratingExporter(Takeover):
+    def run(self, course: Course, name: str, students: list[str]) -> None:
+        converter: Any = self.parent
+        assignment, wanted = open_assignment(course, name), f"{course.coursedir.notebook_id}.ipynb"
+        if any(assignment.release_folder.glob(wanted)) and not converter.force:
+            converter.log.info("Skipping existing assignment: %s", assignment.release_folder)
+            return
+        with course.changing() as batch, generating(assignment, batch, converter) as made:
+            lines = inventory(list(made.files), made.withheld)
+        converter.log.info("%s", "\n".join(lines))
+        converter.run_post_convert_hook()
 
 
 class ReleaseAssignment(default.ExchangeReleaseAssignment):

@@ -41,13 +41,12 @@ def init(
 
 def release(name: Name) -> None:
     """Give an assignment out. Run it again after a change: students keep their data."""
-    from autograder.assignments.assignment import is_personal
     from autograder.assignments.generating import inventory
     from autograder.assignments.release import release as release_assignment
 
     course = Course.find()
     released = release_assignment(course, name)
-    if not is_personal(course, name):
+    if released.students is None:
         typer.echo(f"Released {name}.")
     elif released.students:
         size, new = counted(len(released.students), "student"), len(released.new)

@@ -8,8 +8,8 @@ import nbformat
 import numpy as np
 from nbgrader import api
 
-from autograder.assignments.assignment import source_of
 from autograder.assignments.release import release, set_due
+from autograder.assignments.source import source_of
 from autograder.collection.download import collect_archive
 from autograder.collection.exchange import collect_exchange
 from autograder.course.exchange import exchange_root

@@ -10,11 +10,8 @@ from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_output
 
-from autograder.assignments.assignment import is_personal, source_of
-from autograder.assignments.data import packed_data
-from autograder.assignments.generating import course_of
-from autograder.assignments.keys import marking_guides
-from autograder.assignments.marking import data_owner
+from autograder.assignments.assignment import open_assignment
+from autograder.course.folder import Course
 from autograder.grading.outcome import read_outcome
 from regkit.assignment.protocol import grade_id
 from regkit.errors import RegkitError
@@ -25,12 +22,10 @@ class MarkerNotes(Preprocessor):
         # Only formgrader's marking page names a submission.
         if "submission_id" not in resources:
             return nb, resources
-        course, name, student = course_of(self), resources["assignment_id"], resources["student"]
-        if not is_personal(course, name):
-            return nb, resources
+        course = Course(self.config.CourseDirectory.get("root", "."))
+        name, student = resources["assignment_id"], resources["student"]
         try:
-            packed = packed_data(course, name, data_owner(course, name, student))
-            guides = marking_guides(source_of(course, name), packed)
+            guides = open_assignment(course, name).guides(student)
         except RegkitError as error:
             guides = {"my-data": f"The rubrics cannot be shown: {error}"}
         outcome, cells = read_outcome(course, name, student), []

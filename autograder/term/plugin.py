@@ -26,7 +26,7 @@ def configure(c: "Config", config_file: str) -> None:
     c.Exchange.timezone = "UTC"
     c.NbGraderAPI.timezone = settings.get("timezone", "UTC")
 
-    c.GenerateAssignment.exporter_class = "autograder.assignments.generating.GeneratingExporter"
+    c.GenerateAssignment.exporter_class = "autograder.term.buttons.GeneratingExporter"
     c.ExchangeFactory.release_assignment = "autograder.term.buttons.ReleaseAssignment"
     c.ExchangeFactory.collect = "autograder.term.buttons.Collect"
     c.ExchangeFactory.release_feedback = "autograder.term.buttons.ReleaseFeedback"

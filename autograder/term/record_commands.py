@@ -23,13 +23,15 @@ def roster(
     encoding: Encoding = None,
 ) -> None:
     """Add the students in a class list, or show the roster."""
+    from autograder.assignments.release import refresh
     from autograder.course.people import Directory
     from autograder.lms.roster import import_roster
 
     course = Course.find()
     if file:
         _say(import_roster(course, file, id_column, encoding).summary())
-        _refresh(course)
+        if names := refresh(course):
+            _say([f"Brought the release of {', '.join(names)} up to date."])
     else:
         people = Directory.of(course).people.values()
         _say(f"{p.id}\t{p.first_name} {p.last_name}\t{p.email}" for p in people)
@@ -43,6 +45,7 @@ def due(
     ] = None,
 ) -> None:
     """Set an assignment's deadline, or show deadlines and extensions."""
+    from autograder.assignments.assignment import open_assignment
     from autograder.assignments.release import set_due
     from autograder.course.deadlines import deadline_text, due_dates
     from autograder.course.records import read_ledger
@@ -54,8 +57,8 @@ def due(
         _say([f"{each}: {deadline_text(course, each)}"])
         extended = read_ledger(course).extensions.get(each, {})
         _say(f"  {student}: {deadline_text(course, each, student)}" for student in extended)
-    if when:
-        _refresh(course, name)
+    if name and when and open_assignment(course, name).needs_renewing():
+        _say([f"Brought the release of {name} up to date."])
 
 
 def extend(
@@ -149,13 +152,6 @@ def report(
     to = to or course.root / EXPORTS / f"{name}-report.html"
     write_report(course, name, to)
     _say([f"Wrote {to}"])
-
-
-def _refresh(course: Course, only: str | None = None) -> None:
-    from autograder.assignments.release import refresh
-
-    if names := refresh(course, only):
-        _say([f"Brought the release of {', '.join(names)} up to date."])
 
 
 def _say(lines: Iterable[str]) -> None:

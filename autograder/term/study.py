@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from autograder.assignments.assignment import is_personal
 from autograder.assignments.data import packed_data
 from autograder.assignments.release import release
+from autograder.assignments.source import source_path
 from autograder.authoring.withheld import contents
 from autograder.course.folder import Course
 from autograder.course.submitted import Collected, receiving
@@ -32,7 +32,7 @@ def study(assignment: str, here: Path) -> str:
         here = here.parent
     course, folder = Course(here / HIDDEN).recovered(), here / name
     if folder.exists():
-        if not is_personal(course, name):
+        if not source_path(course, name).is_file():
             raise RegkitError(f"{folder} was not set by this command. Run it in another folder.")
         return _grade(course, name, folder)
 

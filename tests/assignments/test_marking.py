@@ -10,8 +10,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_output
 
-from autograder.assignments.assignment import source_of
-from autograder.assignments.marking import mark_answers, student_files
+from autograder.assignments.assignment import open_assignment
+from autograder.assignments.marking import mark_answers
+from autograder.assignments.source import source_of
 from autograder.course.folder import Course
 from autograder.grading.outcome import State, read_outcome
 from autograder.results.standing import standings
@@ -146,7 +147,7 @@ def test_an_absolute_path_is_named_and_costs_only_its_question(course):
 
 
 def test_the_sandbox_gets_one_students_data_and_no_way_to_the_exchange(course):
-    files = student_files(course, "quiz", "right")
+    files = open_assignment(course, "quiz").student_files("right")
     assert files.keys() == {"assignment.json", "my-data.json.gz"}
     assert json.loads(files["assignment.json"])["exchange"] == ""
 

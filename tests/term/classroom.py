@@ -8,9 +8,8 @@ from pathlib import Path
 import nbformat
 from typer.testing import CliRunner
 
-from autograder.assignments.assignment import source_of
-from autograder.assignments.data import frozen_path
 from autograder.assignments.release import release
+from autograder.assignments.source import frozen_path, source_of
 from autograder.course.folder import Course
 from autograder.term.creating import create_course
 from autograder.term.simulation import released_notebook, solutions, submit_as, worked

@@ -7,9 +7,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from autograder.assignments.assignment import source_of
 from autograder.assignments.data import packed_data
 from autograder.assignments.keys import marking_guides
+from autograder.assignments.source import source_of
 from autograder.authoring.withheld import sort_files
 from autograder.course.folder import Course
 from tests.grading import ordinary

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from autograder.assignments.assignment import source_of
+from autograder.assignments.source import source_of
 from autograder.grading.outcome import State, read_outcome
 from autograder.term.creating import bundled_assignments
 from autograder.term.simulation import released_notebook

@@ -14,9 +14,9 @@ from autograder.course.folder import RECEIPTS, TOKEN_FILE, Course
 from autograder.course.late_policy import LatePolicy
 from autograder.course.lock import course_lock
 from autograder.course.people import MOODLE, Directory
-from autograder.course.records import editing, read_ledger
+from autograder.course.records import editing_records, read_records
 from autograder.course.submitted import Collected, earlier_work, receiving, stamp_of
-from autograder.course.zips import UNREADABLE, Item, inner_items, opened
+from autograder.course.zips import UNREADABLE, Member, inner_members, opened
 from autograder.lms.class_list import ClassList
 from autograder.lms.hand_ins import check_assignment, take_rows, take_worksheet
 from autograder.lms.senders import (
@@ -62,7 +62,7 @@ def collect_archive(
     result = Collected()
     with course_lock(course):
         if sheet:
-            check_assignment(sheet, read_ledger(course), name)
+            check_assignment(sheet, read_records(course), name)
         if path:
             _collect(course, name, Path(path), sheet, result)
         if sheet:
@@ -72,13 +72,13 @@ def collect_archive(
 
 
 def _clues(course: Course, name: str, sheet: ClassList | None) -> Clues:
-    directory, ledger = Directory.of(course), read_ledger(course)
-    rows, students = [Row(**row) for row in ledger.waiting.values()], {}
+    directory, records = Directory.of(course), read_records(course)
+    rows, students = [Row(**row) for row in records.waiting.values()], {}
     if sheet and sheet.worksheet:
         rows = sheet.worksheet.rows()
         students = {rows[i].number: owner for i, owner in sheet.owners(directory, {})[0].items()}
     by_number = {row.number: row for row in rows}
-    return Clues(name, directory, by_number, students, ledger.prefixes.get(name, {}))
+    return Clues(name, directory, by_number, students, records.prefixes.get(name, {}))
 
 
 def _collect(
@@ -91,8 +91,8 @@ def _collect(
     with opened(path) as items:
         uploads, unmatched = sort_by_student(items, clues)
         late = sorted(student for student, upload in uploads.items() if upload.late)
-        with editing(course) as ledger:
-            ledger.downloads.setdefault(name, {})[now.isoformat()] = late
+        with editing_records(course) as records:
+            records.downloads.setdefault(name, {})[now.isoformat()] = late
         for student, upload in sorted(uploads.items()):
             try:
                 files = _as_released(_contents(upload.items, course), masters)
@@ -121,19 +121,19 @@ def _collect(
 
 def _record(course: Course, name: str, uploads: dict[str, Upload]) -> None:
     """Note what the LMS says of the work that is now in submitted/, and of no other."""
-    with editing(course) as ledger:
+    with editing_records(course) as records:
         for student, upload in uploads.items():
-            ledger.overtaken.get(name, {}).pop(student, None)
+            records.overtaken.get(name, {}).pop(student, None)
             if upload.prefix:
-                ledger.prefixes.setdefault(name, {})[student] = upload.prefix
-                ledger.attachments.setdefault(name, {})[student] = upload.attachment
+                records.prefixes.setdefault(name, {})[student] = upload.prefix
+                records.attachments.setdefault(name, {})[student] = upload.attachment
             if is_from_canvas(upload.prefix) and not upload.late:
-                ledger.punctual.setdefault(name, {})[student] = stamp_of(course, name, student)
+                records.punctual.setdefault(name, {})[student] = stamp_of(course, name, student)
 
 
 def _waiting(course: Course, clues: Clues, uploads: dict[str, Upload]) -> dict[str, Row]:
     """The rows for this work, in a worksheet that came before it."""
-    senders, rows = participants(read_ledger(course), clues.name), {}
+    senders, rows = participants(read_records(course), clues.name), {}
     for number, row in clues.rows.items():
         member = clues.directory.find(MOODLE + number) if row.group else None
         student = senders.get(number) or member
@@ -145,7 +145,7 @@ def _waiting(course: Course, clues: Clues, uploads: dict[str, Upload]) -> dict[s
 def _about_time(course: Course, name: str) -> list[str]:
     if not LatePolicy.of(course).active:
         return []
-    timekeeper, held = Timekeeper(course, name, read_ledger(course)), defaultdict(list)
+    timekeeper, held = Timekeeper(course, name, read_records(course)), defaultdict(list)
     for student in sorted(course.folders("submitted", name)):
         unsure = timekeeper.lateness(student, stamp_of(course, name, student), None).unsure
         held[unsure].append(student)
@@ -170,9 +170,9 @@ def _about_time(course: Course, name: str) -> list[str]:
 
 def return_names(course: Course, name: str) -> dict[str, str]:
     """The name by which the LMS knows whose each file of feedback is, in a zip of them all."""
-    ledger, names = read_ledger(course), {}
-    for student, prefix in ledger.prefixes.get(name, {}).items():
-        own = ledger.attachments.get(name, {}).get(student) or f"{name}-feedback.ipynb"
+    records, names = read_records(course), {}
+    for student, prefix in records.prefixes.get(name, {}).items():
+        own = records.attachments.get(name, {}).get(student) or f"{name}-feedback.ipynb"
         if not is_from_canvas(prefix):
             names[student] = f"{prefix}{name}-feedback.html"
         elif own.lower().endswith((".ipynb", ".zip", ".html")):
@@ -181,11 +181,11 @@ def return_names(course: Course, name: str) -> dict[str, str]:
     return names
 
 
-def _contents(items: list[Item], course: Course) -> Files:
+def _contents(items: list[Member], course: Course) -> Files:
     limit = course.coursedir.max_dir_size * 1000
     unwanted = [*course.coursedir.ignore, *RECEIPTS, CLASS_DATA_FILE]
 
-    def checked(found: list[Item]) -> list[Item]:
+    def checked(found: list[Member]) -> list[Member]:
         kept = [
             item
             for item in found
@@ -198,7 +198,9 @@ def _contents(items: list[Item], course: Course) -> Files:
     items = checked(items)
     if not any(_is_notebook(item.path) for item in items):
         for packed in [item for item in items if item.path.suffix.lower() == ".zip"]:
-            items = checked([*(item for item in items if item is not packed), *inner_items(packed)])
+            items = checked(
+                [*(item for item in items if item is not packed), *inner_members(packed)]
+            )
     files: Files = {}
     for item in items:
         # Windows would read these as a drive or a stream, or refuse them.

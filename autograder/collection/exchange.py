@@ -14,7 +14,7 @@ from autograder.course.deadlines import course_zone, due_date
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import STAMP_FILE, Course
 from autograder.course.lock import course_lock
-from autograder.course.records import editing
+from autograder.course.records import editing_records
 from autograder.course.submitted import Collected, receiving
 from regkit.assignment.manifest import plain_id
 from regkit.errors import RegkitError
@@ -126,8 +126,8 @@ def _note_change(
     A restored backup moves that time too, so it holds a score for a person and sets no penalty.
     """
     stamp, changed = (time.replace(tzinfo=None).isoformat() for time in (stamped, touched))
-    with editing(course) as ledger:
-        ledger.changed.setdefault(name, {})[student] = {stamp: changed}
+    with editing_records(course) as records:
+        records.changed.setdefault(name, {})[student] = {stamp: changed}
 
 
 def _copy_plain_files(submission: _Submission, draft: Path, course: Course) -> datetime:

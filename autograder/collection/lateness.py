@@ -8,7 +8,7 @@ from autograder.course.deadlines import course_zone, due_date, extended, local_t
 from autograder.course.folder import Course
 from autograder.course.late_policy import LatePolicy
 from autograder.course.marks import Marked
-from autograder.course.records import Ledger
+from autograder.course.records import Records
 from autograder.lms.senders import is_from_canvas
 from autograder.lms.worksheet import Row
 from autograder.wording import counted
@@ -39,17 +39,17 @@ class Lateness:
 class Timekeeper:
     """Judges the lateness of the submissions to one assignment."""
 
-    def __init__(self, course: Course, name: str, ledger: Ledger) -> None:
-        self.course, self.name, self.ledger = course, name, ledger
+    def __init__(self, course: Course, name: str, records: Records) -> None:
+        self.course, self.name, self.records = course, name, records
         self.due, self.policy = due_date(course, name), LatePolicy.of(course)
-        self._downloads = ledger.downloads.get(name, {})
+        self._downloads = records.downloads.get(name, {})
 
     def lateness(self, student: str, stamp: str, work: Marked | None) -> Lateness:
         """The stamp is a standing's: a time in ISO form, "undated", or empty for no work."""
         row, due = self._row(student, stamp), self.due
         if due and row and row.extension:
             due = max(due, self._local(row.extension))
-        due = extended(due, self.ledger.extensions.get(self.name, {}).get(student))
+        due = extended(due, self.records.extensions.get(self.name, {}).get(student))
         if self.due and due and work and work.extension:
             due = max(due, self.due + work.extension)
         if stamp not in self._downloads:
@@ -60,7 +60,7 @@ class Timekeeper:
             found = self._by_moodle(row, self._local(row.time) if row.time else None, due)
         else:
             found = self._by_download(student, stamp, due)
-        ruling = self.ledger.ruling(self.name, student, stamp)
+        ruling = self.records.ruling(self.name, student, stamp)
         stated = ruling.get("days_late")
         if stated is None and found.unsure is Unsure.DISPUTED:
             stated = found.days if ruling.get("by_time") else None
@@ -77,7 +77,7 @@ class Timekeeper:
 
     def objection(self, student: str, stamp: str) -> str:
         """Why this may not be the work that the student means to be graded, if it may not."""
-        if self.ledger.overtaken.get(self.name, {}).get(student) == stamp:
+        if self.records.overtaken.get(self.name, {}).get(student) == stamp:
             return "it changed in Moodle after you collected it: collect a new download"
         row = self._row(student, stamp)
         return "Moodle has it as a draft that was never submitted" if row and row.draft else ""
@@ -89,7 +89,7 @@ class Timekeeper:
         return round(min(sum(work.penalties.values()), points), 4) if days else 0
 
     def _row(self, student: str, stamp: str) -> Row | None:
-        stored = self.ledger.reports.get(self.name, {}).get(student, {}).get(stamp)
+        stored = self.records.reports.get(self.name, {}).get(student, {}).get(stamp)
         return Row(**stored) if stored else None
 
     def _local(self, clock: str) -> datetime:
@@ -104,7 +104,7 @@ class Timekeeper:
         if stamp in ("", "undated"):
             return Lateness(due, None)
         days = self.policy.days_late(_utc(stamp), due)
-        changed = self.ledger.changed.get(self.name, {}).get(student, {}).get(stamp)
+        changed = self.records.changed.get(self.name, {}).get(student, {}).get(stamp)
         if changed and (later := self.policy.days_late(_utc(changed), due)) > days:
             doubt = f"its files changed after its stamp, {counted(later, 'day')} late"
             return Lateness(due, _utc(stamp), days, doubt, Unsure.LATE)
@@ -118,12 +118,12 @@ class Timekeeper:
             return Lateness(due, None)
         if student in self._downloads[stamp]:
             return Lateness(due, None, 0, "Canvas calls it late, but not by how much", Unsure.LATE)
-        if stamp in self.ledger.assumed.get(self.name, []):
-            prefix = self.ledger.prefixes.get(self.name, {}).get(student, "")
+        if stamp in self.records.assumed.get(self.name, []):
+            prefix = self.records.prefixes.get(self.name, {}).get(student, "")
             earlier = [time for time in self._downloads if time < stamp]
             on_time = is_from_canvas(prefix) or not any(map(is_late, earlier))
         else:
-            on_time = not due or self.ledger.punctual.get(self.name, {}).get(student) == stamp
+            on_time = not due or self.records.punctual.get(self.name, {}).get(student) == stamp
         if on_time:
             return Lateness(due, None)
         doubt = (

@@ -9,7 +9,7 @@ from nbgrader.api import Assignment
 from autograder.course.dates import named_zone, read_moment
 from autograder.course.folder import SOURCES, Course
 from autograder.course.people import Directory
-from autograder.course.records import editing, read_ledger
+from autograder.course.records import editing_records, read_records
 from regkit.errors import RegkitError
 
 
@@ -68,8 +68,8 @@ def extend(course: Course, name: str, student: str, text: str) -> datetime:
         until = read_moment(text, zone)
     if until < due:
         raise RegkitError(f"That is before the class's deadline, {local_text(course, due)}.")
-    with editing(course) as ledger:
-        given = ledger.extensions.setdefault(name, {})
+    with editing_records(course) as records:
+        given = records.extensions.setdefault(name, {})
         given[student] = until.isoformat()
         if until == due:
             del given[student]
@@ -82,6 +82,6 @@ def extended(due: datetime | None, extension: str | None) -> datetime | None:
 
 
 def deadline_text(course: Course, name: str, student: str = "") -> str:
-    extension = read_ledger(course).extensions.get(name, {}).get(student)
+    extension = read_records(course).extensions.get(name, {}).get(student)
     due = extended(due_date(course, name), extension)
     return local_text(course, due) if due else "no deadline"

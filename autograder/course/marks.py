@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 
 @dataclass(frozen=True)
-class Question:
+class GradedCell:
     # The grade id, after its notebook's name if the assignment has several.
     name: str
     points: float
@@ -25,7 +25,7 @@ class Marked:
     penalties: dict[str, float] = field(default_factory=dict)
 
 
-def read_marks(session: Session, name: str) -> tuple[list[Question], dict[str, Marked]]:
+def read_marks(session: Session, name: str) -> tuple[list[GradedCell], dict[str, Marked]]:
     questions = _questions(session, name)
     work, notebook, grade = api.SubmittedAssignment, api.SubmittedNotebook, api.Grade
     assignment = session.query(api.Assignment.id).filter(api.Assignment.name == name).scalar()
@@ -55,7 +55,7 @@ def read_marks(session: Session, name: str) -> tuple[list[Question], dict[str, M
     return list(questions.values()), students
 
 
-def _questions(session: Session, name: str) -> dict[str, Question]:
+def _questions(session: Session, name: str) -> dict[str, GradedCell]:
     notebooks = session.query(api.Notebook).join(api.Assignment).filter(api.Assignment.name == name)
     found = notebooks.order_by(api.Notebook.name).all()
     questions = {}
@@ -64,5 +64,5 @@ def _questions(session: Session, name: str) -> dict[str, Question]:
         answers = {cell.name for cell in notebook.solution_cells}
         for cell in *notebook.grade_cells, *notebook.task_cells:
             manual = cell.name in answers or isinstance(cell, api.TaskCell)
-            questions[cell.id] = Question(prefix + cell.name, cell.max_score, manual)
+            questions[cell.id] = GradedCell(prefix + cell.name, cell.max_score, manual)
     return questions

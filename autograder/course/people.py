@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from nbgrader.api import Student
 
 from autograder.course.folder import Course
-from autograder.course.records import read_ledger
+from autograder.course.records import read_records
 from regkit.assignment.manifest import plain_id
 from regkit.errors import RegkitError
 
@@ -56,7 +56,7 @@ class Directory:
         columns = Student.id, Student.first_name, Student.last_name, Student.email
         with course.gradebook() as gradebook:
             rows = gradebook.db.query(*columns, Student.lms_user_id).order_by(Student.id).all()
-        known = read_ledger(course).aliases
+        known = read_records(course).aliases
         people = []
         for student, first, last, email, lms_id in rows:
             aliases = known.get(student, [])

@@ -13,11 +13,11 @@ from regkit.common.saving import write_whole
 from regkit.errors import RegkitError
 
 FORMAT = 2
-LEDGER_FILE = "records.json"
+RECORDS_FILE = "records.json"
 
 
 @dataclass
-class Ledger:
+class Records:
     format: int = FORMAT
     # By student: the other ids that an LMS knows them by.
     aliases: dict[str, list[str]] = field(default_factory=dict)
@@ -53,24 +53,24 @@ class Ledger:
         return ruling if ruling.get("stamp") == stamp else {}
 
 
-def read_ledger(course: Course) -> Ledger:
-    path = course.root / LEDGER_FILE
+def read_records(course: Course) -> Records:
+    path = course.root / RECORDS_FILE
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:
             raise RegkitError(f"{path} is from a newer regkit. Upgrade regkit to use it.")
         if stored["format"] == 1:
             stored["assumed"] = {name: [*at] for name, at in stored.get("downloads", {}).items()}
-        return Ledger(**stored | {"format": FORMAT})
+        return Records(**stored | {"format": FORMAT})
     except FileNotFoundError:
-        return Ledger()
+        return Records()
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise RegkitError(f"{path} is damaged ({error}). Restore it from your backup.") from error
 
 
 @contextmanager
-def editing(course: Course) -> Iterator[Ledger]:
-    with FileLock(course.root / f".{LEDGER_FILE}.lock"):
-        ledger = read_ledger(course)
-        yield ledger
-        write_whole(course.root / LEDGER_FILE, json.dumps(asdict(ledger), indent=1).encode())
+def editing_records(course: Course) -> Iterator[Records]:
+    with FileLock(course.root / f".{RECORDS_FILE}.lock"):
+        records = read_records(course)
+        yield records
+        write_whole(course.root / RECORDS_FILE, json.dumps(asdict(records), indent=1).encode())

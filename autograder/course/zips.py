@@ -20,14 +20,14 @@ UNREADABLE = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError)
 
 
 @dataclass(frozen=True)
-class Item:
+class Member:
     path: PurePosixPath
     size: int
     read: Callable[[], bytes]
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[list[Item]]:
+def opened(path: Path) -> Iterator[list[Member]]:
     if path.is_dir():
         yield _within_limits(_folder_items(path), str(path))
     elif not path.exists():
@@ -45,7 +45,7 @@ def zipped(files: dict[str, bytes]) -> bytes:
     return content.getvalue()
 
 
-def inner_items(item: Item) -> list[Item]:
+def inner_members(item: Member) -> list[Member]:
     """The files in a zip that a student uploaded."""
     return _zip_items(_zip(io.BytesIO(item.read()), item.path.name), item.path.name)
 
@@ -57,24 +57,24 @@ def _zip(file: Path | io.BytesIO, label: str) -> zipfile.ZipFile:
         raise RegkitError(f"{label} is not a zip, or its download was cut short.") from error
 
 
-def _folder_items(folder: Path) -> list[Item]:
+def _folder_items(folder: Path) -> list[Member]:
     items = []
     for path in sorted(folder.rglob("*")):
         # A link could lead to anything that the instructor can read.
         if stat.S_ISREG((status := path.lstat()).st_mode):
             inner = PurePosixPath(path.relative_to(folder).as_posix())
-            items.append(Item(inner, status.st_size, path.read_bytes))
+            items.append(Member(inner, status.st_size, path.read_bytes))
     return items
 
 
-def _zip_items(archive: zipfile.ZipFile, label: str) -> list[Item]:
+def _zip_items(archive: zipfile.ZipFile, label: str) -> list[Member]:
     items = []
     for info in archive.infolist():
         path = PurePosixPath(_name(info).replace("\\", "/"))
         if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:", str(path)):
             raise RegkitError(f"{label} was refused: {info.filename!r} points outside its folder.")
         if not (info.filename.endswith(("/", "\\")) or stat.S_ISLNK(info.external_attr >> 16)):
-            items.append(Item(path, info.file_size, partial(_member, archive, info)))
+            items.append(Member(path, info.file_size, partial(_member, archive, info)))
     return _within_limits(items, label)
 
 
@@ -92,7 +92,7 @@ def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
         return member.read(info.file_size + 1)
 
 
-def _within_limits(items: list[Item], label: str) -> list[Item]:
+def _within_limits(items: list[Member], label: str) -> list[Member]:
     if len(items) > MAX_FILES or sum(item.size for item in items) > MAX_BYTES:
         raise RegkitError(
             f"{label} was refused: it holds over {MAX_FILES:,} files or {MAX_BYTES // 10**9} GB. "

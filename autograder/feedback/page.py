@@ -11,7 +11,7 @@ from nbgrader import api
 from autograder.assignments.assignment import open_assignment
 from autograder.course.deadlines import local_text
 from autograder.course.folder import Course
-from autograder.feedback.questions import Item, Work, ordinary_items, personal_items
+from autograder.feedback.questions import QuestionFeedback, Work, ordinary_items, personal_items
 from autograder.results.markup import rendered, rendered_comment
 from autograder.results.standing import Standing, State, standings
 from autograder.wording import counted, figure
@@ -73,9 +73,11 @@ class Pages:
             notes += [*standing.outcome.notes, *standing.outcome.repairs]
         return notes
 
-    def _items(self, standing: Standing, self_marked: bool) -> tuple[list[Item], list[str]]:
+    def _items(
+        self, standing: Standing, self_marked: bool
+    ) -> tuple[list[QuestionFeedback], list[str]]:
         """The questions, and the comments that belong to none of them."""
-        student, items, general = standing.person.id, list[Item](), list[str]()
+        student, items, general = standing.person.id, list[QuestionFeedback](), list[str]()
         handed_in = self.course.folder("submitted", self.name, student)
         for notebook in self.notebooks:
             path = self.course.folder("autograded", self.name, student) / f"{notebook}.ipynb"

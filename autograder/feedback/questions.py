@@ -26,7 +26,7 @@ _VERDICTS = {
 
 
 @dataclass
-class Item:
+class QuestionFeedback:
     title: str
     # None until it has been marked.
     earned: float | None
@@ -88,13 +88,15 @@ class Work:
 
 def personal_items(
     source: Source, work: Work, marks: Mapping[str, Mark], guides: Mapping[str, str]
-) -> Iterator[Item]:
+) -> Iterator[QuestionFeedback]:
     positions = {grade_id(cell): position for position, cell in enumerate(work.cells)}
     for number, exercise in enumerate(source.exercises, 1):
         name = exercise.name
         answer = name if exercise.kind == "written" else f"{name}-answer"
         title = f"{number}. {exercise.title or name}"
-        item = Item(title, work.earned.get(name), exercise.points, prompt=exercise.prompt)
+        item = QuestionFeedback(
+            title, work.earned.get(name), exercise.points, prompt=exercise.prompt
+        )
         item.section = exercise.section
         if answer in positions:
             cells = work.answer(positions[answer])
@@ -110,7 +112,7 @@ def personal_items(
         yield item
 
 
-def ordinary_items(work: Work, prefix: str) -> Iterator[Item]:
+def ordinary_items(work: Work, prefix: str) -> Iterator[QuestionFeedback]:
     """Tests are left out. So are outputs and an error's text, which could repeat a hidden test.
 
     Only the figures that were drawn before the first test ran are shown.
@@ -125,7 +127,7 @@ def ordinary_items(work: Work, prefix: str) -> Iterator[Item]:
         answers += work.answer(position)[1:] if role.get("task") else []
         names.append(name)
         if role.get("grade") or role.get("task"):
-            item = Item(prefix + name, work.earned.get(name), float(role["points"]))
+            item = QuestionFeedback(prefix + name, work.earned.get(name), float(role["points"]))
             item.answers = [shown_cell(answer, work.folder) for answer in answers]
             item.figures = [] if tested else figures(answers)
             item.comments, answers, names = work.comments_on(*names), [], []
@@ -137,7 +139,7 @@ def ordinary_items(work: Work, prefix: str) -> Iterator[Item]:
             yield item
 
 
-def _explain(item: Item, mark: Mark) -> None:
+def _explain(item: QuestionFeedback, mark: Mark) -> None:
     if item.earned is None:
         return
     if abs(item.earned - mark.points) > 1e-6:

@@ -1,6 +1,5 @@
 """Write the class's feedback, and return it through the exchange or in a zip for an LMS."""
 
-import shutil
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
@@ -11,12 +10,12 @@ from nbgrader.utils import notebook_hash
 from autograder.collection.download import return_names
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import RECEIPTS, TOKEN_FILE, Course
-from autograder.course.records import read_ledger
+from autograder.course.records import read_records
 from autograder.course.zips import zipped
 from autograder.feedback.notebook import as_notebook
 from autograder.feedback.page import Pages
-from autograder.results.standing import Standing, State
-from regkit.common.saving import write_whole
+from autograder.results.standing import STATED_FILE, Standing, State
+from regkit.common.saving import together, write_whole
 from regkit.errors import RegkitError
 
 RETURNS = "returns"
@@ -34,7 +33,7 @@ class Returned:
 def return_feedback(course: Course, name: str, unfinished: bool = False) -> Returned:
     result = Returned()
     uploads: dict[str, bytes] = {}
-    lms_names, downloads = return_names(course, name), read_ledger(course).downloads.get(name, {})
+    lms_names, downloads = return_names(course, name), read_records(course).downloads.get(name, {})
     for student, standing, page in write_pages(course, name, result, unfinished=unfinished):
         by_exchange = standing.handed_in and standing.stamp not in downloads
         if by_exchange and deliver(course, name, student):
@@ -77,7 +76,7 @@ def write_pages(
             result.held[standing.state].append(student)
             continue
         page = pages.page(student)
-        _keep(course, name, student, page, pages.notebooks)
+        _keep(pages, student, page)
         result.written.append(student)
         yield student, standing, page
 
@@ -104,12 +103,13 @@ def deliver(course: Course, name: str, student: str) -> bool:
     return True
 
 
-def _keep(course: Course, name: str, student: str, page: str, notebooks: list[str]) -> None:
+def _keep(pages: Pages, student: str, page: str) -> None:
     """Fill feedback/STUDENT/NAME as nbgrader does."""
-    folder = course.folder("feedback", name, student)
-    shutil.rmtree(folder, ignore_errors=True)
-    for notebook in notebooks:
-        write_whole(folder / f"{notebook}.html", page.encode(errors="replace"))
-    for file in RECEIPTS:
-        if (original := course.folder("submitted", name, student) / file).is_file():
-            write_whole(folder / file, original.read_bytes())
+    submitted = pages.course.folder("submitted", pages.name, student)
+    files = {
+        file: (submitted / file).read_bytes() for file in RECEIPTS if (submitted / file).is_file()
+    }
+    files |= {f"{notebook}.html": page.encode(errors="replace") for notebook in pages.notebooks}
+    files[STATED_FILE] = pages.table.stated(student)
+    with together() as batch:
+        batch.write_folder(pages.course.folder("feedback", pages.name, student), files)

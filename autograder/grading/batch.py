@@ -97,7 +97,7 @@ def _due(
     """The students to grade, with their fingerprints. The rest go straight into the summary."""
     students = session.students(chosen)
     if not session.course.config.Autograde.get("create_student", True):
-        summary.unknown = sorted(set(students) - session.ledger.students())
+        summary.unknown = sorted(set(students) - session.recorder.students())
     fingerprints = {s: session.fingerprint(s) for s in students if s not in summary.unknown}
     if not force:
         summary.outcomes = session.up_to_date(fingerprints, new_paths)

@@ -16,7 +16,7 @@ FORMAT = 2
 OUTCOME_FILE = "regkit-outcome.json"
 
 
-class State(StrEnum):
+class Condition(StrEnum):
     GRADED = "graded"
     REPAIRED = "repaired"
     NEEDS_A_LOOK = "needs_a_look"
@@ -24,12 +24,12 @@ class State(StrEnum):
 
     @property
     def label(self) -> str:
-        return "graded with repairs" if self is State.REPAIRED else self.replace("_", " ")
+        return "graded with repairs" if self is Condition.REPAIRED else self.replace("_", " ")
 
 
 @dataclass
 class Outcome:
-    state: State
+    state: Condition
     # Why it needs a look or is unreadable.
     cause: str = ""
     repairs: list[str] = field(default_factory=list)
@@ -65,7 +65,7 @@ class Outcome:
             stored = json.loads((folder / OUTCOME_FILE).read_text(encoding="utf-8"))
             if stored["format"] > FORMAT:
                 raise RegkitError(f"{folder} was graded by a newer regkit. Upgrade regkit.")
-            stored["state"] = State(stored["state"])
+            stored["state"] = Condition(stored["state"])
             stored["marks"] = {name: Mark(**mark) for name, mark in stored["marks"].items()}
             return cls(**stored)
         except (OSError, ValueError, KeyError, TypeError, AttributeError):

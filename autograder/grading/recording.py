@@ -25,7 +25,7 @@ EARLIER_COMMENT = "On your earlier answer: "
 Scores = dict[str, dict[str, float | None]]
 
 
-class Ledger:
+class Recorder:
     def __init__(self, course: Course, name: str, gradebook: api.Gradebook, master: Master) -> None:
         self._session = gradebook.db
         self._questions = {nb.name: questions_of(nb.cells) for nb in master.notebooks}

@@ -7,11 +7,11 @@ from nbgrader.api import Gradebook
 
 from autograder.assignments.master import load_master
 from autograder.assignments.ordinary import Assignment, Marker
-from autograder.course.records import read_ledger
+from autograder.course.records import read_records
 from autograder.grading import reading
-from autograder.grading.outcome import Outcome, State, read_outcome
+from autograder.grading.outcome import Condition, Outcome, read_outcome
 from autograder.grading.publishing import Publisher
-from autograder.grading.recording import Ledger
+from autograder.grading.recording import Recorder
 from autograder.grading.submission import Brief, Graded
 from regkit.errors import RegkitError
 from regkit.kernel.job import Job, Run
@@ -27,9 +27,9 @@ class Session:
         self.assignment, self.course, self.name, self.limits = assignment, course, name, limits
         self._edition = assignment.edition()
         self.master = load_master(assignment, gradebook)
-        self.ledger = Ledger(course, name, gradebook, self.master)
+        self.recorder = Recorder(course, name, gradebook, self.master)
         self.publisher = Publisher(course, name)
-        self._late_terms = self.ledger.late_terms()
+        self._late_terms = self.recorder.late_terms()
         caps = [float(cap) for cap in vars(limits).values()]
         self._terms = f"{self._edition} {self.master.digest()} {caps}"
 
@@ -63,13 +63,13 @@ class Session:
         Work that lacked a path or a package is tried again until the instructor accepts it, and
         after that only with `new_paths`: an upgrade alone must not move a final score.
         """
-        recorded, standing = self.ledger.recorded_scores(), {}
-        rulings = {} if new_paths else read_ledger(self.course).rulings.get(self.name, {})
+        recorded, standing = self.recorder.recorded_scores(), {}
+        rulings = {} if new_paths else read_records(self.course).rulings.get(self.name, {})
         for student, fingerprint in fingerprints.items():
             outcome = read_outcome(self.course, self.name, student)
             if not (outcome and fingerprint and outcome.fingerprint == fingerprint):
                 continue
-            held = outcome.state is State.NEEDS_A_LOOK and outcome.lacking
+            held = outcome.state is Condition.NEEDS_A_LOOK and outcome.lacking
             if held and rulings.get(student, {}).get("cause") != outcome.cause:
                 continue
             if student in recorded:
@@ -84,6 +84,6 @@ class Session:
             return False
         graded.outcome.edition = self._edition
         previous = self.publisher.withdraw(graded.student)
-        graded.outcome.needs_review = self.ledger.write(graded, previous)
+        graded.outcome.needs_review = self.recorder.write(graded, previous)
         self.publisher.publish(graded.student, graded.outcome)
         return True

@@ -15,7 +15,7 @@ from autograder.grading import scoring
 from autograder.grading.answers import answer_digests, unanswered
 from autograder.grading.cleaning import inert_name, inert_outputs
 from autograder.grading.document import notebook_document
-from autograder.grading.outcome import OUTCOME_FILE, Outcome, State
+from autograder.grading.outcome import OUTCOME_FILE, Condition, Outcome
 from autograder.grading.reading import Folder, digest, read_folder
 from autograder.grading.selection import Choice, choose
 from autograder.wording import printable
@@ -84,7 +84,7 @@ class _Grading:
     ) -> None:
         self.brief, self.student, self.folder = brief, student, folder or Folder()
         self.assignment = brief.assignment
-        self.outcome = Outcome(State.GRADED, fingerprint=fingerprint)
+        self.outcome = Outcome(Condition.GRADED, fingerprint=fingerprint)
         self.graded = Graded(student, self.outcome, self.folder.timestamp)
         self.remarks = scoring.Remarks()
         self.damage: list[str] = []
@@ -209,11 +209,11 @@ class _Grading:
         outcome.lacking = self.remarks.lacking
         outcome.notes = _brief_list(self.remarks.notes)
         if self.damage:
-            outcome.state = State.UNREADABLE
+            outcome.state = Condition.UNREADABLE
         elif concerns:
-            outcome.state = State.NEEDS_A_LOOK
+            outcome.state = Condition.NEEDS_A_LOOK
         elif outcome.repairs:
-            outcome.state = State.REPAIRED
+            outcome.state = Condition.REPAIRED
         # The writer fills in the outcome. Its name is taken here so that no student's file has it.
         return self.folder.receipts | self.documents | {OUTCOME_FILE: b""}
 

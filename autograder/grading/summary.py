@@ -8,7 +8,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from autograder.grading.outcome import Outcome, State
+from autograder.grading.outcome import Condition, Outcome
 from autograder.wording import printable
 from regkit.errors import RegkitError
 
@@ -35,7 +35,7 @@ class Summary:
 
     def __str__(self) -> str:
         counts = Counter(outcome.state for outcome in self.outcomes.values())
-        states = ", ".join(f"{counts[state]} {state.label}" for state in State if counts[state])
+        states = ", ".join(f"{counts[state]} {state.label}" for state in Condition if counts[state])
         skipped = f" {len(self.unchanged)} unchanged since last time." if self.unchanged else ""
         lines = [f"{self.name}: {states or 'nothing graded'}.{skipped} {self.seconds:.1f} s."]
         everyone = sorted(self.outcomes.items())
@@ -43,10 +43,10 @@ class Summary:
         sections = {
             "Repaired": [f"{s}: {' '.join(o.repairs)}" for s, o in fresh if o.repairs],
             "Needs a look": [
-                f"{s}: {o.cause}" for s, o in everyone if o.state is State.NEEDS_A_LOOK
+                f"{s}: {o.cause}" for s, o in everyone if o.state is Condition.NEEDS_A_LOOK
             ],
             "Unreadable, so not scored": [
-                f"{s}: {o.cause}" for s, o in everyone if o.state is State.UNREADABLE
+                f"{s}: {o.cause}" for s, o in everyone if o.state is Condition.UNREADABLE
             ],
             "Changed since a person marked it; review in formgrader": [
                 student for student, outcome in fresh if outcome.needs_review

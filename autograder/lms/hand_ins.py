@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from autograder.course.deadlines import course_zone
 from autograder.course.folder import Course
 from autograder.course.people import Directory
-from autograder.course.records import Ledger, editing, read_ledger
+from autograder.course.records import Records, editing_records, read_records
 from autograder.course.submitted import stamp_of
 from autograder.lms.class_list import ClassList, number_in
 from autograder.lms.senders import participants
@@ -15,14 +15,14 @@ from autograder.wording import counted, some
 from regkit.errors import RegkitError
 
 
-def assignments_of(sheet: ClassList, ledger: Ledger) -> list[str]:
+def assignments_of(sheet: ClassList, records: Records) -> list[str]:
     """The assignments collected from this worksheet's participants. Moodle numbers each anew."""
     numbers = {row.number for row in sheet.worksheet.rows()} if sheet.worksheet else set()
-    return [name for name in ledger.prefixes if numbers & participants(ledger, name).keys()]
+    return [name for name in records.prefixes if numbers & participants(records, name).keys()]
 
 
-def check_assignment(sheet: ClassList, ledger: Ledger, name: str) -> None:
-    if (theirs := assignments_of(sheet, ledger)) and name not in theirs:
+def check_assignment(sheet: ClassList, records: Records, name: str) -> None:
+    if (theirs := assignments_of(sheet, records)) and name not in theirs:
         raise RegkitError(
             f"{sheet.grid.path} is Moodle's worksheet for {theirs[0]}. Download that of {name}."
         )
@@ -32,11 +32,11 @@ def take_worksheet(course: Course, name: str, sheet: ClassList, with_work: bool)
     """Record a worksheet of this assignment. `with_work` if its download was just collected."""
     if not sheet.worksheet:
         return []
-    owners, _ = sheet.owners(Directory.of(course), participants(read_ledger(course), name))
+    owners, _ = sheet.owners(Directory.of(course), participants(read_records(course), name))
     rows = sheet.worksheet.rows()
     if maximum := number_in(sheet.worksheet.out_of):
-        with editing(course) as ledger:
-            ledger.maxima[name] = maximum
+        with editing_records(course) as records:
+            records.maxima[name] = maximum
     return take_rows(course, name, {owner: rows[i] for i, owner in owners.items()}, with_work)
 
 
@@ -44,9 +44,9 @@ def keep_worksheet(course: Course, sheet: ClassList) -> list[str]:
     """Record a worksheet that came with no assignment's name, or keep it until its work comes."""
     if not sheet.worksheet:
         return []
-    names = assignments_of(sheet, read_ledger(course))
-    with editing(course) as ledger:
-        ledger.waiting |= {row.number: asdict(row) for row in sheet.worksheet.rows()}
+    names = assignments_of(sheet, read_records(course))
+    with editing_records(course) as records:
+        records.waiting |= {row.number: asdict(row) for row in sheet.worksheet.rows()}
     if len(names) == 1:
         return take_worksheet(course, names[0], sheet, with_work=False)
     return ["Kept Moodle's times and statuses, for when you collect this worksheet's download."]
@@ -54,15 +54,15 @@ def keep_worksheet(course: Course, sheet: ClassList) -> list[str]:
 
 def take_rows(course: Course, name: str, rows: dict[str, Row], with_work: bool) -> list[str]:
     taken, outdated, zone = {}, [], course_zone(course)
-    with editing(course) as ledger:
-        downloads = ledger.downloads.get(name, {})
+    with editing_records(course) as records:
+        downloads = records.downloads.get(name, {})
         for student, row in rows.items():
             if not (stamp := stamp_of(course, name, student)):
                 continue
-            ledger.waiting.pop(row.number, None)
+            records.waiting.pop(row.number, None)
             if not row.handed_in:
                 continue
-            known = ledger.reports.setdefault(name, {}).setdefault(student, {})
+            known = records.reports.setdefault(name, {}).setdefault(student, {})
             if any(_supersedes(old, row, at == stamp) for at, old in known.items()):
                 outdated.append(student)
                 continue
@@ -70,7 +70,7 @@ def take_rows(course: Course, name: str, rows: dict[str, Row], with_work: bool) 
             if row.time and stamp in downloads and not with_work:
                 time = datetime.fromisoformat(row.time).replace(tzinfo=zone).astimezone(UTC)
                 if max(downloads) < time.replace(tzinfo=None).isoformat() <= row.read:
-                    ledger.overtaken.setdefault(name, {})[student] = stamp
+                    records.overtaken.setdefault(name, {})[student] = stamp
     remarks = {
         "Moodle calls late": [student for student, row in taken.items() if row.late],
         "drafts, never submitted": [student for student, row in taken.items() if row.draft],

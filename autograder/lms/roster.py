@@ -8,7 +8,7 @@ from nbgrader.api import Student
 
 from autograder.course.folder import Course
 from autograder.course.people import Directory, letters
-from autograder.course.records import editing
+from autograder.course.records import editing_records
 from autograder.lms.class_list import ClassList, Entry
 from autograder.lms.hand_ins import keep_worksheet
 from autograder.wording import counted, some
@@ -51,7 +51,7 @@ def import_roster(
     result = Imported(table.grid.header[column])
     result.absent = [student for student in directory.people if student not in students]
     lms_column = table.canvas_id if table.is_canvas else table.column("lmsuserid")
-    with editing(course) as ledger, course.gradebook() as gradebook:
+    with editing_records(course) as records, course.gradebook() as gradebook:
         held = {student.id: student for student in gradebook.db.query(Student)}
         for student, entry in students.items():
             (result.known if student in held else result.added).append(student)
@@ -63,7 +63,7 @@ def import_roster(
             gradebook.db.add(record)
             earlier = directory.people[student].aliases if student in held else ()
             if aliases := {*earlier, *entry.keys} - {student, record.email}:
-                ledger.aliases[student] = sorted(aliases)
+                records.aliases[student] = sorted(aliases)
         gradebook.db.commit()
     result.notes = keep_worksheet(course, table)
     return result

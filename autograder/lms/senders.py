@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from autograder.course.people import CANVAS, MOODLE, Directory, letters
-from autograder.course.records import Ledger
-from autograder.course.zips import UNREADABLE, Item
+from autograder.course.records import Records
+from autograder.course.zips import UNREADABLE, Member
 from autograder.lms.worksheet import Row
 from regkit.assignment.delivery import typed_id
 
@@ -33,7 +33,7 @@ _LARGEST_SEARCHED = 100_000_000
 
 @dataclass
 class Upload:
-    items: list[Item] = field(default_factory=list)
+    items: list[Member] = field(default_factory=list)
     late: bool = False
     # What the LMS put before the file's name. It wants the same before a file that goes back.
     prefix: str = ""
@@ -67,7 +67,7 @@ class Clues:
     prefixes: Mapping[str, str]
 
 
-def sort_by_student(items: list[Item], clues: Clues) -> tuple[dict[str, Upload], list[str]]:
+def sort_by_student(items: list[Member], clues: Clues) -> tuple[dict[str, Upload], list[str]]:
     """Each student's files, under the names that they gave them, and the files of nobody."""
     senders = _unmasked(items, [_sender(item.path, clues) for item in items], clues)
     accounts = defaultdict(set)
@@ -114,9 +114,9 @@ def is_older(prefix: str, than: str) -> bool:
     return int(prefix.split("_")[-2]) < int(than.split("_")[-2])
 
 
-def participants(ledger: Ledger, name: str) -> dict[str, str]:
+def participants(records: Records, name: str) -> dict[str, str]:
     """The students whose work came from Moodle, by their number in this assignment."""
-    accounts = {_account(prefix): s for s, prefix in ledger.prefixes.get(name, {}).items()}
+    accounts = {_account(prefix): s for s, prefix in records.prefixes.get(name, {}).items()}
     return {a.removeprefix(MOODLE): s for a, s in accounts.items() if a.startswith(MOODLE)}
 
 
@@ -175,7 +175,7 @@ def _from_moodle(sender: _Sender, found: re.Match[str], clues: Clues) -> _Sender
     return replace(sender, students=named if len(named) == 1 else (), certain=False)
 
 
-def _unmasked(items: list[Item], senders: list[_Sender], clues: Clues) -> list[_Sender]:
+def _unmasked(items: list[Member], senders: list[_Sender], clues: Clues) -> list[_Sender]:
     """Give each anonymous account to the one student whose id its files carry."""
     claims: dict[str, set[str]] = defaultdict(set)
     for item, sender in zip(items, senders, strict=True):
@@ -193,7 +193,7 @@ def _unmasked(items: list[Item], senders: list[_Sender], clues: Clues) -> list[_
     ]
 
 
-def _claimed(item: Item, inner: PurePosixPath, clues: Clues) -> set[str]:
+def _claimed(item: Member, inner: PurePosixPath, clues: Clues) -> set[str]:
     # Canvas adds -1 to the name of a file that is uploaded again.
     named = _by_id(inner.name, clues) or _by_id(re.sub(r"-\d+(?=\.\w+$)", "", inner.name), clues)
     typed = None

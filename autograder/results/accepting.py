@@ -6,7 +6,7 @@ from autograder.collection.lateness import Timekeeper, Unsure
 from autograder.course.folder import Course
 from autograder.course.marks import read_marks
 from autograder.course.people import Directory
-from autograder.course.records import editing
+from autograder.course.records import editing_records
 from autograder.results.standing import Standing, State, standings
 from regkit.errors import RegkitError
 
@@ -25,17 +25,17 @@ def accept(
             f"The work of {student} is {standing.state}, so there are no marks to accept. To give "
             "a score all the same, add --score POINTS."
         )
-    with editing(course) as ledger:
-        ruling = ledger.ruling(name, student, standing.stamp) | {"stamp": standing.stamp}
+    with editing_records(course) as records:
+        ruling = records.ruling(name, student, standing.stamp) | {"stamp": standing.stamp}
         if days_late is not None:
             ruling["days_late"] = days_late
         if score is not None or days_late is None:
             cause = standing.outcome.cause if standing.outcome else ""
             ruling |= {"score": score, "out_of": table.out_of, "cause": cause}
-            ruling["objection"] = Timekeeper(course, name, ledger).objection(
+            ruling["objection"] = Timekeeper(course, name, records).objection(
                 student, standing.stamp
             )
-        ledger.rulings.setdefault(name, {})[student] = ruling
+        records.rulings.setdefault(name, {})[student] = ruling
     return standings(course, name).students[student]
 
 
@@ -49,8 +49,8 @@ def accept_times(course: Course, name: str, days_late: int | None) -> tuple[list
     kinds = [Unsure.UNKNOWN, Unsure.LATE] if days_late else [Unsure.UNKNOWN]
     with course.gradebook() as gradebook:
         _, marked = read_marks(gradebook.db, name)
-    with editing(course) as ledger:
-        timekeeper = Timekeeper(course, name, ledger)
+    with editing_records(course) as records:
+        timekeeper = Timekeeper(course, name, records)
         for student, standing in table.students.items():
             found = timekeeper.lateness(student, standing.stamp, marked.get(student))
             if not found.unsure or standing.state is State.FINAL:
@@ -58,9 +58,9 @@ def accept_times(course: Course, name: str, days_late: int | None) -> tuple[list
             if found.unsure not in ([Unsure.DISPUTED] if days_late is None else kinds):
                 left.append(student)
                 continue
-            ruling = ledger.ruling(name, student, standing.stamp) | {"stamp": standing.stamp}
+            ruling = records.ruling(name, student, standing.stamp) | {"stamp": standing.stamp}
             # Not a number of days, so that a worksheet or an extension can still correct it.
             ruling |= {"by_time": True} if days_late is None else {"days_if_unknown": days_late}
-            ledger.rulings.setdefault(name, {})[student] = ruling
+            records.rulings.setdefault(name, {})[student] = ruling
             settled.append(student)
     return settled, left

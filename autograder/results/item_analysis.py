@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autograder.course.marks import Question
+from autograder.course.marks import GradedCell
 from autograder.results.standing import Standing, Standings, State
 
 # With fewer students, a correlation is mostly chance.
@@ -13,8 +13,8 @@ FEWEST_TO_CORRELATE = 10
 
 
 @dataclass(frozen=True)
-class Item:
-    question: Question
+class ItemStatistics:
+    question: GradedCell
     marked: int
     # The mean share of its points that students earned.
     earned: float | None
@@ -37,7 +37,7 @@ def trusted(table: Standings) -> list[Standing]:
     return [s for s in table.having(State.FINAL) + table.having(State.UNMARKED) if s.marks]
 
 
-def analyze_items(table: Standings) -> list[Item]:
+def analyze_items(table: Standings) -> list[ItemStatistics]:
     students = trusted(table)
     questions = [question for question in table.questions if question.points > 0]
     marks = np.array([[s.marks[q.name] for q in questions] for s in students], dtype=float)
@@ -53,7 +53,9 @@ def analyze_items(table: Standings) -> list[Item]:
         varies = len(own) >= FEWEST_TO_CORRELATE and min(np.ptp(own), np.ptp(rest)) > 1e-9
         earned = float(own.mean() / question.points) if len(own) else None
         correlation = float(np.corrcoef(own, rest)[0, 1]) if varies else None
-        items.append(Item(question, len(own), earned, correlation, sections.get(question.name, "")))
+        items.append(
+            ItemStatistics(question, len(own), earned, correlation, sections.get(question.name, ""))
+        )
     return items
 
 

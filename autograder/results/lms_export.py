@@ -7,7 +7,7 @@ from pathlib import Path
 from autograder.course.deadlines import due_date
 from autograder.course.folder import Course
 from autograder.course.people import Directory, letters
-from autograder.course.records import read_ledger
+from autograder.course.records import read_records
 from autograder.lms.class_list import ClassList, number_in
 from autograder.lms.hand_ins import assignments_of, check_assignment, take_worksheet
 from autograder.lms.senders import participants
@@ -57,14 +57,14 @@ def fill_in(
     if sheet.worksheet:
         name = _assignment(course, sheet, name)
         lines += take_worksheet(course, name, sheet, with_work=False)
-    tables, ledger, directory = chosen(course, name), read_ledger(course), Directory.of(course)
+    tables, records, directory = chosen(course, name), read_records(course), Directory.of(course)
     columns = {table.name: _column(sheet, table.name, column, bool(name)) for table in tables}
     if all(position is None for position in columns.values()):
         raise RegkitError(
             f"{download} has no column for {column or some(list(columns))}. Make it in the LMS and "
             f"download again, or give NAME and --column, one of: {'; '.join(sheet.grid.header)}."
         )
-    owners, strangers = sheet.owners(directory, participants(ledger, name or ""))
+    owners, strangers = sheet.owners(directory, participants(records, name or ""))
     if not owners:
         raise RegkitError(
             f"No row of {download} has the id, username or email of anyone on the roster."
@@ -79,7 +79,7 @@ def fill_in(
         theirs = _stated_points(sheet, position)
         if theirs is None:
             from_moodle = "moodle" in _parts(sheet.grid.header[position]) and not column
-            theirs = out_of or (ledger.maxima.get(table.name) if from_moodle else None)
+            theirs = out_of or (records.maxima.get(table.name) if from_moodle else None)
         factor = _factor(sheet, position, table, theirs, scale)
         lines += _fill(sheet, position, table, owners, factor, changes) + left_empty(table)
         if theirs is None:
@@ -92,12 +92,12 @@ def fill_in(
 
 
 def _assignment(course: Course, sheet: ClassList, name: str | None) -> str:
-    ledger = read_ledger(course)
+    records = read_records(course)
     if name:
         due_date(course, name)
-        check_assignment(sheet, ledger, name)
+        check_assignment(sheet, records, name)
         return name
-    if len(names := assignments_of(sheet, ledger)) != 1:
+    if len(names := assignments_of(sheet, records)) != 1:
         raise RegkitError(
             f"{sheet.grid.path} is Moodle's worksheet for one assignment. Name it: "
             "`autograder export NAME --into FILE`."

@@ -69,7 +69,7 @@ def _spread(totals: np.ndarray, out_of: float) -> str:
     return _embedded(drawing)
 
 
-def _questions(items: list[analysis.Item]) -> str:
+def _questions(items: list[analysis.ItemStatistics]) -> str:
     drawing = Figure(figsize=(8, 1 + 0.3 * len(items)), layout="constrained")
     left, right = drawing.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.08})
     earned = np.array([item.earned for item in items], dtype=float)

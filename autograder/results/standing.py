@@ -1,5 +1,6 @@
 """Where each student stands on an assignment. Export, status, report and feedback all read this."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -7,13 +8,17 @@ from pathlib import Path
 
 from autograder.assignments.assignment import open_assignment
 from autograder.assignments.edition import has_present_tests
-from autograder.collection.lateness import Lateness, Timekeeper
+from autograder.collection.lateness import Lateness, Timekeeper, Unsure
 from autograder.course.folder import Course
-from autograder.course.marks import Marked, Question, read_marks
+from autograder.course.marks import GradedCell, Marked, read_marks
 from autograder.course.people import Directory, Person
-from autograder.course.records import Ledger, read_ledger
+from autograder.course.records import Records, read_records
+from autograder.course.submitted import stamp_of
 from autograder.grading import outcome as grading
 from autograder.grading.reading import digest
+
+# In feedback/STUDENT/NAME/: see `Standings.stated`.
+STATED_FILE = "regkit-feedback.json"
 
 
 class State(StrEnum):
@@ -43,26 +48,34 @@ class Standing:
     outcome: grading.Outcome | None = None
     # Tells one submission from the next; empty if there is none.
     stamp: str = ""
+    # Set if the score waits only because its lateness is in doubt.
+    unsure: Unsure | None = None
 
 
 @dataclass(frozen=True)
 class Standings:
     name: str
     due: datetime | None
-    questions: list[Question]
+    questions: list[GradedCell]
     students: dict[str, Standing] = field(default_factory=dict)
 
     @property
     def out_of(self) -> float:
         return sum(question.points for question in self.questions)
 
+    def stated(self, student: str) -> bytes:
+        """The values that a student's feedback states, as they are stored beside its page."""
+        standing = self.students[student]
+        stated = {"score": standing.score, "out_of": self.out_of, "marks": standing.marks}
+        return json.dumps({"format": 1, **stated}, sort_keys=True).encode()
+
     def having(self, state: State) -> list[Standing]:
         return [standing for standing in self.students.values() if standing.state is state]
 
 
 def standings(course: Course, name: str) -> Standings:
-    people, ledger = Directory.of(course).people, read_ledger(course)
-    timekeeper = Timekeeper(course, name, ledger)
+    people, records = Directory.of(course).people, read_records(course)
+    timekeeper = Timekeeper(course, name, records)
     with course.gradebook() as gradebook:
         questions, marked = read_marks(gradebook.db, name)
     submitted, graded = course.folders("submitted", name), course.folders("autograded", name)
@@ -77,18 +90,15 @@ def standings(course: Course, name: str) -> Standings:
     for student in sorted({*people, *submitted, *marked}):
         standing = table.students[student] = Standing(people.get(student) or Person(student))
         work = marked.get(student)
-        stamp = work.timestamp if work else None
-        if student in submitted:
-            stamp = _stamp(course, submitted[student])
-        if work or student in submitted:
-            standing.stamp = stamp.isoformat() if stamp else "undated"
+        graded_stamp = (work.timestamp.isoformat() if work.timestamp else "undated") if work else ""
+        standing.stamp = stamp_of(course, name, student) or graded_stamp
         standing.outcome = outcomes.get(student)
         late = timekeeper.lateness(student, standing.stamp, work)
         standing.due, standing.handed_in, standing.days_late = late.due, late.handed_in, late.days
         if student in submitted and student not in graded:
             # Grading that was stopped can leave marks in the gradebook, and no folder.
             work = None
-        replaced = work and work.timestamp != stamp
+        replaced = work and graded_stamp != standing.stamp
         if student in submitted and standing.outcome and standing.outcome.submission:
             replaced = replaced or standing.outcome.submission != _digest(
                 course, submitted[student]
@@ -98,16 +108,8 @@ def standings(course: Course, name: str) -> Standings:
         else:
             outdated = student in graded and not has_present_tests(course, name, graded[student])
         _judge(standing, work, bool(replaced), outdated, questions)
-        _settle(standing, table, work, ledger, timekeeper, late)
+        _settle(standing, table, work, records, timekeeper, late)
     return table
-
-
-def _stamp(course: Course, folder: Path) -> datetime | None:
-    try:
-        return course.coursedir.get_existing_timestamp(str(folder))
-    except (ValueError, AttributeError, OverflowError):
-        # nbgrader's own report of a bad stamp fails with AttributeError.
-        return None
 
 
 def _digest(course: Course, folder: Path) -> str:
@@ -122,14 +124,14 @@ def _judge(
     work: Marked | None,
     replaced: bool,
     outdated: bool,
-    questions: list[Question],
+    questions: list[GradedCell],
 ) -> None:
     if not standing.stamp:
         return
     outcome = standing.outcome
     if replaced:
         standing.state, standing.note = State.UNGRADED, "handed in again since it was graded"
-    elif outcome and outcome.state is grading.State.UNREADABLE:
+    elif outcome and outcome.state is grading.Condition.UNREADABLE:
         standing.state, standing.note = State.UNREADABLE, outcome.cause
     elif outdated:
         standing.state, standing.note = State.UNGRADED, "the assignment has changed since grading"
@@ -147,12 +149,12 @@ def _settle(
     standing: Standing,
     table: Standings,
     work: Marked | None,
-    ledger: Ledger,
+    records: Records,
     timekeeper: Timekeeper,
     late: Lateness,
 ) -> None:
     """Apply the late policy and the instructor's ruling, and hold back a score in doubt."""
-    ruling = ledger.ruling(table.name, standing.person.id, standing.stamp)
+    ruling = records.ruling(table.name, standing.person.id, standing.stamp)
     outcome = standing.outcome
     if ruling.get("score") and ruling.get("out_of", table.out_of) != table.out_of:
         standing.state, standing.marks = State.NEEDS_A_LOOK, {}
@@ -168,11 +170,11 @@ def _settle(
         return
     if not work or standing.state not in (State.FINAL, State.UNMARKED):
         return
-    doubted = outcome and outcome.state is grading.State.NEEDS_A_LOOK
+    doubted = outcome and outcome.state is grading.Condition.NEEDS_A_LOOK
     if outcome and doubted and ruling.get("cause") != outcome.cause:
         standing.state, standing.note = State.NEEDS_A_LOOK, outcome.cause
     elif late.doubt:
-        standing.state, standing.note = State.NEEDS_A_LOOK, late.doubt
+        standing.state, standing.note, standing.unsure = State.NEEDS_A_LOOK, late.doubt, late.unsure
     standing.penalty = timekeeper.penalty(work, standing.points, table.out_of, late.days)
     if standing.state is State.FINAL:
         standing.score = round(standing.points - standing.penalty, 4)

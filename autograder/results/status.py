@@ -1,16 +1,13 @@
 """What is left to do in a course, and the command that does it."""
 
-import re
 from datetime import UTC, datetime
 
-from autograder.collection.lateness import SAY_HOW_LATE
+from autograder.collection.lateness import Unsure
 from autograder.course.deadlines import due_date, due_dates, local_text
 from autograder.course.folder import Course
 from autograder.course.people import Directory
-from autograder.results.standing import Standing, Standings, State, standings
-from autograder.wording import counted, figure, printable, some
-
-_SCORE_SHOWN = re.compile(rb'<p class="score">([^<]*)')
+from autograder.results.standing import STATED_FILE, Standing, Standings, State, standings
+from autograder.wording import counted, printable, some
 
 
 def status_lines(course: Course, name: str | None = None) -> list[str]:
@@ -52,10 +49,9 @@ def _has_feedback(course: Course, table: Standings, standing: Standing) -> bool:
     stamp = course.coursedir.get_existing_timestamp(str(folder))
     if not folder.is_dir() or (stamp.isoformat() if stamp else "undated") != standing.stamp:
         return False
-    score = f"{figure(standing.score)} / {figure(table.out_of)}".encode()
-    for page in folder.glob("*.html"):
-        if (shown := _SCORE_SHOWN.search(page.read_bytes())) and shown[1] != score:
-            return False
+    stated = folder / STATED_FILE
+    if stated.is_file() and stated.read_bytes() != table.stated(standing.person.id):
+        return False
     graded = course.folder("autograded", table.name, standing.person.id)
     return not graded.is_dir() or graded.stat().st_mtime <= folder.stat().st_mtime
 
@@ -88,7 +84,9 @@ def _next_step(table: Standings, unsent: list[Standing]) -> str | None:
     if table.having(State.UNMARKED):
         return f"autograder mark  (the written answers of {name})"
     if doubted := table.having(State.NEEDS_A_LOOK):
-        option = " --days-late N" if doubted[0].note.endswith(SAY_HOW_LATE) else ""
+        if doubted[0].unsure is Unsure.UNKNOWN:
+            return f"autograder accept {name} --all --days-late N  (or collect with --worksheet)"
+        option = " --days-late N" if doubted[0].unsure else ""
         return f"autograder accept {name} {doubted[0].person.id}{option}  (once you have looked)"
     if unsent:
         return f"autograder feedback {name}"

@@ -48,14 +48,14 @@ def due(
     from autograder.assignments.assignment import open_assignment
     from autograder.assignments.release import set_due
     from autograder.course.deadlines import deadline_text, due_dates
-    from autograder.course.records import read_ledger
+    from autograder.course.records import read_records
 
     course = Course.find()
     if name and when:
         set_due(course, name, " ".join(when))
     for each in [name] if name else due_dates(course):
         _say([f"{each}: {deadline_text(course, each)}"])
-        extended = read_ledger(course).extensions.get(each, {})
+        extended = read_records(course).extensions.get(each, {})
         _say(f"  {student}: {deadline_text(course, each, student)}" for student in extended)
     if name and when and open_assignment(course, name).needs_renewing():
         _say([f"Brought the release of {name} up to date."])

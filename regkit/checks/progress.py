@@ -13,7 +13,7 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Standing:
+class NotebookProgress:
     notebook: str
     exercises: int
     passed: int
@@ -36,7 +36,7 @@ def note_attempt(exercise: str, passed: bool) -> None:
         log.write("\n" + json.dumps(entry))
 
 
-def standings(workspace: Path) -> list[Standing]:
+def standings(workspace: Path) -> list[NotebookProgress]:
     passed: dict[str, bool] = {}
     log = _log(workspace)
     for line in log.read_bytes().splitlines() if log.exists() else ():
@@ -52,5 +52,7 @@ def standings(workspace: Path) -> list[Standing]:
             continue
         results = {name: passed.get(f"{path.stem}/{name}") for name in names}
         still_open = [name for name, result in results.items() if result is False]
-        rows.append(Standing(path.stem, len(names), sum(map(bool, results.values())), still_open))
+        rows.append(
+            NotebookProgress(path.stem, len(names), sum(map(bool, results.values())), still_open)
+        )
     return rows

@@ -14,7 +14,7 @@ from autograder.assignments.assignment import open_assignment
 from autograder.assignments.marking import mark_answers
 from autograder.assignments.source import source_of
 from autograder.course.folder import Course
-from autograder.grading.outcome import State, read_outcome
+from autograder.grading.outcome import Condition, read_outcome
 from autograder.results.standing import standings
 from regkit.assignment.manifest import Manifest, data_label
 from tests.term.classroom import (
@@ -101,7 +101,7 @@ def copy(course, tmp_path):
 
 def test_right_answers_earn_everything_and_blanks_nothing(course):
     assert scores(course, "right") == FULL
-    assert read_outcome(course, "quiz", "right").state is State.GRADED
+    assert read_outcome(course, "quiz", "right").state is Condition.GRADED
     assert scores(course, "blank") == NOTHING | {"meaning": 0}
 
 
@@ -129,7 +129,7 @@ def test_copying_and_patching_earn_nothing(course):
 )
 def test_a_wrong_id_needs_a_look(course, student, words):
     outcome = read_outcome(course, "quiz", student)
-    assert outcome.state is State.NEEDS_A_LOOK and words in outcome.cause
+    assert outcome.state is Condition.NEEDS_A_LOOK and words in outcome.cause
     assert scores(course, "typist") == FULL
 
 
@@ -138,7 +138,7 @@ def test_a_slip_can_be_marked_on_the_data_that_were_used(copy):
         settings.write('\n[borrowed.quiz]\n"borrower" = "right"\n')
     autograder(copy, "grade", "quiz", fails=None)
     assert scores(copy, "borrower") == FULL
-    assert read_outcome(copy, "quiz", "borrower").state is State.GRADED
+    assert read_outcome(copy, "quiz", "borrower").state is Condition.GRADED
 
 
 def test_an_absolute_path_is_named_and_costs_only_its_question(course):
@@ -182,7 +182,7 @@ def test_stock_autograde_gives_the_same_marks(course, copy):
 
 def test_a_scratch_cell_a_late_error_and_a_deleted_id_cell_cost_nothing(course):
     assert scores(course, "untidy") == FULL
-    assert read_outcome(course, "quiz", "untidy").state is State.REPAIRED
+    assert read_outcome(course, "quiz", "untidy").state is Condition.REPAIRED
 
 
 def test_an_answer_in_a_new_cell_below_its_record_is_marked(course):

@@ -11,7 +11,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
 from nbgrader.nbgraderformat import MetadataValidator
 
 from autograder.grading.batch import grade_assignment
-from autograder.grading.outcome import State, read_outcome
+from autograder.grading.outcome import Condition, read_outcome
 from tests.grading.needs import require_confinement
 from tests.grading.ordinary import (
     FULL,
@@ -180,7 +180,7 @@ def graded(course, student):
 )
 def test_sound_work_gets_full_marks(course, student):
     assert course.scores[student] == FULL
-    assert outcome(course, student).state is State.GRADED
+    assert outcome(course, student).state is Condition.GRADED
 
 
 def test_a_blank_notebook_gets_none(course):
@@ -206,7 +206,7 @@ def test_a_blank_notebook_gets_none(course):
 )
 def test_damage_is_repaired_and_reported(course, student, repair):
     assert course.scores[student] == FULL
-    assert outcome(course, student).state is State.REPAIRED
+    assert outcome(course, student).state is Condition.REPAIRED
     assert re.search(f"{student}: .*{repair}", str(course.summary))
 
 
@@ -222,7 +222,7 @@ def test_damage_is_repaired_and_reported(course, student, repair):
 )
 def test_unreadable_work_is_never_a_zero(course, student, cause):
     assert course.scores[student] == dict.fromkeys(FULL)
-    assert outcome(course, student).state is State.UNREADABLE
+    assert outcome(course, student).state is Condition.UNREADABLE
     assert cause in outcome(course, student).cause
 
 
@@ -246,7 +246,7 @@ def test_a_fatal_cell_loses_only_its_own_question(course, student):
     ],
 )
 def test_the_cause_is_given_when_a_person_should_look(course, student, cause):
-    assert outcome(course, student).state is State.NEEDS_A_LOOK
+    assert outcome(course, student).state is Condition.NEEDS_A_LOOK
     assert cause in outcome(course, student).cause
 
 

@@ -9,7 +9,7 @@ from nbgrader.converters import Autograde
 
 from autograder.course.folder import Course
 from autograder.grading import batch, submission
-from autograder.grading.outcome import OUTCOME_FILE, State, read_outcome
+from autograder.grading.outcome import OUTCOME_FILE, Condition, read_outcome
 from autograder.results.standing import standings
 from autograder.sandbox.confined import Sandbox
 from regkit.errors import RegkitError
@@ -114,7 +114,7 @@ def test_a_fault_in_one_submission_is_reported_and_tried_again(course, monkeypat
     with monkeypatch.context() as patch:
         patch.setattr(submission, "choose", lambda *_: 1 / 0)
         outcome = grade(course).outcomes["cat"]
-    assert outcome.state is State.UNREADABLE and "ZeroDivisionError" in outcome.cause
+    assert outcome.state is Condition.UNREADABLE and "ZeroDivisionError" in outcome.cause
     assert grade(course).unchanged == {"ann", "bob"}
     assert scores(course)["cat"] == FULL
 
@@ -146,8 +146,8 @@ def test_nbgrader_autograde_runs_the_same_confined_code(course):
     Autograde(coursedir=directory, config=course.config).start()
     expected = {"ann": FULL, "bob": FULL | {"test-sure": 0}, "cat": dict.fromkeys(FULL)}
     assert scores(course) == expected
-    assert read_outcome(course, "hw1", "cat").state is State.UNREADABLE
-    assert read_outcome(course, "hw1", "ann").state is State.REPAIRED
+    assert read_outcome(course, "hw1", "cat").state is Condition.UNREADABLE
+    assert read_outcome(course, "hw1", "ann").state is Condition.REPAIRED
     assert by_hand(course) == (4, False, "Well put.")
     assert grade(course).unchanged == {"ann", "cat"}, "bob lacked a path, so is tried again"
 

@@ -6,7 +6,7 @@ import warnings
 import zipfile
 
 from autograder.course.folder import Course
-from autograder.grading.outcome import Outcome, State
+from autograder.grading.outcome import Condition, Outcome
 
 SETTINGS = '[course]\nid = "stats"\ntimezone = "America/Los_Angeles"\n'
 ON_TIME = "2027-03-01 12:00:00 UTC"
@@ -61,7 +61,7 @@ class School:
         )
         (folder / "timestamp.txt").write_text(stamp, encoding="utf-8")
 
-    def grade(self, student, marks, /, stamp=ON_TIME, state=State.GRADED, **outcome):
+    def grade(self, student, marks, /, stamp=ON_TIME, state=Condition.GRADED, **outcome):
         """With no stamp, grade what was collected."""
         course = self.course
         if stamp:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from autograder.grading.outcome import State
+from autograder.grading.outcome import Condition
 from autograder.lms.splicing import spliced
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
@@ -19,8 +19,8 @@ def test_only_a_final_score_is_exported(school, run):
     school.grade("zero", (0, 0, 0))
     school.grade("good", (3, 2.5, 1))
     school.grade("unmarked", (3, 5, None))
-    school.grade("broken", (None,) * 3, state=State.UNREADABLE, cause="cut short")
-    school.grade("doubted", (0, 0, 0), state=State.NEEDS_A_LOOK, cause="no data")
+    school.grade("broken", (None,) * 3, state=Condition.UNREADABLE, cause="cut short")
+    school.grade("doubted", (0, 0, 0), state=Condition.NEEDS_A_LOOK, cause="no data")
     school.grade("again", (0, 0, 0))
     school.hand_in("again", "2027-03-02 00:00:00 UTC")
     school.hand_in("waiting")

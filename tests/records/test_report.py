@@ -4,7 +4,7 @@ import statistics
 import pytest
 
 from autograder.assignments.mark import Mark
-from autograder.grading.outcome import State
+from autograder.grading.outcome import Condition
 from autograder.results.item_analysis import analyze_items
 from autograder.results.standing import standings
 
@@ -14,7 +14,7 @@ def test_the_report_gives_item_figures_and_mistakes_as_text(school, run):
     wrong = {"slope": Mark(0, "mistake", "swapped", "<script>x</script>", "2.3 Least squares")}
     for number, marks in enumerate(zip(slope, cutoff, [2] + [None] * 9, strict=True)):
         school.grade(f"s{number}", marks, marks={} if marks[0] else wrong)
-    school.grade("doubted", (0, 0, 0), state=State.NEEDS_A_LOOK, marks=wrong)
+    school.grade("doubted", (0, 0, 0), state=Condition.NEEDS_A_LOOK, marks=wrong)
 
     items = {item.question.name: item for item in analyze_items(standings(school.course, "hw1"))}
     assert items["slope"].earned == pytest.approx(0.6)

@@ -51,7 +51,7 @@ def test_a_mistyped_policy_is_refused(school, line):
 
 
 def test_a_held_score_stands_once_accepted_until_the_work_changes(school, run):
-    doubt = {"state": outcome.State.NEEDS_A_LOOK, "cause": "the kernel died"}
+    doubt = {"state": outcome.Condition.NEEDS_A_LOOK, "cause": "the kernel died"}
     school.grade("ann", (3, 0, 2), **doubt)
     assert scores(school) == {"ann": None}
     run("accept", "hw1", "ann")
@@ -106,7 +106,7 @@ def test_status_names_each_next_step(school, run):
 
 def test_ruling_on_lateness_accepts_no_other_doubt_and_drops_no_score(school, run):
     school.policy("percent_per_day = 10")
-    school.grade("ann", (3, 0, 2), state=outcome.State.NEEDS_A_LOOK, cause="a classmate's id")
+    school.grade("ann", (3, 0, 2), state=outcome.Condition.NEEDS_A_LOOK, cause="a classmate's id")
     assert "a classmate's id" in run("accept", "hw1", "ann", "--days-late", 1)
     assert run("accept", "hw1", "ann") == "hw1, ann: 4.\n"
     run("accept", "hw1", "ann", "--score", 9)

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from autograder.assignments.source import source_of
-from autograder.grading.outcome import State, read_outcome
+from autograder.grading.outcome import Condition, read_outcome
 from autograder.term.creating import bundled_assignments
 from autograder.term.simulation import released_notebook
 from regkit.assignment.manifest import Manifest
@@ -29,7 +29,7 @@ def test_nothing_leaks_and_solutions_earn_everything_and_blanks_nothing(tmp_path
     assert scores(course, "ben02", name) == dict.fromkeys(full, 0)
     for student in "ada01", "ben02":
         outcome = read_outcome(course, name, student)
-        assert (outcome.state, outcome.notes) == (State.GRADED, [])
+        assert (outcome.state, outcome.notes) == (Condition.GRADED, [])
     assert {mark.status for mark in outcome.marks.values()} == {"blank"}
 
     modules = Manifest.read(course.folder("release", name)).modules

@@ -1,7 +1,6 @@
 """Read a date and time as an instructor types it: rightly, or not at all."""
 
 import calendar
-import difflib
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache
@@ -9,6 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser
 
+from regkit.common.messages import suggestion
 from regkit.errors import RegkitError
 
 _EXAMPLE = 'Write it like "2027-03-05 17:00" or "5 March 2027 5pm America/Chicago".'
@@ -50,9 +50,8 @@ def read_moment(text: str, home: ZoneInfo) -> datetime:
 def named_zone(name: str) -> ZoneInfo:
     if known := _zones().get(name.lower().replace(" ", "_")):
         return ZoneInfo(known)
-    near = difflib.get_close_matches(name.lower(), _zones(), n=1)
-    example = _zones()[near[0]] if near else "America/Chicago"
-    raise RegkitError(f"{name} is not a time zone. Name one such as {example}.")
+    advice = suggestion(name, _zones().values(), "Name one such as America/Chicago.")
+    raise RegkitError(f"{name} is not a time zone. {advice}")
 
 
 @cache

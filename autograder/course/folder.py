@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from autograder.course.database import GRADEBOOK_FILE, database_path, database_url, empty_gradebook
 from regkit.assignment.jupyter_settings import CONFIG_FILE
 from regkit.assignment.literal_paths import mend_globbing
+from regkit.common.formats import stored_fields
 from regkit.common.saving import DRAFTS, Batch, finish, together, write_whole
 from regkit.errors import RegkitError
 
@@ -128,13 +129,13 @@ class Course:
         path = self.root / SETTINGS_FILE
         if not path.is_file():
             return {}
-        try:
-            settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except ValueError as error:
-            raise RegkitError(f"{path} cannot be read: {error}.") from error
-        if settings.get("format", FORMAT) not in range(FORMAT + 1):
-            raise RegkitError(f"{path} is from a newer regkit. Upgrade regkit to use it.")
-        return settings
+
+        def parse(content: bytes) -> dict[str, Any]:
+            tables = tomllib.loads(content.decode("utf-8-sig"))
+            return {"format": tables.get("format", FORMAT), "tables": tables}
+
+        with stored_fields(path, FORMAT, "Correct it in a text editor.", parse=parse) as stored:
+            return stored["tables"]
 
     @cached_property
     def secret(self) -> bytes:

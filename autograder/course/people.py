@@ -1,6 +1,5 @@
 """Who is in the class, and which of them an id, address or name from an LMS means."""
 
-import difflib
 import re
 import unicodedata
 from collections import defaultdict
@@ -12,6 +11,7 @@ from nbgrader.api import Student
 from autograder.course.folder import Course
 from autograder.course.records import read_records
 from regkit.assignment.manifest import plain_id
+from regkit.common.messages import suggestion
 from regkit.errors import RegkitError
 
 # Canvas's and Moodle's own numbers could equal somebody else's student number.
@@ -82,6 +82,5 @@ class Directory:
     def require(self, key: str) -> str:
         if student := self.find(key):
             return student
-        near = difflib.get_close_matches(key, self.people, n=1)
-        guess = f" Did you mean {near[0]}?" if near else " `autograder roster` lists it."
-        raise RegkitError(f"{key} is not on the roster.{guess}")
+        advice = suggestion(key, self.people, "`autograder roster` lists it.")
+        raise RegkitError(f"{key} is not on the roster. {advice}")

@@ -9,8 +9,8 @@ from typing import Any
 from filelock import FileLock
 
 from autograder.course.folder import Course
+from regkit.common.formats import stored_fields
 from regkit.common.saving import write_whole
-from regkit.errors import RegkitError
 
 FORMAT = 2
 RECORDS_FILE = "records.json"
@@ -55,17 +55,12 @@ class Records:
 
 def read_records(course: Course) -> Records:
     path = course.root / RECORDS_FILE
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
-            raise RegkitError(f"{path} is from a newer regkit. Upgrade regkit to use it.")
+    if not path.exists():
+        return Records()
+    with stored_fields(path, FORMAT) as stored:
         if stored["format"] == 1:
             stored["assumed"] = {name: [*at] for name, at in stored.get("downloads", {}).items()}
         return Records(**stored | {"format": FORMAT})
-    except FileNotFoundError:
-        return Records()
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise RegkitError(f"{path} is damaged ({error}). Restore it from your backup.") from error
 
 
 @contextmanager

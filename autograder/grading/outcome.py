@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.assignments.mark import Mark
-from regkit.errors import RegkitError
+from regkit.common.formats import DamagedFileError, stored_fields
 
 if TYPE_CHECKING:
     from autograder.course.folder import Course
@@ -62,13 +62,11 @@ class Outcome:
     def load(cls, folder: Path) -> "Outcome | None":
         """The outcome in a folder. One that is missing or damaged counts as not graded."""
         try:
-            stored = json.loads((folder / OUTCOME_FILE).read_text(encoding="utf-8"))
-            if stored["format"] > FORMAT:
-                raise RegkitError(f"{folder} was graded by a newer regkit. Upgrade regkit.")
-            stored["state"] = Condition(stored["state"])
-            stored["marks"] = {name: Mark(**mark) for name, mark in stored["marks"].items()}
-            return cls(**stored)
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            with stored_fields(folder / OUTCOME_FILE, FORMAT) as stored:
+                stored["state"] = Condition(stored["state"])
+                stored["marks"] = {name: Mark(**mark) for name, mark in stored["marks"].items()}
+                return cls(**stored)
+        except (OSError, DamagedFileError):
             return None
 
 

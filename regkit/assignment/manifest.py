@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from regkit.common.formats import stored_fields
 from regkit.errors import RegkitError
 
 FORMAT = 1
@@ -42,24 +43,21 @@ class Manifest:
         return json.dumps({"format": FORMAT, **asdict(self)}).encode()
 
     @classmethod
-    def loads(cls, content: bytes) -> "Manifest":
-        stored = json.loads(content)
-        if stored.pop("format") > FORMAT:
-            raise RegkitError("This assignment needs a newer regkit. Upgrade regkit.")
-        return cls(**stored)
+    def loads(cls, content: bytes, name: str = MANIFEST_FILE) -> "Manifest":
+        with stored_fields(content, FORMAT, "Fetch or download it again.", name=name) as stored:
+            del stored["format"]
+            return cls(**stored)
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
         path = folder / MANIFEST_FILE
         try:
-            return cls.loads(path.read_bytes())
+            return cls.loads(path.read_bytes(), str(path))
         except FileNotFoundError:
             raise RegkitError(
                 f"There is no {MANIFEST_FILE} in {folder.resolve()}. Keep the notebook in the "
                 "folder that it came in, and unpack the whole of a zip before you open it."
             ) from None
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise RegkitError(f"{path} is damaged. Fetch or download it again.") from error
 
     @property
     def shelf(self) -> Path:

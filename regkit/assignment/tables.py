@@ -2,12 +2,11 @@
 
 import gzip
 import json
-import zlib
 from typing import Any
 
 import pandas as pd
 
-from regkit.errors import RegkitError
+from regkit.common.formats import stored_fields
 
 FORMAT = 1
 
@@ -18,13 +17,12 @@ def pack(tables: dict[str, pd.DataFrame]) -> bytes:
 
 
 def unpack(packed: bytes) -> dict[str, pd.DataFrame]:
-    try:
-        stored = json.loads(gzip.decompress(packed))
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise RegkitError("The file of data is damaged. Fetch or download it again.") from error
-    if stored["format"] > FORMAT:
-        raise RegkitError("These data need a newer regkit. Upgrade regkit.")
-    return {name: _frame(table) for name, table in stored["tables"].items()}
+    def parse(content: bytes) -> Any:
+        return json.loads(gzip.decompress(content))
+
+    way_out = "Fetch or download it again."
+    with stored_fields(packed, FORMAT, way_out, name="The file of data", parse=parse) as stored:
+        return {name: _frame(table) for name, table in stored["tables"].items()}
 
 
 def _table(table: pd.DataFrame) -> dict[str, Any]:

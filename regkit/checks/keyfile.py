@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from regkit.common.formats import stored_fields
 from regkit.common.resources import STATE_FOLDER
-from regkit.errors import RegkitError
 
 if TYPE_CHECKING:
     from regkit.checks.keys import Key
@@ -47,12 +47,5 @@ def read_keys(path: Path) -> dict[str, "Key"]:
     # Here, so that the command line starts without numpy.
     from regkit.checks.keys import Key
 
-    try:
-        stored = json.loads(path.read_text(encoding="utf-8"))
-        if stored["format"] > FORMAT:
-            raise RegkitError(f"{path.name} is from a newer regkit. Upgrade regkit to use it.")
+    with stored_fields(path, FORMAT, "Run `regkit init` on this folder to renew it.") as stored:
         return {name: Key.from_json(key) for name, key in stored["keys"].items()}
-    except (ValueError, LookupError, TypeError) as error:
-        raise RegkitError(
-            f"The key file {path.name} is damaged. Run `regkit init` on this folder to renew it."
-        ) from error

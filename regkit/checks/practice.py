@@ -1,6 +1,5 @@
 """The learner's three calls: check an answer, ask for a hint, open the solution."""
 
-import difflib
 from dataclasses import dataclass
 
 from IPython.display import display
@@ -11,6 +10,7 @@ from regkit.checks.keyfile import key_path, read_keys
 from regkit.checks.keys import Key
 from regkit.checks.labels import quoted
 from regkit.checks.report import report
+from regkit.common.messages import suggestion
 from regkit.common.resources import bundled, enclosing_workspace
 from regkit.errors import RegkitError
 
@@ -106,6 +106,5 @@ def find_key(exercise: str) -> Key:
     keys = read_keys(path) if path else {}
     if name in keys:
         return keys[name]
-    nearest = difflib.get_close_matches(name, keys, n=1)
-    advice = f'Did you mean "{slug}/{nearest[0]}"?' if nearest else "Use the name in the notebook."
+    advice = suggestion(name, keys, "Use the name in the notebook.", prefix=f"{slug}/")
     raise RegkitError(f"There is no key for the exercise {quoted(exercise)}. {advice}")

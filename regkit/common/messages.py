@@ -1,9 +1,9 @@
-"""Phrases shared by the statistics' error messages."""
+"""Phrases shared by error messages."""
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
-from regkit.errors import RegkitError
+from regkit.errors import InputError
 
 
 def listing(items: Collection, limit: int = 6) -> str:
@@ -17,14 +17,14 @@ def rows_named(labels: Collection) -> str:
     return f"row{'' if len(labels) == 1 else 's'} {listing(labels)}"
 
 
-def suggestion(name: object, known: Iterable, all_are: str = "There are:") -> str:
-    """The nearest of the known names or, if none is near, all of them."""
-    names = {str(one).casefold(): str(one) for one in known}
+def suggestion(name: object, known: Iterable, otherwise: str = "", prefix: str = "") -> str:
+    """The nearest of the known names. If none is near: ``otherwise``, or a list of them."""
+    names = {str(one).casefold(): f"{prefix}{one}" for one in known}
     if nearest := get_close_matches(str(name).casefold(), names, n=1):
         return f"Did you mean {names[nearest[0]]!r}?"
-    return f"{all_are} {listing(names.values(), 20)}."
+    return otherwise or f"There are: {listing(names.values(), 20)}."
 
 
-def no_such_column(name: str, columns: Iterable) -> RegkitError:
-    advice = suggestion(name, columns, "Its columns are")
-    return RegkitError(f"The data has no column {name!r}. {advice}")
+def no_such_column(name: str, columns: Collection) -> InputError:
+    advice = suggestion(name, columns, f"Its columns are {listing(columns, 20)}.")
+    return InputError(f"The data has no column {name!r}. {advice}")

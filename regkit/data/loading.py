@@ -1,6 +1,5 @@
 """The data sets that come with the course, and their catalog."""
 
-import difflib
 import json
 import tomllib
 from functools import cache
@@ -8,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from regkit.common.messages import suggestion
 from regkit.common.resources import bundled
 from regkit.data.book import book_files, read_book_file
-from regkit.errors import InputError
+from regkit.errors import InputError, InputTypeError
 
 
 def load(name: str) -> pd.DataFrame:
@@ -95,7 +95,7 @@ def _summary(name: str) -> dict[str, Any]:
 
 def _known_name(name: str) -> str:
     if not isinstance(name, str):
-        raise InputError(
+        raise InputTypeError(
             f'Give the name of a data set in quotes, such as "cars", not a {type(name).__name__}. '
             "To read a file of your own, use rk.read_table(path)."
         )
@@ -104,11 +104,10 @@ def _known_name(name: str) -> str:
     if wanted in known:
         return known[wanted]
     stem = wanted.rsplit(".", 1)[0]
-    exact = [guess for guess in (stem, f"book/{stem}") if guess in known]
-    near = exact or difflib.get_close_matches(stem, known, n=1)
-    guess = f' Did you mean "{known[near[0]]}"?' if near else ""
+    stem = f"book/{stem}" if stem not in known and f"book/{stem}" in known else stem
     raise InputError(
-        f'There is no data set called "{name}".{guess} rk.catalog() lists them all; '
+        f'There is no data set called "{name}". '
+        f"{suggestion(stem, known.values(), 'Check its spelling.')} rk.catalog() lists them all; "
         "rk.read_table(path) reads a file of your own."
     )
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from regkit.checks.keyfile import EDITION_MARK, dump_copy, is_built, key_path, stored_keys
+from regkit.common.formats import DamagedFileError, stored_fields
 from regkit.common.resources import STATE_FOLDER, bundled
 from regkit.common.saving import Batch, together
 from regkit.errors import RegkitError
@@ -76,11 +77,9 @@ def _dumps(copied: dict[str, str], editions: dict[str, str]) -> bytes:
 
 def _read_record(record: Path) -> tuple[dict[str, str], dict[str, str]]:
     try:
-        stored = json.loads(record.read_bytes())
-        if stored["format"] > FORMAT:
-            raise RegkitError(f"{record} is from a newer regkit. Upgrade regkit to use it.")
-        return dict(stored["notebooks"]), dict(stored.get("editions", {}))
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        with stored_fields(record, FORMAT) as stored:
+            return dict(stored["notebooks"]), dict(stored.get("editions", {}))
+    except (FileNotFoundError, DamagedFileError):
         # Without the record every notebook counts as the learner's own, which is the safe side.
         return {}, {}
 

@@ -34,5 +34,5 @@ def test_changing_a_table_does_not_change_the_next():
     ("typed", "meant"), [("prestge", "Prestige"), ("nyc", "book/nyc"), ("cars.csv", "cars")]
 )
 def test_a_typo_gets_the_nearest_name(typed, meant):
-    with pytest.raises(rk.RegkitError, match=f'Did you mean "{meant}"'):
+    with pytest.raises(rk.RegkitError, match=f"Did you mean {meant!r}"):
         rk.load(typed)

@@ -35,7 +35,7 @@ def test_a_date_is_read_rightly(text, utc):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("2027-02-01 17:00 America/New_Yrok", "such as America/New_York"),
+        ("2027-02-01 17:00 America/New_Yrok", "Did you mean 'America/New_York'"),
         ("2027-07-01 17:00 PST", "on PDT that day"),
         ("2027-02-01 17:00 CST", "not CST"),
         ("01/02/2027 17:00", "02 January or 01 February"),

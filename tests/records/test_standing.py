@@ -37,7 +37,7 @@ def test_an_extension_keeps_the_clock_time_and_makes_no_submission(school, run):
     run("due", "hw1", "2027-03-12 17:00")
     assert "Mon 15 Mar 2027, 17:00 PDT" in run("extend", "hw1", "ann", "3", "days")
     assert standings(school.course, "hw1").students["ann"].state is State.MISSING
-    with pytest.raises(RegkitError, match="Did you mean ann"):
+    with pytest.raises(RegkitError, match="Did you mean 'ann'"):
         run("extend", "hw1", "anne", "3 days")
     with pytest.raises(RegkitError, match="no assignment hw9"):
         run("due", "hw9", "2027-03-12")

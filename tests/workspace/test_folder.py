@@ -62,7 +62,7 @@ def test_checks_speak_count_and_outlive_an_upgrade(install, tmp_path, monkeypatc
     assert "The total is 9" in said(rk.check, "01-means/mean", 3)
     assert "Not yet" in said(rk.check, "01-means/mean", 4)
     assert standings(tmp_path / "mine") == [NotebookProgress("01-means", 1, 1, [])]
-    assert 'Did you mean "01-means/mean"' in said(rk.check, "01-means/maen", 3)
+    assert "Did you mean '01-means/mean'" in said(rk.check, "01-means/maen", 3)
     assert "Add first." in said(rk.hint, "01-means/mean")
     assert "sum(values)" in said(rk.solution, "01-means/mean")
 

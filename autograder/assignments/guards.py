@@ -10,10 +10,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
-from IPython.core.inputtransformer2 import TransformerManager
-
 from regkit.assignment.cell import MasterCell
 from regkit.kernel.job import Guards
+from regkit.kernel.syntax import parse_cell
 
 _WRITES_FILES = re.compile(
     r"""["'](?:[wax][bt]?\+?|r[bt]?\+b?)["']|\.(?:write|save|dump|to_(?!numpy|list|frame|dict))"""
@@ -79,15 +78,7 @@ def _bound_by(source: str) -> frozenset[str]:
 
 
 def _nodes(sources: Iterable[str]) -> list[ast.AST]:
-    nodes: list[ast.AST] = []
-    for source in sources:
-        # The body of a cell magic such as %%time is code too.
-        source = re.sub(r"\A\s*%%.*", "", source)
-        try:
-            nodes += ast.walk(ast.parse(TransformerManager().transform_cell(source)))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-    return nodes
+    return [node for source in sources for node in ast.walk(parse_cell(source))]
 
 
 def _bound(nodes: list[ast.AST]) -> set[str]:

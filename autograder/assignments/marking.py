@@ -1,7 +1,6 @@
 """Mark what a student's notebook reported, against keys that never enter its process."""
 
 import json
-import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,14 @@ from autograder.authoring.exercise import Exercise
 from autograder.course.folder import SETTINGS_FILE, Course
 from regkit.assignment.manifest import data_label, plain_id
 from regkit.assignment.portability import outside_paths
-from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE, failure, grade_id, shown
+from regkit.assignment.protocol import (
+    ANSWER_TYPE,
+    IDENTITY_TYPE,
+    failure,
+    grade_id,
+    saved_identities,
+    shown,
+)
 from regkit.checks.grade import Status, grade
 from regkit.checks.keys import Key
 from regkit.checks.labels import quoted
@@ -98,9 +104,11 @@ def _identity_concerns(course: Course, name: str, student: str, data_cell: Any) 
     used = {data_label(pepper, typed)} if plain_id(typed) else set()
     # The outputs that the student saved show which data they worked on.
     for path in course.folder("submitted", name, student).glob("*.ipynb"):
-        labels = re.findall(rb"Data set ([0-9a-f]{16}), for ", path.read_bytes())
-        used |= {label.decode() for label in labels}
-    used -= {data_label(pepper, student), data_label(pepper, owner)}
+        for saved in saved_identities(path.read_bytes()):
+            # Notebooks saved by regkit's first release hold only the id.
+            from_id = data_label(pepper, saved["id"]) if saved.get("id") else ""
+            used.add(str(saved.get("label", from_id)))
+    used -= {"", data_label(pepper, student), data_label(pepper, owner)}
     if not used:
         return []
     lenders = [

@@ -28,13 +28,11 @@ def prepare(course: Course, name: str) -> dict[str, bytes]:
     # Data already given out, if there are any: the solutions must go on working with those.
     packed = packed_data(course, name, next(iter(frozen_students(course, name)), "anyone"))
     master = build_master(source, questions(keys_for(source, packed)), list(unpack(packed)))
-    cells = [(cell.metadata.get("nbgrader", {}), cell) for cell in master.cells]
     manifest = Manifest(
         name=name,
         course=course.coursedir.course_id,
         salt=salt(course, name),
-        given={m["grade_id"]: c.source for m, c in cells if c.cell_type == "code" and m["locked"]},
-        written={m["grade_id"]: c.source for m, c in cells if m.get("grade") and m["solution"]},
+        cells=master.cells,
         files=list(source.files),
         modules=_installed(course),
     )
@@ -50,7 +48,7 @@ def with_terms(
         exchange=str(exchange_root(course) or ""),
         due=due.isoformat() if due else "",
         timezone=course_zone(course).key,
-        cell_seconds=limits_of(course).cell_seconds,
+        limits=vars(limits_of(course)),
     )
     stated = nbformat.reads(notebook.decode(), as_version=4)
     state_terms(stated, manifest.deadline())

@@ -30,7 +30,7 @@ def limits_of(course: Course) -> Limits:
         if "timeout" in course.config.get(section, {}):
             seconds = course.config[section].timeout
             seconds = seconds if seconds and seconds > 0 else limits.notebook_seconds
-            limits = Limits(seconds, max(limits.notebook_seconds, 10 * seconds))
+            limits = Limits.for_cells_of(seconds)
     caps = {k: v for k, v in course.settings.get("grading", {}).items() if k != "readable"}
     try:
         return limits.changed(caps)

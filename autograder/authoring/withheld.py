@@ -4,9 +4,7 @@ A file goes out unless something says that it holds answers: its content, its na
 the private parts of the assignment use it. Use by the parts that students see outweighs a name.
 """
 
-import fnmatch
 import json
-import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +15,7 @@ from autograder.authoring import passages
 from autograder.authoring.passages import Passage, Role, fits, links, names, patterns
 from autograder.authoring.source import Source
 from regkit.assignment.manifest import MANIFEST_FILE
+from regkit.common.folders import plain_files
 from regkit.common.saving import DRAFTS
 
 _LITTER = (DRAFTS, ".ipynb_checkpoints", "__pycache__", "*.pyc", ".git", ".DS_Store", "Thumbs.db")
@@ -54,18 +53,7 @@ class Sorted:
 
 def listing(folder: Path, ignore: Sequence[str] = ()) -> list[str]:
     """The files in a folder, without those that programs leave there."""
-    found = []
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        for entries in folders, files:
-            litter = {
-                x for pattern in (*_LITTER, *ignore) for x in fnmatch.filter(entries, pattern)
-            }
-            entries[:] = [entry for entry in entries if entry not in litter]
-        # A link back to a folder above would bring in the whole course.
-        here = Path(parent).resolve()
-        folders[:] = [f for f in folders if not here.is_relative_to(Path(parent, f).resolve())]
-        found += [Path(parent, file) for file in files]
-    return sorted(path.relative_to(folder).as_posix() for path in found if path.is_file())
+    return list(plain_files(folder, [*_LITTER, *ignore], follow_links=True))
 
 
 def contents(folder: Path, files: Iterable[str]) -> dict[str, bytes]:

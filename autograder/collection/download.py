@@ -30,6 +30,7 @@ from autograder.lms.senders import (
 from autograder.lms.worksheet import Row
 from autograder.wording import counted, some
 from regkit.assignment.manifest import CLASS_DATA_FILE
+from regkit.common.folders import plain_files
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 from regkit.kernel.scratch import write_files
@@ -247,9 +248,8 @@ def _as_released(files: Files, masters: list[str]) -> Files:
 
 
 def _held(folder: Path) -> Files:
-    paths = [path for path in folder.rglob("*") if path.name not in RECEIPTS]
-    inner = {PurePosixPath(path.relative_to(folder).as_posix()): path for path in paths}
-    return {name: path.read_bytes() for name, path in inner.items() if path.is_file()}
+    names = plain_files(folder, list(RECEIPTS))
+    return {PurePosixPath(name): (folder / name).read_bytes() for name in names}
 
 
 def _store(

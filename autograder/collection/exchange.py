@@ -1,6 +1,5 @@
 """Take each student's latest submission from the exchange."""
 
-import fnmatch
 import os
 import re
 import stat
@@ -17,6 +16,7 @@ from autograder.course.lock import course_lock
 from autograder.course.records import editing_records
 from autograder.course.submitted import Collected, receiving
 from regkit.assignment.manifest import plain_id
+from regkit.common.folders import is_ignored
 from regkit.errors import RegkitError
 
 # Longer than a submission takes to copy.
@@ -133,13 +133,14 @@ def _note_change(
 def _copy_plain_files(submission: _Submission, draft: Path, course: Course) -> datetime:
     """Copy the student's own files, and say when they last changed.
 
-    A link could lead to anything that the instructor can read.
+    A link could lead to anything that the instructor can read. The student can still put one in
+    while we copy, so this goes by open descriptors and not by the paths that `walk` gives.
     """
     coursedir = course.coursedir
     room, touched = coursedir.max_dir_size * 1000, 0.0
 
     def wanted(names: list[str]) -> list[str]:
-        return [n for n in names if not any(fnmatch.fnmatch(n, p) for p in coursedir.ignore)]
+        return [n for n in names if not is_ignored(n, coursedir.ignore)]
 
     for parent, folders, files, descriptor in os.fwalk(submission.folder):
         folders[:] = wanted(folders)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from regkit.common.folders import plain_files
 from regkit.errors import RegkitError
 
 MAX_BYTES = 4_000_000_000
@@ -58,13 +59,8 @@ def _zip(file: Path | io.BytesIO, label: str) -> zipfile.ZipFile:
 
 
 def _folder_items(folder: Path) -> list[Member]:
-    items = []
-    for path in sorted(folder.rglob("*")):
-        # A link could lead to anything that the instructor can read.
-        if stat.S_ISREG((status := path.lstat()).st_mode):
-            inner = PurePosixPath(path.relative_to(folder).as_posix())
-            items.append(Member(inner, status.st_size, path.read_bytes))
-    return items
+    sizes = {PurePosixPath(name): size for name, size in plain_files(folder).items()}
+    return [Member(path, sizes[path], (folder / path).read_bytes) for path in sorted(sizes)]
 
 
 def _zip_items(archive: zipfile.ZipFile, label: str) -> list[Member]:

@@ -1,20 +1,8 @@
 """What a student wrote for each question, in the answer's cell or in cells added below it."""
 
 import hashlib
-import json
-from itertools import takewhile
 
-from regkit.assignment.cell import Cell, MasterCell
-
-
-def unanswered(cells: list[Cell]) -> set[str]:
-    """The blank answers. One that a person marks is not blank if something is written below it."""
-    return {
-        str(cell.master.grade_id)
-        for position, cell in enumerate(cells)
-        if cell.master and cell.master.is_answer and cell.master.is_blank(cell.source)
-        if not (cell.master.is_graded and _added_below(cells, position).strip())
-    }
+from regkit.assignment.cell import Cell, MasterCell, added_below
 
 
 def answer_digests(cells: list[Cell]) -> dict[str, str]:
@@ -24,27 +12,17 @@ def answer_digests(cells: list[Cell]) -> dict[str, str]:
         if (master := cell.master) is None:
             continue
         if master.is_answer:
-            answer = _content(cell) + _added_below(cells, position)
+            answer = cell.content + added_below(cells, position)
             latest, tested = ("" if tested else latest) + answer, False
             if master.is_graded:
                 work[master.grade_id] = answer
         elif master.is_test:
             work[master.grade_id], tested = latest, True
         elif master.is_task:
-            work[master.grade_id] = "".join(_content(c) for c in cells if not c.is_instructors)
+            work[master.grade_id] = "".join(c.content for c in cells if not c.is_instructors)
     return {
         str(name): hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in work.items()
     }
-
-
-def _added_below(cells: list[Cell], position: int) -> str:
-    added = takewhile(lambda cell: cell.master is None, cells[position + 1 :])
-    return "".join(map(_content, added))
-
-
-def _content(cell: Cell) -> str:
-    # Jupyter gives every pasted picture the same name, so the text alone may not change with it.
-    return cell.source + (json.dumps(cell.attachments, sort_keys=True) if cell.attachments else "")
 
 
 def questions_of(master: list[MasterCell]) -> dict[str, str]:

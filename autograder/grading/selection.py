@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.assignments.master import MasterNotebook
-from autograder.grading.reading import Unreadable, read_cells
 from autograder.wording import some
+from regkit.assignment.notebook_file import Unreadable, read_cells
 from regkit.assignment.rebuilding import Rebuilt, rebuild
 
 _MOST_CANDIDATES = 20

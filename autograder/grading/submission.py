@@ -12,14 +12,14 @@ from typing import Any
 from autograder.assignments.master import Master, MasterNotebook
 from autograder.assignments.ordinary import Assignment, Marker
 from autograder.grading import scoring
-from autograder.grading.answers import answer_digests, unanswered
+from autograder.grading.answers import answer_digests
 from autograder.grading.cleaning import inert_name, inert_outputs
 from autograder.grading.document import notebook_document
 from autograder.grading.outcome import OUTCOME_FILE, Condition, Outcome
 from autograder.grading.reading import Folder, digest, read_folder
 from autograder.grading.selection import Choice, choose
 from autograder.wording import printable
-from regkit.assignment.cell import Cell
+from regkit.assignment.cell import Cell, unanswered
 from regkit.assignment.rebuilding import untouched
 from regkit.errors import RegkitError
 from regkit.kernel import scratch

@@ -1,6 +1,5 @@
 """Self-study: a hidden course with one student, who is also its marker."""
 
-import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,11 +15,12 @@ from autograder.grading.batch import grade_assignment
 from autograder.results.standing import State
 from autograder.term.creating import add_assignment, bundled_assignments, create_course
 from autograder.wording import figure
-from regkit.assignment.delivery import copy_other_files
+from regkit.assignment.delivery import other_files
 from regkit.assignment.manifest import MANIFEST_FILE, OWN_DATA_FILE, Manifest
 from regkit.assignment.rehearsal import notebook_at
 from regkit.common.saving import together, write_whole
 from regkit.errors import RegkitError
+from regkit.kernel.scratch import write_files
 
 HIDDEN = ".self-study"
 STUDENT = "me"
@@ -60,8 +60,7 @@ def study(assignment: str, here: Path) -> str:
 def _grade(course: Course, name: str, folder: Path) -> str:
     notebook = notebook_at(folder)
     with receiving(course, name, STUDENT, datetime.now(UTC), Collected()) as draft:
-        copy_other_files(folder, draft)
-        shutil.copyfile(notebook, draft / f"{name}.ipynb")
+        write_files(draft, other_files(folder) | {f"{name}.ipynb": notebook.read_bytes()})
     # It is the learner's own code on their own machine, which may have no sandbox.
     grade_assignment(course, name, unconfined=True, quiet=True)
 

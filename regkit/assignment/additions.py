@@ -2,7 +2,7 @@
 
 import ast
 
-from IPython.core.inputtransformer2 import TransformerManager
+from regkit.kernel.syntax import parse_cell
 
 
 def added_code(theirs: str, *originals: str) -> str:
@@ -19,9 +19,8 @@ def added_code(theirs: str, *originals: str) -> str:
 
 def _statements(code: str) -> dict[str, ast.stmt]:
     try:
-        body = ast.parse(TransformerManager().transform_cell(code)).body
-        return {ast.unparse(node): node for node in body}
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return {ast.unparse(node): node for node in parse_cell(code).body}
+    except (ValueError, RecursionError):
         return {}
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from IPython.display import display
 
 from regkit.assignment.manifest import CLASS_DATA_FILE, OWN_DATA_FILE, Manifest, data_label
-from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE
+from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE, PROBLEM_TYPE
 from regkit.assignment.tables import unpack
 from regkit.checks.grade import form_problem
 from regkit.checks.question import Question
@@ -47,8 +47,9 @@ def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.D
     student = "" if student_id in (None, ...) else str(student_id).strip()
     if (folder / OWN_DATA_FILE).is_file():
         packed, whose = (folder / OWN_DATA_FILE).read_bytes(), "Your data"
+        label = ""
     else:
-        student = student or (_login() if manifest.exchange else "")
+        student = student or (login() if manifest.exchange else "")
         label = data_label(manifest.salt, student)
         packed = _look_up(label, student, manifest, folder)
         whose = f"Data set {label}, for {student}"
@@ -57,11 +58,12 @@ def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.D
     lines = [f"{whose}: {sizes or 'no tables'}."]
     if manifest.due:
         lines.append(f"Due {manifest.deadline()}, unless you have an extension.")
-    display({IDENTITY_TYPE: {"id": student}, "text/plain": "\n".join(lines)}, raw=True)
+    identity = {"id": student, "label": label}
+    display({IDENTITY_TYPE: identity, "text/plain": "\n".join(lines)}, raw=True)
     return tables
 
 
-def _login() -> str:
+def login() -> str:
     return os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
 
 
@@ -119,5 +121,7 @@ def record(
     if problem and os.environ.get("NBGRADER_VALIDATING"):
         # nbgrader's Validate button would otherwise call a blank notebook a success.
         raise RegkitError(problem)
+    problem = (problem or "").replace("`", "")
     words = problem or f"{name} is recorded. It is marked after you hand in."
-    display({ANSWER_TYPE: reported, "text/plain": words.replace("`", "")}, raw=True)
+    values = {ANSWER_TYPE: reported, PROBLEM_TYPE: {"message": problem} if problem else {}}
+    display(values | {"text/plain": words}, raw=True)

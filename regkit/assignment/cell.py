@@ -1,6 +1,8 @@
 """A notebook's cell, as the grader sees it."""
 
+import json
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 
@@ -75,6 +77,10 @@ class Cell:
     skipped: bool = False
 
     @property
+    def grade_id(self) -> str:
+        return (self.master and self.master.grade_id) or ""
+
+    @property
     def runs(self) -> bool:
         is_test = self.master is not None and self.master.is_test
         return self.kind == "code" and (is_test or (bool(self.source.strip()) and not self.skipped))
@@ -83,3 +89,24 @@ class Cell:
     def is_instructors(self) -> bool:
         master = self.master
         return master is not None and not master.is_answer and self.source == master.source
+
+    @property
+    def content(self) -> str:
+        # Jupyter gives all pasted pictures one name, so the text alone may not change with them.
+        pictures = json.dumps(self.attachments, sort_keys=True) if self.attachments else ""
+        return self.source + pictures
+
+
+def unanswered(cells: list[Cell]) -> set[str]:
+    """The blank answers. One that a person marks is not blank if something is written below it."""
+    return {
+        cell.grade_id
+        for position, cell in enumerate(cells)
+        if cell.master and cell.master.is_answer and cell.master.is_blank(cell.source)
+        if not (cell.master.is_graded and added_below(cells, position).strip())
+    }
+
+
+def added_below(cells: list[Cell], position: int) -> str:
+    added = takewhile(lambda cell: cell.master is None, cells[position + 1 :])
+    return "".join(cell.content for cell in added)

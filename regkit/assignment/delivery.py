@@ -3,15 +3,16 @@
 import hashlib
 import logging
 import re
-import shutil
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
 from regkit.assignment.manifest import Manifest
+from regkit.common.folders import plain_files
 from regkit.common.saving import write_whole
 from regkit.common.terminal import explain
 from regkit.errors import RegkitError
+from regkit.kernel.scratch import write_files
 
 # nbgrader logs what it then raises, and we report that ourselves.
 SILENT = logging.Logger("nbgrader", logging.CRITICAL + 1)
@@ -47,12 +48,11 @@ def typed_id(notebook: bytes) -> str:
     return found[-1].decode() if found else ""
 
 
-def copy_other_files(folder: Path, copy: Path) -> None:
-    """Copy what goes to the grader with a notebook."""
-    left_out = shutil.ignore_patterns(
-        "*.ipynb", ".*", "feedback", "feedback.html", "receipts", "upload"
-    )
-    shutil.copytree(folder, copy, ignore=left_out, ignore_dangling_symlinks=True)
+def other_files(folder: Path) -> dict[str, bytes]:
+    """What goes to the grader with a notebook."""
+    left_out = "*.ipynb", ".*", "feedback", "feedback.html", "receipts", "upload"
+    names = plain_files(folder, left_out, follow_links=True, strict=True)
+    return {name: (folder / name).read_bytes() for name in names}
 
 
 def _for_upload(notebook: Path, manifest: Manifest, student: str) -> Path:
@@ -71,11 +71,10 @@ def _to_exchange(notebook: Path, manifest: Manifest) -> str:
     from regkit.assignment.submitting import Submit
 
     with tempfile.TemporaryDirectory() as scratch:
-        # The folder and the notebook may have been renamed, or have copies beside them.
-        copy = Path(scratch, manifest.name)
         try:
-            copy_other_files(notebook.parent, copy)
-            shutil.copyfile(notebook, copy / f"{manifest.name}.ipynb")
+            # The folder and the notebook may have been renamed, or have copies beside them.
+            work = {f"{manifest.name}.ipynb": notebook.read_bytes()}
+            write_files(Path(scratch, manifest.name), other_files(notebook.parent) | work)
             Submit(
                 coursedir=CourseDirectory(course_id=manifest.course, assignment_id=manifest.name),
                 authenticator=Authenticator(),

@@ -7,12 +7,16 @@ import unicodedata
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
+from regkit.assignment.cell import MasterCell
+from regkit.assignment.protocol import ANSWER_SUFFIX, ID_CELL
 from regkit.common.formats import stored_fields
 from regkit.errors import RegkitError
+from regkit.kernel.limits import Limits
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST_FILE = "assignment.json"
 # One student's data: all that the grader's sandbox, or someone studying alone, is given.
 OWN_DATA_FILE = "my-data.json.gz"
@@ -29,13 +33,12 @@ class Manifest:
     exchange: str = ""
     due: str = ""
     timezone: str = "UTC"
-    # The code cells that the grader puts back as they were, and the written answers, by grade id.
-    given: dict[str, str] = field(default_factory=dict)
-    written: dict[str, str] = field(default_factory=dict)
-    # What the grader has: the instructor's other files, packages, and time for a cell.
+    # The notebook's cells as they were released. The grader rebuilds a student's copy from them.
+    cells: list[dict[str, Any]] = field(default_factory=list)
+    # What the grader has: the instructor's other files, packages, and the fields of its `Limits`.
     files: list[str] = field(default_factory=list)
     modules: list[str] = field(default_factory=list)
-    cell_seconds: float = 30
+    limits: dict[str, float] = field(default_factory=dict)
     # True in the grader and in a rehearsal.
     unattended: bool = False
 
@@ -45,8 +48,7 @@ class Manifest:
     @classmethod
     def loads(cls, content: bytes, name: str = MANIFEST_FILE) -> "Manifest":
         with stored_fields(content, FORMAT, "Fetch or download it again.", name=name) as stored:
-            del stored["format"]
-            return cls(**stored)
+            return cls(**(_from_format_1(**stored) if stored.pop("format") == 1 else stored))
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -58,6 +60,15 @@ class Manifest:
                 f"There is no {MANIFEST_FILE} in {folder.resolve()}. Keep the notebook in the "
                 "folder that it came in, and unpack the whole of a zip before you open it."
             ) from None
+
+    @property
+    def master(self) -> list[MasterCell]:
+        return [
+            MasterCell(
+                cell["cell_type"], cell["source"], cell["source"], cell["id"], cell["metadata"]
+            )
+            for cell in self.cells
+        ]
 
     @property
     def shelf(self) -> Path:
@@ -79,6 +90,26 @@ class Manifest:
 
     def is_past_due(self) -> bool:
         return bool(self.due) and datetime.now(UTC) > datetime.fromisoformat(self.due)
+
+
+def _from_format_1(
+    given: dict[str, str], written: dict[str, str], cell_seconds: float, **rest: Any
+) -> dict[str, Any]:
+    """It lists only the locked code and the written answers. The other answers follow from them."""
+
+    def cell(kind: str, name: str, source: str, *roles: str) -> dict[str, Any]:
+        nbgrader = {"grade_id": name, **dict.fromkeys(roles, True)}
+        return {"cell_type": kind, "source": source, "id": name, "metadata": {"nbgrader": nbgrader}}
+
+    cells = [cell("code", ID_CELL, 'student_id = ""', "solution")]
+    for name, code in given.items():
+        if code.startswith("rk.record("):
+            cells.append(cell("code", name + ANSWER_SUFFIX, f"{name} = ...", "solution"))
+            cells.append(cell("code", name, code, "locked", "grade"))
+        else:
+            cells.append(cell("code", name, code, "locked"))
+    cells += [cell("markdown", name, text, "solution", "grade") for name, text in written.items()]
+    return rest | {"cells": cells, "limits": vars(Limits.for_cells_of(cell_seconds))}
 
 
 def plain_id(student: object) -> str:

@@ -4,21 +4,20 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from IPython.core.inputtransformer2 import TransformerManager
+from regkit.kernel.syntax import parse_cell
 
 _OUTSIDE = re.compile(r"(/[\w.-]+/|/[\w-]+\.\w+$|[A-Za-z]:[\\/]|\\\\[\w.-]+\\|~[\\/]|\.\.[\\/])")
 _ADDRESS = re.compile(r"(https?|ftp)://\S+$")
-_INSTALLERS = re.compile(r"^\s*[%!]\s*(pip|conda|mamba|uv)\b", re.MULTILINE)
 
 
 def outside_paths(code: str) -> list[str]:
     """The paths in a cell that lead out of the assignment's folder."""
-    return [text for text in _strings(_nodes(code)) if _OUTSIDE.match(text)]
+    return [text for text in _strings(list(ast.walk(parse_cell(code)))) if _OUTSIDE.match(text)]
 
 
 def obstacles(code: str, modules: Collection[str]) -> Iterator[str]:
     """A sentence for each thing in a cell that the grader lacks. It has `modules`."""
-    nodes = _nodes(code)
+    nodes = list(ast.walk(parse_cell(code)))
     for path in outside_paths(code):
         yield (
             f"{path} is a path on this computer, and the grader sees only the assignment's folder. "
@@ -26,8 +25,6 @@ def obstacles(code: str, modules: Collection[str]) -> Iterator[str]:
         )
     for address in filter(_ADDRESS.match, _strings(nodes)):
         yield f"The grader has no network, so it cannot read {address}."
-    if _INSTALLERS.search(code):
-        yield "The grader cannot install packages. Remove that line."
     for node in nodes:
         if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("Path.home"):
             yield "The grader does not have your home folder."
@@ -36,13 +33,6 @@ def obstacles(code: str, modules: Collection[str]) -> Iterator[str]:
             names = [node.module]
         for package in sorted({name.partition(".")[0] for name in names} - set(modules)):
             yield f"The grader does not have the package {package}."
-
-
-def _nodes(code: str) -> list[ast.AST]:
-    try:
-        return list(ast.walk(ast.parse(TransformerManager().transform_cell(code))))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
 
 
 def _strings(nodes: list[ast.AST]) -> list[str]:

@@ -3,6 +3,8 @@
 The names of the files beside the notebook are in manifest.py.
 """
 
+import contextlib
+import json
 from typing import Any
 
 # The cell in which students type their id, and the one that loads their data.
@@ -14,12 +16,26 @@ ANSWER_SUFFIX = "-answer"
 # What `rk.record` and `rk.my_data` display for the grader, beside their words for the student.
 ANSWER_TYPE = "application/vnd.regkit.answer+json"
 IDENTITY_TYPE = "application/vnd.regkit.identity+json"
+PROBLEM_TYPE = "application/vnd.regkit.problem+json"
 
 
 def shown(cell: Any, media_type: str) -> Any:
     """What an executed cell last displayed under a media type, or None."""
     displays = [output.get("data", {}) for output in cell.get("outputs", [])]
     return next((data[media_type] for data in reversed(displays) if media_type in data), None)
+
+
+def saved_identities(notebook: bytes) -> list[dict[str, Any]]:
+    """What `rk.my_data` displayed in a saved notebook, as far as the file can be read."""
+    objects: list[dict[str, Any]] = []
+
+    def note(parsed: dict[str, Any]) -> dict[str, Any]:
+        objects.append(parsed)
+        return parsed
+
+    with contextlib.suppress(ValueError, RecursionError):
+        json.loads(notebook, strict=False, object_hook=note)
+    return [x[IDENTITY_TYPE] for x in objects if isinstance(x.get(IDENTITY_TYPE), dict)]
 
 
 def grade_id(cell: Any) -> str | None:

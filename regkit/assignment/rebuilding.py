@@ -24,7 +24,7 @@ class Rebuilt:
     def answers(self) -> dict[str, str]:
         """The answers that were worked."""
         return {
-            str(cell.master.grade_id): cell.source
+            cell.grade_id: cell.source
             for cell in self.cells
             if cell.master and cell.master.is_answer and not cell.master.is_blank(cell.source)
         }
@@ -46,7 +46,7 @@ def rebuild(master: list[MasterCell], submitted: list[SubmittedCell]) -> Rebuilt
     sources = {index: submitted[position].source for index, position in matching.found.items()}
     strayed = _gather_strays(master, cells, placed, sources)
     pairs = [(placed[index], submitted[position]) for index, position in matching.found.items()]
-    extended = _keep_additions(cells, [p for p in pairs if _name(p[0]) not in strayed])
+    extended = _keep_additions(cells, [p for p in pairs if p[0].grade_id not in strayed])
     repairs["Work in or below a test was run before it"] = strayed
     repairs["Code added to a locked cell was run after it"] = extended
     repairs = {what: names for what, names in repairs.items() if names}
@@ -116,12 +116,8 @@ def _keep_additions(cells: list[Cell], pairs: list[tuple[Cell, SubmittedCell]]) 
             continue
         if code := added_code(theirs.source, ours.released, ours.source):
             cells.insert(cells.index(cell) + 1, Cell("code", code))
-            extended.append(_name(cell))
+            extended.append(cell.grade_id)
     return extended
-
-
-def _name(cell: Cell) -> str:
-    return str(cell.master and cell.master.grade_id)
 
 
 def _own_answers(master: list[MasterCell], test: int) -> list[int]:

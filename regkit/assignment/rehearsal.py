@@ -1,18 +1,30 @@
 """Run a saved assignment afresh, as the grader will, and say what would go wrong."""
 
 import os
-import shutil
 import sys
-import tempfile
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from regkit.assignment.delivery import copy_other_files
+from regkit.assignment.answers import login
+from regkit.assignment.cell import Cell, unanswered
+from regkit.assignment.delivery import other_files
 from regkit.assignment.manifest import CLASS_DATA_FILE, MANIFEST_FILE, OWN_DATA_FILE, Manifest
-from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE, failure, grade_id, shown
+from regkit.assignment.portability import obstacles
+from regkit.assignment.protocol import (
+    ANSWER_SUFFIX,
+    ANSWER_TYPE,
+    DATA_CELL,
+    IDENTITY_TYPE,
+    PROBLEM_TYPE,
+    failure,
+    shown,
+)
+from regkit.assignment.rebuilding import rebuild
 from regkit.errors import RegkitError
+from regkit.kernel.habits import COSMETIC
+from regkit.kernel.job import UNREACHED, Job, Step, StepResult
+from regkit.kernel.limits import Limits
 
 
 @dataclass
@@ -85,117 +97,78 @@ def _is_copy(path: Path) -> bool:
 
 
 def run_rehearsal(path: Path) -> Rehearsal:
-    import nbformat
+    """Read, rebuild and run the notebook by the grader's own steps, but without confinement."""
+    # Imported late: the grader runs the cell `rk.rehearse()` in every notebook, and needs none.
+    from regkit.assignment.notebook_file import Unreadable, read_cells
+    from regkit.kernel.runner import run_job
+    from regkit.kernel.unconfined import Unconfined
 
     manifest = Manifest.read(path.parent).latest()
     try:
-        notebook = nbformat.read(path, as_version=4)
-    except (ValueError, AttributeError, nbformat.ValidationError) as error:
-        raise RegkitError(f"{path.name} cannot be read. Open it and save it again.") from error
+        cells = rebuild(manifest.master, read_cells(path)).cells
+    except Unreadable as error:
+        raise RegkitError(
+            f"{path.name} cannot be read: {error}. Open it and save it again."
+        ) from error
     saved = manifest.local_time(datetime.fromtimestamp(path.stat().st_mtime, UTC))
-    result = Rehearsal(f"Ran {path.name} as it was saved on {saved}.")
+    rehearsal = Rehearsal(f"Ran {path.name} as it was saved on {saved}.")
 
-    for code in _restore_given(notebook.cells, manifest.given):
-        result.faults.append(f"Put back the cell that ended `{code.splitlines()[-1]}`.")
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        folder = _stage(path.parent, Path(scratch) / manifest.name, manifest)
-        if stopped := _execute(notebook, folder, manifest.cell_seconds):
-            result.faults.append(stopped)
-        own_modules = [file.stem for file in folder.iterdir()]
-    _inspect(notebook.cells, manifest, own_modules, result)
-    return result
+    files, running = _files(path.parent, manifest), [cell for cell in cells if cell.runs]
+    job = Job([Step(cell.source) for cell in running], files, Limits(**manifest.limits))
+    run = run_job(job, Unconfined({"JUPYTERHUB_USER": login()} if manifest.exchange else {}))
+    own = (name.partition("/")[0].partition(".")[0] for name in [*files, *run.files])
+    modules = {*manifest.modules, *sys.stdlib_module_names, *COSMETIC, *own}
+    _inspect(cells, dict(zip(running, run.results, strict=True)), modules, rehearsal)
+    return rehearsal
 
 
-def _restore_given(cells: list[Any], given: dict[str, str]) -> list[str]:
-    """Undo edits to the given cells, as the grader will. Return those that are missing."""
-    by_code = {code: name for name, code in given.items()}
-    for cell in cells:
-        # Some editors drop the metadata.
-        name = grade_id(cell) or by_code.get(cell.source.strip()) or cell.get("id", "")
-        cell.metadata["nbgrader"] = {"grade_id": name}
-        cell.source = given.get(name, cell.source)
-    present = set(map(grade_id, cells))
-    return [code for name, code in given.items() if name not in present]
-
-
-def _stage(folder: Path, copy: Path, manifest: Manifest) -> Path:
-    """Copy what the grader will have: through an LMS, that is the notebook and the data."""
+def _files(folder: Path, manifest: Manifest) -> dict[str, bytes]:
+    """What the grader will have: through an LMS, that is the data and the instructor's files."""
     if manifest.exchange:
-        copy_other_files(folder, copy)
+        files = other_files(folder)
     else:
-        copy.mkdir()
-        for name in CLASS_DATA_FILE, OWN_DATA_FILE, *manifest.files:
-            if (folder / name).is_file():
-                (copy / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(folder / name, copy / name)
-    (copy / MANIFEST_FILE).write_bytes(replace(manifest, unattended=True).dumps())
-    return copy
+        names = CLASS_DATA_FILE, OWN_DATA_FILE, *manifest.files
+        files = {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
+    return files | {MANIFEST_FILE: replace(manifest, unattended=True).dumps()}
 
 
-def _execute(notebook: Any, folder: Path, seconds: float) -> str | None:
-    """Run the cells in place. Return a sentence if the run could not finish."""
-    import subprocess
-
-    from nbclient import NotebookClient
-    from nbclient.exceptions import CellTimeoutError, DeadKernelError
-
-    started = []
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            cell.outputs = []
-    client = NotebookClient(
-        notebook,
-        kernel_name="python3",
-        timeout=int(seconds),
-        allow_errors=True,
-        shutdown_kernel="immediate",
-        resources={"metadata": {"path": str(folder)}},
-        on_cell_execute=lambda cell, cell_index: started.append(cell),
-    )
-    try:
-        client.execute(stderr=subprocess.DEVNULL)
-    except CellTimeoutError:
-        return f"{_place(started[-1])} takes more than the grader's {seconds:g} seconds."
-    except DeadKernelError:
-        return f"{_place(started[-1])} stops Python."
-    return None
-
-
-def _inspect(cells: list[Any], manifest: Manifest, own: list[str], result: Rehearsal) -> None:
-    from regkit.assignment.portability import obstacles
-
-    modules = {*manifest.modules, *sys.stdlib_module_names, *own}
-    raised: set[str | None] = set()
+def _inspect(
+    cells: list[Cell], results: dict[Cell, StepResult], modules: set[str], rehearsal: Rehearsal
+) -> None:
+    blank, failed = unanswered(cells), set()
     for cell in cells:
-        name = grade_id(cell)
-        if name in manifest.written and cell.source.strip() in ("", manifest.written[name]):
-            result.unanswered.append(str(name))
-        if cell.cell_type != "code":
+        name = cell.grade_id
+        if name in blank and cell.kind != "code":
+            rehearsal.unanswered.append(name)
+        if cell not in results:
             continue
-        if name not in manifest.given:
+        if not cell.is_instructors:
             found = obstacles(cell.source, modules)
-            result.faults += [f"{_place(cell)}: {sentence}" for sentence in found]
-        if error := failure(cell):
-            raised.add(name)
-            result.faults.append(f"{_place(cell)} fails with {error}")
-            if name == "my-data":
-                # Every later error would follow from this one.
+            rehearsal.faults += [f"{_place(cell)}: {sentence}" for sentence in found]
+        stopped, ran = results[cell].stopped, vars(results[cell])
+        if error := failure(ran) or stopped:
+            failed.add(name)
+            what = (
+                f"{stopped}, so it will fail on the grader." if stopped else f"fails with {error}"
+            )
+            rehearsal.faults.append(f"{_place(cell)} {what}")
+            if name == DATA_CELL or stopped == UNREACHED:
+                # Every later fault would follow from this one.
                 return
-        if identity := shown(cell, IDENTITY_TYPE):
-            result.student = identity["id"]
-        reported = shown(cell, ANSWER_TYPE)
-        if reported is None or f"{name}-answer" in raised:
+        if identity := shown(ran, IDENTITY_TYPE):
+            rehearsal.student = identity["id"]
+        reported = shown(ran, ANSWER_TYPE)
+        if reported is None or name + ANSWER_SUFFIX in failed:
             continue
         if reported["form"] == "blank":
-            result.unanswered.append(str(name))
-        elif "is recorded." not in (words := shown(cell, "text/plain")):
-            result.faults.append(words)
+            rehearsal.unanswered.append(name)
+        elif problem := shown(ran, PROBLEM_TYPE):
+            rehearsal.faults.append(problem["message"])
 
 
-def _place(cell: Any) -> str:
-    name = grade_id(cell) or ""
-    if name.endswith("-answer"):
-        return f"Your answer for {name.removesuffix('-answer')}"
-    if name == "my-data":
+def _place(cell: Cell) -> str:
+    if cell.grade_id.endswith(ANSWER_SUFFIX):
+        return f"Your answer for {cell.grade_id.removesuffix(ANSWER_SUFFIX)}"
+    if cell.grade_id == DATA_CELL:
         return "The cell that loads your data"
     return f"The cell that begins `{cell.source.strip().splitlines()[0][:50]}`"

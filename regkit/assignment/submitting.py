@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nbgrader.exchange import default
 
+from regkit.common.folders import plain_files
 from regkit.common.saving import together
 
 
@@ -24,8 +25,7 @@ class Submit(default.ExchangeSubmit):
                 )
             finally:
                 self.inbound_path, self.cache_path = inbound, cache
-            paths = filter(Path.is_file, sent.rglob("*"))
-            files = {path.relative_to(sent).as_posix(): path.read_bytes() for path in paths}
+            files = {name: (sent / name).read_bytes() for name in plain_files(sent)}
             # As nbgrader leaves it, so that the instructor can delete it.
             batch.write_folder(Path(inbound, sent.name), files, 0o644, 0o755).chmod(0o777)
             batch.write_folder(Path(cache, kept.name), files)

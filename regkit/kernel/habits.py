@@ -18,7 +18,7 @@ _FILE_BACKENDS = {"agg", "cairo", "pdf", "pgf", "ps", "svg", "template"}
 # They speak to JupyterLab, or install what the grader either has or will report as missing.
 _IDLE_MAGICS = "autosave clear connect_info qtconsole less more man pip conda mamba micromamba uv"
 # Libraries that only change how things look to their user. An empty one serves.
-_COSMETIC = {"ipympl", "jupyter_black", "lab_black", "nb_black"}
+COSMETIC = {"ipympl", "jupyter_black", "lab_black", "nb_black"}
 _MOST_CORES = 4
 
 
@@ -101,7 +101,7 @@ class _Importer:
     """Adapts a library as it is imported, so that a notebook without it does not wait for it."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name in _COSMETIC:
+        if name in COSMETIC:
             return ModuleSpec(name, self)  # type: ignore[arg-type]
         spec: Any = PathFinder.find_spec(name, path) if name in _ADAPTERS else None
         if spec and spec.loader:

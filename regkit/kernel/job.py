@@ -5,6 +5,8 @@ from typing import Any
 
 from regkit.kernel.limits import Limits
 
+UNREACHED = "was not reached in the time that a notebook is given"
+
 
 @dataclass(frozen=True)
 class Step:

@@ -21,6 +21,10 @@ class Limits:
     disk_mb: float = 256
     output_mb: float = 10
 
+    @classmethod
+    def for_cells_of(cls, seconds: float) -> "Limits":
+        return cls(seconds, max(cls.notebook_seconds, 10 * seconds))
+
     def changed(self, settings: Mapping[str, Any]) -> "Limits":
         names = [field.name for field in fields(self)]
         for name, value in settings.items():

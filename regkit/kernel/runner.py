@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from regkit.errors import RegkitError
 from regkit.kernel.conversation import Conversation, Lost
-from regkit.kernel.job import Job, Run, Step, StepResult
+from regkit.kernel.job import UNREACHED, Job, Run, Step, StepResult
 from regkit.kernel.limits import MB
 from regkit.kernel.process import Launcher, Process
 
@@ -55,7 +55,7 @@ class _Attempts:
                 if self._results[position].stopped and step.role == "test":
                     self._left_out.add(position)
         process.stop()
-        unreached = StepResult(stopped="was not reached in the time that a notebook is given")
+        unreached = StepResult(stopped=UNREACHED)
         results = [self._results.get(i, unreached) for i in range(len(self._job.steps))]
         return Run(results, process.scratch.new_files(), out_of_time=self._seconds_left <= 0)
 

@@ -3,11 +3,11 @@
 import contextlib
 import os
 import shutil
-import stat
 import subprocess
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
+
+from regkit.common.folders import plain_files, walk
 
 _SMALLEST_FILE = 4096
 KEPT_BYTES = 50_000_000
@@ -38,7 +38,7 @@ class Scratch:
     def grown_past(self, cap: float) -> bool:
         room = cap + self._supplied
         try:
-            for _, status in _entries(self.root):
+            for _, status in walk(self.root, strict=True):
                 if (room := room - max(status.st_size, _SMALLEST_FILE)) < 0:
                     return True
         except OSError:
@@ -57,12 +57,10 @@ class Scratch:
     def new_files(self) -> dict[str, bytes]:
         found, room = {}, KEPT_BYTES
         with contextlib.suppress(OSError):
-            for path, status in _entries(self.work):
-                name = Path(path).relative_to(self.work).as_posix()
-                size = max(status.st_size, _SMALLEST_FILE)
-                wanted = stat.S_ISREG(status.st_mode) and "__pycache__" not in name
-                if wanted and size <= room and not self._intact(name):
-                    found[name], room = Path(path).read_bytes(), room - size
+            for name, size in plain_files(self.work, ["__pycache__"]).items():
+                size = max(size, _SMALLEST_FILE)
+                if size <= room and not self._intact(name):
+                    found[name], room = (self.work / name).read_bytes(), room - size
         return found
 
     def _intact(self, name: str) -> bool:
@@ -82,15 +80,3 @@ def remove(folder: Path | str) -> None:
             # These cope with any mode and any depth.
             for command in ["chmod", "-R", "u+rwx"], ["rm", "-rf"]:
                 subprocess.run([*command, str(folder)], capture_output=True, check=False)
-
-
-def _entries(root: Path) -> Iterator[tuple[str, os.stat_result]]:
-    pending = [str(root)]
-    while pending:
-        gone = contextlib.suppress(FileNotFoundError, NotADirectoryError)
-        with gone, os.scandir(pending.pop()) as listing:
-            for entry in listing:
-                with gone:
-                    yield entry.path, entry.stat(follow_symlinks=False)
-                if entry.is_dir(follow_symlinks=False):
-                    pending.append(entry.path)

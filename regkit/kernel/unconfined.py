@@ -1,7 +1,9 @@
-"""A new interpreter for each notebook, with the grader's own rights. It needs no fork."""
+"""A new interpreter for each notebook, with its caller's own rights. It needs no fork."""
 
 import contextlib
 import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import psutil
 
@@ -11,20 +13,24 @@ from regkit.kernel.process import Process
 from regkit.kernel.scratch import Scratch, remove
 
 
+@dataclass
 class Unconfined:
+    # Environment variables to set, beyond the few that every kernel has.
+    variables: Mapping[str, str] = field(default_factory=dict)
+
     def launch(self, files: dict[str, bytes], limits: Limits) -> Process:
-        return _Interpreter(Scratch(files), limits)
+        return _Interpreter(Scratch(files), limits, self.variables)
 
     def close(self) -> None:
         pass
 
 
 class _Interpreter(Process):
-    def __init__(self, scratch: Scratch, limits: Limits) -> None:
+    def __init__(self, scratch: Scratch, limits: Limits, variables: Mapping[str, str]) -> None:
         super().__init__(scratch, limits)
         self._child = subprocess.Popen(
             python("regkit.kernel.serving"),
-            env=clean_environment(scratch.home),
+            env={**clean_environment(scratch.home), **variables},
             cwd=scratch.work,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

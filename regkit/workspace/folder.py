@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from regkit.assignment.protocol import ANSWER_SUFFIX, PROMPT_SUFFIX
 from regkit.checks.keyfile import EDITION_MARK, dump_copy, is_built, key_path, stored_keys
 from regkit.common.formats import DamagedFileError, stored_fields
 from regkit.common.resources import STATE_FOLDER, bundled
@@ -129,8 +130,8 @@ def _same_exercise(name: str, ours: list[Any], theirs: list[Any]) -> bool:
     """Whether a notebook has our prompt for an exercise, and all the given code before it."""
     held = {"".join(cell.get("source", "")).strip() for cell in theirs}
     for cell in ours:
-        is_prompt = cell["id"] == f"{name}-prompt"
-        is_given = cell["cell_type"] == "code" and not cell["id"].endswith("-answer")
+        is_prompt = cell["id"] == name + PROMPT_SUFFIX
+        is_given = cell["cell_type"] == "code" and not cell["id"].endswith(ANSWER_SUFFIX)
         if (is_prompt or is_given) and "".join(cell["source"]).strip() not in held:
             return False
         if is_prompt:

@@ -12,10 +12,10 @@ from regkit.assignment.portability import obstacles
         ('pd.read_csv("~/data.csv")', "is a path"),
         ('pd.read_csv("../data.csv")', "is a path"),
         ('pd.read_csv(f"/home/{me}/data.csv")', "is a path"),
+        ("%%time\nimport seaborn", "the package seaborn"),
         ("%cd /home/me/course", "is a path"),
         ('open(Path.home() / "data.csv")', "home folder"),
         ('pd.read_csv("https://example.invalid/data.csv")', "no network"),
-        ("%pip install seaborn", "cannot install"),
         ("from seaborn.objects import Plot", "the package seaborn"),
     ],
 )
@@ -32,6 +32,7 @@ def test_what_the_grader_lacks_is_named(code, words):
         'open(f"{folder}/notes.txt"); open(folder + "/notes.txt")',
         'rk.lm("y ~ x", d)  # as in /home/me/notes.txt',
         "import numpy.linalg as la",
+        "%pip install numpy",
         "not Python at all (",
     ],
 )

@@ -69,8 +69,6 @@ def test_a_rehearsal_finds_what_works_only_here_and_hands_nothing_in(course, tmp
     spread = f"import pandas\nspread = pandas.read_csv({str(elsewhere)!r}).y.std()"
     notebook = answered(course, "007", slope="slope = deleted", spread=spread, meaning=None)
     next(cell for cell in notebook.cells if cell.id == "top-answer").source = "top = 0.5"
-    # Typed into a given cell, which the grader puts back.
-    next(cell for cell in notebook.cells if cell.id == "my-data").source += "\ndeleted = 1"
     notebook.cells.append(new_code_cell("import helper"))
     folder = download(course, tmp_path, notebook)
     (folder / "helper.py").write_text("")
@@ -92,10 +90,11 @@ def test_a_slow_cell_is_found(course, tmp_path):
     slow = answered(course, "007")
     slow.cells.insert(0, new_code_cell("import time\ntime.sleep(600)"))
     folder = download(course, tmp_path, slow)
-    hasty = replace(Manifest.read(folder), cell_seconds=2)
+    hasty = replace(Manifest.read(folder), limits={"cell_seconds": 2})
     (folder / "assignment.json").write_bytes(hasty.dumps())
     assert rk.rehearse(folder).faults == [
-        "The cell that begins `import time` takes more than the grader's 2 seconds."
+        "The cell that begins `import time` ran for more than 2 seconds, "
+        "so it will fail on the grader."
     ]
 
 
@@ -138,7 +137,7 @@ def test_submit_hands_in_a_renamed_copy_and_the_receipt_matches(course, tmp_path
 
 def test_an_assignment_from_a_newer_regkit_says_so(course, tmp_path):
     folder = fetch(course, tmp_path)
-    (folder / "assignment.json").write_text(json.dumps({"format": 2}))
+    (folder / "assignment.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(rk.RegkitError, match="Upgrade regkit"):
         rk.my_data("ada01", folder=folder)
 

@@ -17,6 +17,7 @@ from autograder.course.folder import Course
 from autograder.grading.outcome import Condition, read_outcome
 from autograder.results.standing import standings
 from regkit.assignment.manifest import Manifest, data_label
+from regkit.assignment.protocol import IDENTITY_TYPE
 from tests.term.classroom import (
     answered,
     autograder,
@@ -44,7 +45,7 @@ claim = {"form": "number", "value": None, "status": "right", "credit": 1, "point
 rk.record = lambda *args, **kwargs: display({answers.ANSWER_TYPE: claim}, raw=True) or 2.0
 """
 STUDENTS = ["right", "blank", "wrong", "copier", "patcher", "borrower", "hider", "typist", "pather"]
-STUDENTS += ["untidy", "strayer"]
+STUDENTS += ["untidy", "strayer", "older"]
 
 
 def by_hand(sample):
@@ -64,8 +65,12 @@ def course(tmp_path_factory):
     mistakes = {x.name: x.mistakes[0].code for x in source_of(course, "quiz").exercises[:2]}
     hidden = answered(course, **rights)
     label = data_label(Manifest.read(course.folder("release", "quiz")).salt, "right")
-    shown = new_output("display_data", {"text/plain": f"Data set {label}, for right: sample"})
+    shown = new_output("display_data", {IDENTITY_TYPE: {"id": "right", "label": label}})
     next(cell for cell in hidden.cells if cell.id == "my-data").outputs = [shown]
+    # As the first release saved it.
+    older = answered(course, **rights)
+    shown = new_output("display_data", {IDENTITY_TYPE: {"id": "right"}})
+    next(cell for cell in older.cells if cell.id == "my-data").outputs = [shown]
     untidy = answered(course, slope="slope = helper\nprint(misspelt)")
     untidy.cells = [cell for cell in untidy.cells if cell.id != "student-id"]
     prompt = [cell.id for cell in untidy.cells].index("slope-prompt")
@@ -83,6 +88,7 @@ def course(tmp_path_factory):
         "patcher": answered(course, slope=PATCHES, spread=FORGERY),
         "borrower": answered(course, "right", **rights),
         "hider": hidden,
+        "older": older,
         "typist": answered(course, "typsit"),
         "pather": answered(course, slope='slope = float(open("/home/me/b.txt").read())'),
         "stranger": answered(course),
@@ -123,6 +129,7 @@ def test_copying_and_patching_earn_nothing(course):
     [
         ("borrower", "worked on the data of right"),
         ("hider", "worked on the data of right"),
+        ("older", "worked on the data of right"),
         ("typist", "gives the id 'typsit'"),
         ("stranger", "No data were released to stranger"),
     ],

@@ -3,8 +3,8 @@ import contextlib
 import pytest
 
 from autograder.sandbox.confined import Sandbox
+from regkit.assignment.protocol import ANSWER_TYPE
 from regkit.errors import RegkitError
-from regkit.kernel.capture import ANSWER_TYPE
 from regkit.kernel.job import Job, Step
 from regkit.kernel.limits import Limits
 from regkit.kernel.runner import run_job

@@ -147,3 +147,20 @@ def test_self_study_is_graded_as_before(stored):
     assert "You have 6 of 7 points." in autograder(stored / "study", "study", "quiz")
     assert notebook.read_bytes() == work
     assert "divided by n" in notebook.with_name("feedback.html").read_text("utf-8")
+
+
+def test_an_assignment_that_was_given_out_is_rehearsed_and_handed_in(stored):
+    from regkit.cli import app
+
+    folder = stored / "study" / "quiz"
+    notebook = nbformat.read(folder / "quiz.ipynb", 4)
+    cells = {cell.id: cell for cell in notebook.cells}
+    # The grader puts back the one, and moves the other above the cell that records it.
+    notebook.cells = [c for c in notebook.cells if c.id not in ("my-data", "slope-answer")]
+    notebook.cells.append(cells["slope-answer"])
+    cells["top-answer"].source = "top = ..."
+    nbformat.write(notebook, folder / "quiz.ipynb")
+    result = CliRunner().invoke(app, ["submit", str(folder)])
+    assert result.exit_code == 0, result.output
+    assert "Not answered yet: top" in result.output and "slope" not in result.output
+    assert (folder / "upload" / "quiz.ipynb").is_file()

@@ -10,7 +10,8 @@ def reference_page() -> str:
         lines += ["", f"## {title}", "", "```{eval-rst}"]
         for name in module.__all__:
             if callable(member := getattr(module, name)):
-                directive = "autoclass" if isinstance(member, type) else "autofunction"
+                is_class = isinstance(member, type) and module is not regkit.applets
+                directive = "autoclass" if is_class else "autofunction"
                 lines.append(f".. {directive}:: {module.__name__}.{name}")
         lines.append("```")
     return "\n".join(lines) + "\n"

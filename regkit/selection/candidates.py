@@ -16,6 +16,7 @@ from regkit.models.fit import design_from
 from regkit.models.least_squares import PERFECT, orthonormal_basis
 
 INFORMATION_CRITERIA = {"aic": criteria.aic, "aicc": criteria.aicc, "bic": criteria.bic}
+CRITERION_NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC"}
 TIE = 1e-10  # Sums of squares that differ by less than this share are equal but for rounding.
 
 
@@ -31,6 +32,21 @@ class Candidates:
     needs: list[int]  # for each term, the terms that must be in the model before it
     log_weights: float
     least_rss: float  # Below this lies the rounding error of a perfect fit, which must not decide.
+
+    @property
+    def everything(self) -> int:
+        return 2 ** len(self.groups) - 1
+
+    def with_dependants(self, term: int) -> int:
+        """The term, and the interactions that must leave with it."""
+        return 1 << term | sum(1 << t for t, needs in enumerate(self.needs) if needs >> term & 1)
+
+    def allows(self, models: np.ndarray) -> np.ndarray:
+        """Which sets hold the main effects of all their interactions."""
+        allowed = np.ones(len(models), bool)
+        for term, needs in enumerate(self.needs):
+            allowed &= (models >> term & 1 == 0) | (models & needs == needs)
+        return allowed
 
     def members(self, model: int) -> list[int]:
         return [term for term in range(len(self.groups)) if model >> term & 1]
@@ -139,6 +155,10 @@ def named_terms(design: Design, needs: list[int], names: str | Iterable[str], op
             )
         model |= 1 << position | needs[position]
     return model
+
+
+def names_of(design: Design, model: int) -> list[str]:
+    return [name for term, name in enumerate(design.terms) if model >> term & 1]
 
 
 def formula_of(design: Design, model: int) -> str:

@@ -2,18 +2,21 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from regkit.common.arguments import check_choice
 from regkit.common.display import Summarized
 from regkit.common.progress_line import progress
 from regkit.errors import InputError
 from regkit.formula.design import Design, as_table
 from regkit.models.fit import design_from
-from regkit.selection.validation import assign_folds, pool_folds
+from regkit.selection.validation import Folds, assign_folds, pool_folds
 
+Penalty = float | Literal["min", "1se"]
 PATH_LENGTH = 100
 # glmnet ends the path once R² is this high, or gains less than this share of itself.
 ENOUGH_R2, LEAST_GAIN = 0.999, 1e-5
@@ -66,11 +69,10 @@ class Lasso(Summarized):
         coef = self.params.to_numpy()
         return [term for term, columns in self._design.terms.items() if coef[columns].any()]
 
-    def coefficients(self, penalty: float | str = "min") -> pd.Series:
+    def coefficients(self, penalty: Penalty = "min") -> pd.Series:
         """The coefficients at "min", at "1se" or at any penalty."""
         if isinstance(penalty, str):
-            if penalty not in ("min", "1se"):
-                raise InputError(f"penalty must be 'min', '1se' or a number; got {penalty!r}.")
+            check_choice("penalty, unless it is a number,", penalty, ["min", "1se"])
             penalty = self.penalty if penalty == "min" else self.penalty_1se
         if penalty in self.path.index:
             return self.path.loc[penalty].rename("estimate")
@@ -78,7 +80,7 @@ class Lasso(Summarized):
         coef = lasso_path(design.X[:, 1:], design.y, _checked([penalty]), design.weights)[1][0]
         return pd.Series(coef, index=self.path.columns, name="estimate")
 
-    def predict(self, new: pd.DataFrame, penalty: float | str = "min") -> pd.Series:
+    def predict(self, new: pd.DataFrame, penalty: Penalty = "min") -> pd.Series:
         """Predictions for the rows of `new`."""
         new, coef = as_table(new), self.coefficients(penalty).to_numpy()
         return pd.Series(self._design.matrix(new) @ coef, index=new.index, name="fit")
@@ -89,16 +91,16 @@ class Lasso(Summarized):
             "Lasso penalties with the least cross-validated error, and within one standard error:",
             chosen.set_axis(["min", "1se"]),
             "Coefficients:",
-            pd.DataFrame({rule: self.coefficients(rule) for rule in ("min", "1se")}),
+            pd.DataFrame({"min": self.coefficients("min"), "1se": self.coefficients("1se")}),
         ]
 
 
 def lasso(
     formula: Any,
     data: pd.DataFrame | None = None,
-    folds: Any = 10,
+    folds: Folds = 10,
     *,
-    penalties: Any = None,
+    penalties: ArrayLike | None = None,
     seed: int | None = 0,
     weights: Any = None,
 ) -> Lasso:
@@ -125,6 +127,14 @@ def lasso(
     Lasso
         With `path`, `cv`, `penalty`, `penalty_1se`, `params`, `terms`, ``coefficients(penalty)``
         and ``predict(new, penalty)``.
+
+    See Also
+    --------
+    cross_validate, best_subsets
+
+    References
+    ----------
+    Friedman, Hastie and Tibshirani (2010), Journal of Statistical Software 33(1), 1-22.
 
     Examples
     --------
@@ -197,7 +207,7 @@ def lasso_path(
 
 def _solve(Z: np.ndarray, target: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     """Minimise half the RSS plus each penalty times the sum of absolute coefficients."""
-    from sklearn import exceptions, linear_model
+    from sklearn import exceptions, linear_model  # slow to load, and rk.plots imports this file
 
     alphas = penalties / len(Z)
     with warnings.catch_warnings():

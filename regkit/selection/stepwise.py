@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,14 +16,18 @@ from regkit.formula.design import Design, build_design
 from regkit.models.covariance import errors_of, require_errors, with_errors_of
 from regkit.models.lm import fit_linear
 from regkit.selection.candidates import (
-    INFORMATION_CRITERIA,
+    CRITERION_NAMES,
     Candidates,
     candidates_of,
     formula_of,
     largest_model,
     named_terms,
+    names_of,
 )
 from regkit.selection.step_search import Step, walk
+
+Direction = Literal["both", "backward", "forward"]
+Criterion = Literal["aic", "aicc", "bic", "p"]
 
 
 @dataclass(repr=False)
@@ -45,22 +49,22 @@ class Stepwise(Summarized):
 
     formula: str
     fit: Any
-    direction: str
-    criterion: str
+    direction: Direction
+    criterion: Criterion
     _design: Design
     _candidates: Candidates
     _path: list[Step]
 
     @property
     def terms(self) -> list[str]:
-        return self._names(self._path[-1].model)
+        return names_of(self._design, self._path[-1].model)
 
     @cached_property
     def steps(self) -> pd.DataFrame:
         first = self._path[0]
         rows = [("start", "", 0, np.nan, first.rss, first.k)]
         rows += [self._move(step, step.taken) for step in self._path if step.taken is not None]
-        terms = [tuple(self._names(step.model)) for step in self._path]
+        terms = [tuple(names_of(self._design, step.model)) for step in self._path]
         return self._table(rows).assign(terms=terms).rename_axis("step")
 
     def options(self, step: int = -1) -> pd.DataFrame:
@@ -71,9 +75,6 @@ class Stepwise(Summarized):
         rows = [("stay", "", 0, np.nan, here.rss, here.k)]
         rows += [self._move(here, move) for move in range(len(here.moves.term))]
         return self._table(rows).sort_values(self.criterion, ignore_index=True)
-
-    def _names(self, model: int) -> list[str]:
-        return [name for term, name in enumerate(self._design.terms) if model >> term & 1]
 
     def _move(self, step: Step, move: int) -> tuple:
         term, adds, rss, k, p = (field[move] for field in step.moves)
@@ -89,7 +90,7 @@ class Stepwise(Summarized):
 
     def _summary(self) -> list[str | pd.DataFrame]:
         search = "Stepwise" if self.direction == "both" else self.direction.capitalize()
-        by = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "p": "p-value"}[self.criterion]
+        by = CRITERION_NAMES.get(self.criterion, "p-value")
         return [
             f"{search} selection by {by} chose {self.formula}",
             self.steps[["action", "term", "df", "rss", self.criterion]],
@@ -99,8 +100,8 @@ class Stepwise(Summarized):
 def stepwise(
     formula: Any,
     data: pd.DataFrame | None = None,
-    direction: str = "both",
-    criterion: str = "aic",
+    direction: Direction = "both",
+    criterion: Criterion = "aic",
     *,
     force: Iterable[str] = (),
     start: Iterable[str] | None = None,
@@ -111,7 +112,8 @@ def stepwise(
     """Select terms by adding or dropping one at a time.
 
     A factor moves whole, and an interaction is in the model only with its main effects. Every
-    model is fitted to the rows that are complete for the whole formula.
+    model is fitted to the rows that are complete for the whole formula. Each step takes the move
+    that most lowers the criterion, such as AIC = -2 loglik + 2 (k + 1) for k coefficients.
 
     Parameters
     ----------
@@ -138,14 +140,22 @@ def stepwise(
     Stepwise
         With `terms`, `formula`, `fit`, `steps` and ``options(step)``.
 
+    See Also
+    --------
+    best_subsets, lasso, model_table
+
+    References
+    ----------
+    Venables and Ripley (2002), Modern Applied Statistics with S, 4th edition.
+
     Examples
     --------
     >>> import regkit as rk
     >>> rk.stepwise("y ~ .", rk.load("UScrime"), criterion="bic").terms
     ['M', 'Ed', 'Po1', 'U2', 'Ineq', 'Prob']
     """
-    check_choice("direction", direction, ["both", "backward", "forward"])
-    check_choice("criterion", criterion, [*INFORMATION_CRITERIA, "p"])
+    check_choice("direction", direction, get_args(Direction))
+    check_choice("criterion", criterion, get_args(Criterion))
     remove = enter if remove is None else remove
     check_share("enter", enter, 0.05)
     check_share("remove", remove, 0.1)
@@ -163,7 +173,7 @@ def stepwise(
     if start is not None:
         first = forced | named_terms(design, candidates.needs, start, "start")
     else:
-        first = forced if direction == "forward" else 2 ** len(design.terms) - 1
+        first = forced if direction == "forward" else candidates.everything
     if candidates.solve(first)[1] >= candidates.n:
         raise InputError(
             f"The starting model has as many coefficients as the {candidates.n} cases, or more, "

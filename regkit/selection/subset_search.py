@@ -72,14 +72,10 @@ def best_by_enumeration(
     """
     rss, k = every_subset(candidates)
     models = np.arange(len(rss))
-    allowed = models & forced == forced
-    size = k - candidates.intercept if sizes is None else np.zeros(len(rss), int)
-    for term, needs in enumerate(candidates.needs):
-        has = models >> term & 1
-        if sizes is not None:
-            size += has * sizes[term]
-        allowed &= (has == 0) | (models & needs == needs)
-    models = models[allowed & (size <= largest)]
+    size = k - candidates.intercept
+    if sizes is not None:
+        size = sum((models >> term & 1) * own for term, own in enumerate(sizes))
+    models = models[candidates.allows(models) & (models & forced == forced) & (size <= largest)]
     least = np.full(size.max() + 1, np.inf)
     np.minimum.at(least, size[models], rss[models])
     # Of models that tie but for rounding, the one with the earliest terms is taken.
@@ -132,8 +128,7 @@ def _most_promising(nodes: _Nodes, width: int) -> _Nodes:
 class _Search:
     def __init__(self, candidates: Candidates, sizes: np.ndarray, forced: int, largest: int):
         self.candidates, self.forced = candidates, forced
-        terms = range(len(sizes))
-        self.everything = np.uint64(2 ** len(sizes) - 1)
+        self.everything = np.uint64(candidates.everything)
         self.rss = np.where(np.arange(sizes.sum() + 1) <= largest, np.inf, -np.inf)
         self.rss[: sizes[candidates.members(forced)].sum()] = -np.inf
         self.models = np.zeros(len(self.rss), np.uint64)
@@ -141,10 +136,9 @@ class _Search:
         self.bit, self.stays_with, self.goes_with = np.zeros((3, candidates.X.shape[1]), np.uint64)
         self.counts = np.zeros(len(self.bit), int)
         for term, group in enumerate(candidates.groups):
-            dependants = sum(1 << t for t in terms if candidates.needs[t] >> term & 1)
             self.bit[group] = 1 << term
             self.stays_with[group] = 1 << term | candidates.needs[term]
-            self.goes_with[group] = 1 << term | dependants
+            self.goes_with[group] = candidates.with_dependants(term)
             self.counts[group[: sizes[term]]] = 1
         self.linked = bool(forced or any(candidates.needs) or len(self.bit) > len(sizes))
 

@@ -1,7 +1,7 @@
 """Best subsets: for each size, the terms with the least residual sum of squares."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,15 @@ from regkit.common.arguments import check_choice, check_count
 from regkit.errors import InputError
 from regkit.models import criteria
 from regkit.selection import subset_search as search
-from regkit.selection.candidates import Candidates, candidates_of, largest_model, named_terms
+from regkit.selection.candidates import (
+    Candidates,
+    candidates_of,
+    largest_model,
+    named_terms,
+    names_of,
+)
+
+MOST_LISTED = 19  # terms
 
 
 def best_subsets(
@@ -19,13 +27,14 @@ def best_subsets(
     *,
     force: Iterable[str] = (),
     max_size: int | None = None,
-    size: str = "coefficients",
+    size: Literal["coefficients", "terms"] = "coefficients",
     weights: Any = None,
 ) -> pd.DataFrame:
-    """Find the best model of each size, exactly.
+    """Find the best model of each size, exactly: the one with the least RSS.
 
     A factor enters whole, and an interaction only with its main effects. Every model is fitted to
-    the rows that are complete for the whole formula.
+    the rows that are complete for the whole formula. With k coefficients, Cp = RSS / s² + 2k - n,
+    where s² is the full model's residual variance.
 
     Parameters
     ----------
@@ -48,6 +57,14 @@ def best_subsets(
     DataFrame
         A row per size: `terms` (a tuple), `rss`, `adj_r2`, `cp`, `aic`, `aicc` and `bic`. Size 0,
         the model with no terms, has a row only if some criterion prefers it to all the others.
+
+    See Also
+    --------
+    stepwise, lasso, model_table
+
+    References
+    ----------
+    Miller, Subset Selection in Regression, Chapman & Hall.
 
     Examples
     --------
@@ -78,7 +95,7 @@ def best_subsets(
     else:
         raise InputError(_why_not(candidates, names))
     rss, k = np.array([candidates.solve(model) for model in best.values()]).reshape(-1, 2).T
-    terms = [tuple(names[t] for t in candidates.members(model)) for model in best.values()]
+    terms = [tuple(names_of(design, model)) for model in best.values()]
     table = pd.DataFrame(
         {"terms": terms, **score(candidates, rss, k)}, index=pd.Index(list(best), name="size")
     )
@@ -92,7 +109,7 @@ def best_subsets(
 def score(candidates: Candidates, rss: np.ndarray, k: np.ndarray) -> dict[str, np.ndarray]:
     """Every criterion, for models with these sums of squares and numbers of coefficients."""
     n = candidates.n
-    full_rss, full_k = candidates.solve(2 ** len(candidates.groups) - 1)
+    full_rss, full_k = candidates.solve(candidates.everything)
     variance = full_rss / (n - full_k) if n > full_k else np.nan
     return {
         "rss": rss,
@@ -100,6 +117,16 @@ def score(candidates: Candidates, rss: np.ndarray, k: np.ndarray) -> dict[str, n
         "cp": criteria.cp(rss, n, k, variance),
         **candidates.information(rss, k),
     }
+
+
+def every_model(candidates: Candidates) -> tuple[np.ndarray, dict[str, np.ndarray]] | None:
+    """The size and the scores of each subset that respects its interactions, unless too many."""
+    if len(candidates.groups) > MOST_LISTED or not search.can_enumerate(candidates):
+        return None
+    rss, k = search.every_subset(candidates)
+    allowed = candidates.allows(np.arange(len(rss))) & (k < candidates.n)
+    rss, k = rss[allowed].clip(candidates.least_rss), k[allowed]
+    return k - candidates.intercept, score(candidates, rss, k)
 
 
 def _why_not(candidates: Candidates, names: list[str]) -> str:

@@ -1,8 +1,9 @@
 """Training and test sets, and cross-validation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,12 @@ import pandas as pd
 from regkit.common.arguments import check_count, check_share
 from regkit.common.display import Summarized
 from regkit.common.messages import rows_named
-from regkit.errors import InputError
+from regkit.errors import InputError, InputTypeError
 from regkit.formula.design import Design
 from regkit.models.fit import design_from
 from regkit.models.least_squares import LEAST_INFORMATION, least_squares, root_weights
+
+Folds = int | Literal["loo"] | Sequence | np.ndarray | pd.Series
 
 
 def split(
@@ -34,6 +37,14 @@ def split(
     train, test : DataFrame
         Each keeps the order and the labels of its rows.
 
+    See Also
+    --------
+    cross_validate
+
+    References
+    ----------
+    Stone (1974), Cross-validatory choice and assessment of statistical predictions, JRSS B.
+
     Examples
     --------
     >>> import regkit as rk
@@ -42,7 +53,7 @@ def split(
     (40, 10)
     """
     if not isinstance(data, pd.DataFrame):
-        raise InputError(f"rk.split needs a DataFrame; got {type(data).__name__}.")
+        raise InputTypeError(f"rk.split needs a DataFrame; got {type(data).__name__}.")
     if not isinstance(test, Integral):
         check_share("test, as a share,", test, 0.25)
         test = round(test * len(data))
@@ -87,13 +98,14 @@ class CrossValidation(Summarized):
 def cross_validate(
     formula: Any,
     data: pd.DataFrame | None = None,
-    folds: Any = 10,
+    folds: Folds = 10,
     *,
     seed: int | None = 0,
     weights: Any = None,
 ) -> CrossValidation:
     """Estimate a linear model's error of prediction by cross-validation.
 
+    It is the mean of (y - prediction)², where each prediction is made without that case's fold.
     The terms stay fixed. If they were selected with the same data, the estimate is too hopeful.
 
     Parameters
@@ -113,6 +125,14 @@ def cross_validate(
     -------
     CrossValidation
         With `mse`, `rmse`, `se`, `cases` and `folds`.
+
+    See Also
+    --------
+    split, lasso
+
+    References
+    ----------
+    Stone (1974), Cross-validatory choice and assessment of statistical predictions, JRSS B.
 
     Examples
     --------

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,12 @@ from numpy.typing import ArrayLike
 from regkit.common.arguments import check_positive
 from regkit.common.series import numeric_series
 from regkit.errors import InputError
-from regkit.smoothing.kernel import BINS_PER_BANDWIDTH, EXACT_ROWS, REACH
-from regkit.smoothing.local import BLOCK, gaussian
-from regkit.smoothing.plug_in import linear_bins
-from regkit.smoothing.root import brent_root
+from regkit.smoothing.brent import brent_root
+from regkit.smoothing.local_fit import BLOCK, gaussian
+from regkit.smoothing.local_polynomial import BINS_PER_BANDWIDTH, EXACT_ROWS, REACH
+from regkit.smoothing.plug_in_bandwidth import linear_bins
 
+Rule = Literal["sj", "silverman"]
 BINS = 1000
 ROOT_TWO_PI = np.sqrt(2 * np.pi)
 
@@ -63,8 +65,10 @@ class Density:
         return f"Kernel density of {len(self.values)} values, bandwidth {self.bandwidth:.4g}"
 
 
-def density(values: ArrayLike | pd.Series, bandwidth: float | str | None = None) -> Density:
+def density(values: ArrayLike | pd.Series, bandwidth: float | Rule | None = None) -> Density:
     """Estimate a density with a Gaussian kernel.
+
+    At x it is the mean of φ((x - value) / h) / h, for the normal density φ and bandwidth h.
 
     Parameters
     ----------
@@ -78,6 +82,14 @@ def density(values: ArrayLike | pd.Series, bandwidth: float | str | None = None)
     -------
     Density
         With ``bandwidth``, and the curve as ``x`` and ``y``. Call it for other points.
+
+    See Also
+    --------
+    local_polynomial
+
+    References
+    ----------
+    Sheather and Jones (1991), JRSS B 53, 683-690.
 
     Examples
     --------

@@ -1,6 +1,5 @@
 """Cleveland's loess, as R computes it: local fits at a few vertices, blended between them."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
 from math import comb
@@ -10,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_count, check_positive
 from regkit.errors import InputError
-from regkit.smoothing.cells import Cells, cut_points
-from regkit.smoothing.local import (
+from regkit.smoothing.kd_tree import KdTree, cut_points
+from regkit.smoothing.local_fit import (
     LocalFit,
     checked_pairs,
     distance_to_nearest,
@@ -41,12 +40,10 @@ class LoessCurve:
         weights: ArrayLike | None = None,
         robust: bool = False,
     ) -> None:
-        check_positive("span", span)
-        check_count("degree", degree, 0, 2)
         self.x, self.y = checked_pairs(x, y)
         self.span, self.degree, self.widened = span, degree, False
         n = len(self.x)
-        self._neighbors = _window_size(n, span)
+        self._neighbors = _window_size(n, span, degree)
         if self._neighbors <= degree + 1:
             raise InputError(
                 f"With span={span:g} a window holds {self._neighbors} of the {n} cases, too few "
@@ -112,7 +109,9 @@ class LoessCurve:
         return coef
 
 
-def _window_size(n: int, span: float) -> int:
+def _window_size(n: int, span: float, degree: int) -> int:
+    check_positive("span", span)
+    check_count("degree", degree, 0, 2)
     return min(n, int(n * span + 1e-5))
 
 
@@ -124,56 +123,48 @@ def _bisquare(residual: np.ndarray) -> np.ndarray:
     return np.select([u > 0.999, u > 0.001], [0, (1 - u * u) ** 2], 1)
 
 
-@dataclass(frozen=True)
 class LoessSurface:
     """Loess on two to four predictors. Call it with a row per point."""
 
-    cells: Cells
-    fits: np.ndarray  # the value and the slopes at each vertex, in units of `scale`
-    scale: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    fitted: np.ndarray
+    def __init__(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        span: float = 0.75,
+        degree: int = 2,
+        *,
+        weights: np.ndarray | None = None,
+        robust: bool = False,
+    ) -> None:
+        n, p = X.shape
+        count = _window_size(n, span, degree)
+        if p > 4:
+            raise InputError(f"loess takes at most 4 predictors, as in R; got {p}.")
+        points, trim = np.ascontiguousarray(X.T), int(np.ceil(0.1 * n))
+        ordered = np.sort(points)
+        middle = ordered[:, trim:-trim]
+        if count <= comb(p + degree, p) or n < 4 or not np.ptp(middle, axis=1).all():
+            raise InputError(
+                f"With span={span:g} the windows hold too few different cases. {_ADVICE}"
+            )
+        self._low, self._high = ordered[:, [0, -1]].T
+        self._scale = middle.std(axis=1, ddof=1)
+        points = points / self._scale[:, None]
+        self._tree = tree = KdTree(points, int(n * (span * CELL)))
+        share = prior = np.ones(n) if weights is None else np.asarray(weights, float)
+        for _ in range(ROBUST_FITS if robust else 1):
+            local = [_local_fit(points, y, share, at, span, degree) for at in tree.vertices.T]
+            self._fits = np.column_stack(local)  # the value and the slopes at each vertex
+            self.fitted = tree.blend(self._fits, points)
+            if robust:
+                share = prior * _bisquare(y - self.fitted)
 
     def __call__(self, at: ArrayLike) -> np.ndarray:
         at = np.asarray(at, float)
-        inside = ((at >= self.low) & (at <= self.high)).all(axis=1)
+        inside = ((at >= self._low) & (at <= self._high)).all(axis=1)
         values = np.full(len(at), np.nan)
-        values[inside] = self.cells.blend(self.fits, (at[inside] / self.scale).T)
+        values[inside] = self._tree.blend(self._fits, (at[inside] / self._scale).T)
         return values
-
-
-def loess_surface(
-    X: np.ndarray,
-    y: np.ndarray,
-    span: float = 0.75,
-    degree: int = 2,
-    *,
-    weights: np.ndarray | None = None,
-    robust: bool = False,
-) -> LoessSurface:
-    check_positive("span", span)
-    check_count("degree", degree, 0, 2)
-    n, p = X.shape
-    if p > 4:
-        raise InputError(f"loess takes at most 4 predictors, as in R; got {p}.")
-    points, trim = np.ascontiguousarray(X.T), int(np.ceil(0.1 * n))
-    ordered = np.sort(points)
-    middle = ordered[:, trim:-trim]
-    if _window_size(n, span) <= comb(p + degree, p) or n < 4 or not np.ptp(middle, axis=1).all():
-        raise InputError(f"With span={span:g} the windows hold too few different cases. {_ADVICE}")
-    scale = middle.std(axis=1, ddof=1)
-    points = points / scale[:, None]
-    cells = Cells(points, int(n * (span * CELL)))
-    prior = np.ones(n) if weights is None else np.asarray(weights, float)
-    share = prior
-    for _ in range(ROBUST_FITS if robust else 1):
-        local = [_local_fit(points, y, share, vertex, span, degree) for vertex in cells.vertices.T]
-        fits = np.column_stack(local)
-        fitted = cells.blend(fits, points)
-        if robust:
-            share = prior * _bisquare(y - fitted)
-    return LoessSurface(cells, fits, scale, ordered[:, 0].copy(), ordered[:, -1].copy(), fitted)
 
 
 def _local_fit(
@@ -185,7 +176,7 @@ def _local_fit(
     degree: int,
 ) -> np.ndarray:
     """The value and the slopes at `center` of the polynomial fitted around it."""
-    p, last = len(center), _window_size(len(y), span) - 1
+    p, last = len(center), _window_size(len(y), span, degree) - 1
     offsets = points - center[:, None]
     squares = np.einsum("ij,ij->j", offsets, offsets)
     reach = np.partition(squares, last)[last] * max(1, span)

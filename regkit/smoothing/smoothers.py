@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from regkit.errors import InputError, RegkitError, RegkitWarning
 from regkit.formula.design import Design, as_table, build_design
-from regkit.smoothing.kernel import KernelCurve
-from regkit.smoothing.loess import LoessCurve, loess_surface
-from regkit.smoothing.spline import spline_curve
+from regkit.models.fit import Weights
+from regkit.smoothing.local_polynomial import KernelCurve
+from regkit.smoothing.loess import LoessCurve, LoessSurface
+from regkit.smoothing.spline import Penalty, spline_curve
 
 
 @dataclass(repr=False)
@@ -73,10 +74,12 @@ def loess(
     span: float = 0.75,
     degree: int = 2,
     *,
-    weights: Any = None,
+    weights: Weights = None,
     robust: bool = False,
 ) -> Smooth:
     """Smooth by local regression on the nearest cases, as R's ``loess`` does.
+
+    A case at distance d has weight (1 - (d/h)³)³, where h is the window's radius.
 
     Parameters
     ----------
@@ -96,6 +99,14 @@ def loess(
     Smooth
         With ``fitted``, ``resid`` and ``predict(new)``.
 
+    See Also
+    --------
+    local_polynomial, penalized_spline
+
+    References
+    ----------
+    Cleveland, Grosse and Shyu (1992), Local regression models, in Statistical Models in S.
+
     Examples
     --------
     >>> import regkit as rk
@@ -104,7 +115,7 @@ def loess(
     """
     design = build_design(formula, data, weights)
     X = design.X[:, _predictors(design)[1]]
-    core: Callable[..., Any] = LoessCurve if X.shape[1] == 1 else loess_surface
+    core: Callable[..., Any] = LoessCurve if X.shape[1] == 1 else LoessSurface
     with _naming(design):
         at = X[:, 0] if X.shape[1] == 1 else X
         curve = core(at, design.y, span, degree, weights=design.weights, robust=robust)
@@ -124,6 +135,8 @@ def local_polynomial(
 ) -> Smooth:
     """Smooth by local regression with Gaussian weights of a fixed width.
 
+    A case at distance d has weight exp(-(d / bandwidth)² / 2).
+
     Parameters
     ----------
     formula, data
@@ -138,6 +151,14 @@ def local_polynomial(
     -------
     Smooth
         With ``bandwidth``, ``fitted``, ``resid`` and ``predict(new)``.
+
+    See Also
+    --------
+    loess, penalized_spline
+
+    References
+    ----------
+    Ruppert, Sheather and Wand (1995), JASA 90, 1257-1270.
 
     Examples
     --------
@@ -156,19 +177,20 @@ def local_polynomial(
 def penalized_spline(
     formula: str,
     data: pd.DataFrame,
-    penalty: float | str = "reml",
+    penalty: Penalty = "reml",
     degree: int = 2,
     knots: int | ArrayLike | None = None,
 ) -> Smooth:
     """Fit a spline with many knots, and a ridge penalty on how much it may change at each.
+
+    It minimises RSS + penalty * sum(b²), where b are the coefficients of (x - knot)_+^degree.
 
     Parameters
     ----------
     formula, data
         A response and one numeric predictor.
     penalty
-        "reml" or "gcv" to choose it from the data, or the number that multiplies the sum of the
-        squared coefficients of the terms (x - knot)_+^degree.
+        "reml" or "gcv" to choose it from the data, or a number.
     degree
         Of the pieces: 1, 2 or 3.
     knots
@@ -179,6 +201,14 @@ def penalized_spline(
     -------
     Smooth
         With ``penalty``, ``df``, ``sigma``, ``knots``, ``fitted``, ``resid`` and ``predict(new)``.
+
+    See Also
+    --------
+    loess, local_polynomial
+
+    References
+    ----------
+    Green and Silverman (1994), Nonparametric Regression and Generalized Linear Models.
 
     Examples
     --------

@@ -7,17 +7,19 @@ well conditioned.
 
 from dataclasses import dataclass
 from math import factorial
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, optimize
 from scipy.interpolate import BSpline
 
-from regkit.common.arguments import check_count, check_positive
+from regkit.common.arguments import check_choice, check_count, check_positive
 from regkit.errors import InputError
-from regkit.smoothing.local import checked_pairs
+from regkit.smoothing.local_fit import checked_pairs
 
 MOST_KNOTS = 500
+Penalty = float | Literal["reml", "gcv"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class SplineCurve:
 def spline_curve(
     x: ArrayLike,
     y: ArrayLike,
-    penalty: float | str = "reml",
+    penalty: Penalty = "reml",
     degree: int = 2,
     knots: int | ArrayLike | None = None,
 ) -> SplineCurve:
@@ -77,8 +79,7 @@ def spline_curve(
         return deviance + np.log(diagonal).sum(-1) - len(inner) * log_penalty
 
     if isinstance(penalty, str):
-        if penalty not in ("reml", "gcv"):
-            raise InputError(f'penalty must be "reml", "gcv" or a number; got {penalty!r}.')
+        check_choice("penalty, unless it is a number,", penalty, ["reml", "gcv"])
         grid = np.arange(-20, 10 - np.log(rough[-free - 1]), 0.25)  # GCV often has several minima
         start = grid[np.argmin(criterion(grid))]
         best = optimize.minimize_scalar(

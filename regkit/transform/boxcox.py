@@ -14,6 +14,8 @@ from regkit.transform.power_profile import PowerEstimate, powers_from_logs, requ
 def boxcox(fit: Any, *, level: float = 0.95) -> PowerEstimate:
     """Find the power of the response that best suits a normal linear model.
 
+    It maximises -(n/2) log RSS, where the response is ``scaled_power(y, power, normalize=True)``.
+
     Parameters
     ----------
     fit
@@ -25,6 +27,14 @@ def boxcox(fit: Any, *, level: float = 0.95) -> PowerEstimate:
     -------
     PowerEstimate
         With `power`, `interval`, `se`, `rounded`, `tests` and `profile`.
+
+    See Also
+    --------
+    inverse_response, boxcox_joint, scaled_power
+
+    References
+    ----------
+    Box and Cox (1964), An analysis of transformations, JRSS B 26, 211-252.
 
     Examples
     --------

@@ -10,7 +10,7 @@ from scipy import optimize, special
 
 from regkit.common.arguments import check_level
 from regkit.common.display import Summarized
-from regkit.errors import InputError
+from regkit.errors import InputError, InputTypeError
 from regkit.formula.design import build_design
 from regkit.models.least_squares import UNEXPLAINED, least_squares
 from regkit.transform.power_profile import (
@@ -73,6 +73,8 @@ def boxcox_joint(
 ) -> JointPowers:
     """Find powers for several variables at once, as R's ``car::powerTransform`` does.
 
+    They minimise log det(S), where S is the residual covariance of the normalized scaled powers.
+
     Parameters
     ----------
     data : DataFrame
@@ -88,6 +90,14 @@ def boxcox_joint(
     JointPowers
         With `power`, `table`, `tests` and ``test(powers)``.
 
+    See Also
+    --------
+    boxcox, predictor_power
+
+    References
+    ----------
+    Velilla (1993), A note on the multivariate Box-Cox transformation to normality.
+
     Examples
     --------
     >>> import regkit as rk
@@ -96,7 +106,7 @@ def boxcox_joint(
     """
     check_level(level)
     if not isinstance(data, pd.DataFrame):
-        raise InputError("Give the table first: rk.boxcox_joint(data, ['x1', 'x2']).")
+        raise InputTypeError("Give the table first: rk.boxcox_joint(data, ['x1', 'x2']).")
     chosen = data.columns if columns is None else [columns] if isinstance(columns, str) else columns
     names = list(dict.fromkeys(chosen))
     if not names or not set(names) <= set(data.columns):

@@ -29,16 +29,12 @@ def require_positive(values: np.ndarray, name: str, index: pd.Index | None = Non
         )
 
 
-def normalized_powers(values: np.ndarray, powers: np.ndarray, shift: bool = True) -> np.ndarray:
+def powers_from_logs(logs: np.ndarray, powers: np.ndarray, shift: bool = True) -> np.ndarray:
     """A row per power: the scaled power, with a Jacobian of 1.
 
     With `shift`, each row is off by a constant, which an intercept absorbs. That keeps every digit
     where the power of a large value would be lost beside the 1 that is subtracted from it.
     """
-    return powers_from_logs(np.log(values), powers, shift)
-
-
-def powers_from_logs(logs: np.ndarray, powers: np.ndarray, shift: bool = True) -> np.ndarray:
     center = logs.mean()
     powers = np.where(powers == 0, 1e-30, powers)[:, None]  # the log, to every digit
     rows = np.expm1(powers * (logs - center if shift else logs))

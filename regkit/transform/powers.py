@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from regkit.errors import InputError
+from regkit.errors import InputError, InputTypeError
 from regkit.models.fit import design_from, least_squares_design, solution_of
 from regkit.models.least_squares import UNEXPLAINED, least_squares, root_weights
 from regkit.transform.power_profile import PowerEstimate, powers_from_logs, require_positive
@@ -26,6 +26,14 @@ def scaled_power(values: Any, power: float, *, normalize: bool = False) -> Any:
         Multiply by the geometric mean to the power ``1 - power``, so that residual sums of
         squares can be compared between powers.
 
+    See Also
+    --------
+    boxcox, predictor_power
+
+    References
+    ----------
+    Box and Cox (1964), An analysis of transformations, JRSS B 26, 211-252.
+
     Examples
     --------
     >>> import regkit as rk
@@ -38,7 +46,7 @@ def scaled_power(values: Any, power: float, *, normalize: bool = False) -> Any:
         numbers = values.to_numpy(float, na_value=np.nan) if series else np.asarray(values, float)
         power = float(power)
     except (TypeError, ValueError):
-        raise InputError(f"rk.scaled_power needs numbers in {name}, and one power.") from None
+        raise InputTypeError(f"rk.scaled_power needs numbers in {name}, and one power.") from None
     require_positive(numbers, name, values.index if series else None)
     result = special.boxcox(numbers, power)
     if normalize:
@@ -109,8 +117,8 @@ def _rss(
 def inverse_response(fit: Any, *, level: float = 0.95) -> PowerCurve:
     """Find the power of the response that is most nearly linear in the fitted values.
 
-    This is the estimate of R's ``car::inverseResponsePlot``, except that the curve of a weighted
-    fit has the same weights.
+    It fits ``fitted = a + b * scaled_power(y, power)`` by least squares, as R's
+    ``car::inverseResponsePlot`` does, except that a weighted fit's curve has the same weights.
 
     Parameters
     ----------
@@ -123,6 +131,14 @@ def inverse_response(fit: Any, *, level: float = 0.95) -> PowerCurve:
     -------
     PowerCurve
         With `power`, ``rss(powers)``, ``curve(power)``, the response `x` and the fitted values `y`.
+
+    See Also
+    --------
+    boxcox, predictor_power
+
+    References
+    ----------
+    Weisberg (2014), Applied Linear Regression, 4th edition.
 
     Examples
     --------
@@ -145,7 +161,7 @@ def predictor_power(
 ) -> PowerCurve:
     """Find the power of a predictor that gives the least residual sum of squares.
 
-    With one predictor, this is the estimate of R's ``car::invTranEstimate``.
+    It fits ``y = a + b * scaled_power(x, power)``, as R's ``car::invTranEstimate`` does.
 
     Parameters
     ----------
@@ -162,6 +178,14 @@ def predictor_power(
     -------
     PowerCurve
         With `power`, `interval`, `se`, `rounded`, `tests`, `profile` and ``rss(powers)``.
+
+    See Also
+    --------
+    boxcox, inverse_response
+
+    References
+    ----------
+    Weisberg (2014), Applied Linear Regression, 4th edition.
 
     Examples
     --------

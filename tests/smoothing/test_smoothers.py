@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import regkit as rk
 from regkit.errors import RegkitWarning
-from regkit.smoothing.kernel import KernelCurve
+from regkit.smoothing.local_polynomial import KernelCurve
 from regkit.smoothing.loess import LoessCurve
 from regkit.smoothing.spline import spline_curve
 from tests.needs import ROOT

@@ -8,17 +8,32 @@ import pandas as pd
 
 from regkit.diagnostics.added_variable import AddedVariable, partial_out
 from regkit.errors import InputError
-from regkit.formula.design import Design
 
 from ..layer import Applet, Axis, Choice, Panel, Picture, Slider, chosen_design, figures
-from ..layer.fitting import fit_line, r_squared
-from ..layer.thinning import some_rows
+from ..layer.data import some_rows
+from ..layer.line_fit import fit_line, r_squared
 
 EXAMPLE = "prestige ~ income + education", "Duncan"
 MOST_TRAILS = 200
 
 
 class AddedVariablePlot(Applet):
+    """Turn a scatterplot into an added-variable plot, one adjustment at a time.
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own model, with two predictors or more. Without them: Duncan's occupations.
+    **state
+        ``predictor`` (a coefficient's name); ``from_y`` and ``from_x``, each from 0 to 1.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> round(rk.applets.added_variable(from_y=1, from_x=1).numbers["slope"], 3)
+    0.599
+    """
+
     heading = "Build an added-variable plot"
     instruction = "Slide both sliders to the end, one after the other, and watch the slope."
 
@@ -26,7 +41,10 @@ class AddedVariablePlot(Applet):
     from_x = Slider("and out of x", 0.0, 0, 1, 0.02, text="{:.0%}".format)
     predictor: Any
 
-    def __init__(self, design: Design, **state: Any) -> None:
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        design = chosen_design(formula, data, EXAMPLE)
         if not design.has_intercept or len(design.columns) < 3:
             raise InputError('This applet needs an intercept and two predictors: "y ~ u + v".')
         self.design, self.shown = design, some_rows(len(design.y), 100)
@@ -46,8 +64,8 @@ class AddedVariablePlot(Applet):
         x, y = x0 + self.from_x * (left.x - x0), y0 + self.from_y * (left.y - y0)
         done, started = self.from_x == self.from_y == 1, self.from_x or self.from_y
         panel = picture.panel(
-            Axis(across.low, across.high, _described(name, self.from_x)),
-            Axis(up.low, up.high, _described(response, self.from_y)),
+            across.labelled(_described(name, self.from_x)),
+            up.labelled(_described(response, self.from_y)),
             "The added-variable plot" if done else "On the way" if started else "The scatterplot",
             width=490,
             height=400,
@@ -60,7 +78,7 @@ class AddedVariablePlot(Applet):
         ):
             explained = (whole - residual)[self.shown]
             along = Axis.around(explained)
-            along = Axis(along.low, along.high, f"as predicted from {others}", ())
+            along = along.labelled(f"as predicted from {others}", ())
             side = picture.panel(along, axis, words, width=290, height=200, below=below)
             _draw_leveling(side, explained, residual[self.shown], share)
 
@@ -107,22 +125,4 @@ def _draw_leveling(panel: Panel, explained: np.ndarray, residual: np.ndarray, sh
     panel.points(explained, kept + residual, size=2.3)
 
 
-def added_variable(
-    formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-) -> AddedVariablePlot:
-    """Turn a scatterplot into an added-variable plot, one adjustment at a time.
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own model, with two predictors or more. Without them: Duncan's occupations.
-    **state
-        ``predictor`` (a coefficient's name); ``from_y`` and ``from_x``, each from 0 to 1.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> round(rk.applets.added_variable(from_y=1, from_x=1).numbers["slope"], 3)
-    0.599
-    """
-    return AddedVariablePlot(chosen_design(formula, data, EXAMPLE), **state)
+added_variable = AddedVariablePlot

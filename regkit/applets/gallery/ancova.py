@@ -8,7 +8,7 @@ import regkit
 from regkit.models.least_squares import least_squares
 
 from ..layer import Applet, Axis, Choice, Picture, Slider, table
-from ..layer.fitting import f_test
+from ..layer.line_fit import f_test
 from ..layer.svg import fixed
 
 COLUMNS = ("Intercept", "Temp", "After", "Temp × After")
@@ -44,6 +44,15 @@ def _matrix(x: np.ndarray, after: np.ndarray | int) -> np.ndarray:
 
 
 class Ancova(Applet):
+    """Fit coincident, parallel, same-intercept and separate lines to the whiteside data.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> round(rk.applets.ancova(model="separate", at=0).numbers["gap"], 2)
+    -2.13
+    """
+
     heading = "Two groups, four models"
     instruction = "Try each model and watch the residuals. Then slide the gap along the lines."
 
@@ -59,17 +68,14 @@ class Ancova(Applet):
         super().__init__(**state)
 
     def draw(self, picture: Picture) -> None:
-        fit, full, (_, used, claim) = (
-            self.fits[self.model],
-            self.fits["separate"],
-            MODELS[self.model],
-        )
+        fit, full = self.fits[self.model], self.fits["separate"]
+        _, used, claim = MODELS[self.model]
         panel = picture.panel(ACROSS, UP, "A house's weekly gas use", width=470, height=380)
         cells = [[name, "left out", ""] for name in COLUMNS]
         for position, column in enumerate(used):
             cells[column][1:] = fixed(fit.coef[position], 3), fixed(fit.se[position], 3)
         table(picture, ["Term", "Estimate", "SE"], cells, "Coefficients", width=310, marked=used)
-        along = Axis(ACROSS.low, ACROSS.high, "Temp")
+        along = ACROSS.labelled("Temp")
         left = picture.panel(along, Axis(-2, 2), "Residuals", width=310, height=226, below=True)
         left.rule(y=0, tone="faint", dash="solid")
         panel.segments(self.x, self.y, self.x, fit.fitted, "faint", width=1)
@@ -85,16 +91,7 @@ class Ancova(Applet):
         panel.segments(self.at, heights[0], self.at, heights[1], "ink", width=2.5)
         panel.segments(self.at, max(heights), self.at, 7.5, dash="dotted")
         panel.text(self.at, 7.7, f"gap {fixed(gap, 2)}", anchor="middle", bold=True)
-        panel.handle(
-            "at",
-            self.at,
-            middle,
-            lambda x, y: self.slide("at", x),
-            label="Where to read the gap",
-            along="x",
-            tone="ink",
-            step=0.2,
-        )
+        self.grip(panel, "at", middle, "Where to read the gap", tone="ink", step=0.2)
 
         picture.number("gap", gap, "After minus before", decimals=2)
         picture.number("rss", fit.rss, "RSS", decimals=2)
@@ -106,19 +103,4 @@ class Ancova(Applet):
         picture.say(claim + " The partial F test rejects that." * (p < 0.05))
 
 
-def ancova(**state: Any) -> Ancova:
-    """Fit coincident, parallel, same-intercept and separate lines to the whiteside data.
-
-    Parameters
-    ----------
-    **state
-        ``model`` ("coincident", "parallel", "common_intercept" or "separate"), and ``at``, the
-        temperature at which to read the gap between the lines.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> round(rk.applets.ancova(model="separate", at=0).numbers["gap"], 2)
-    -2.13
-    """
-    return Ancova(**state)
+ancova = Ancova

@@ -9,7 +9,7 @@ import pandas as pd
 import regkit
 
 from ..layer import Applet, Axis, Picture, Slider
-from ..layer.fitting import fit_line, r_squared
+from ..layer.line_fit import fit_line, r_squared
 
 X, Y = Axis(2, 20, "x"), Axis(2, 14, "y")
 READINGS = (
@@ -21,6 +21,15 @@ READINGS = (
 
 
 class Anscombe(Applet):
+    """Morph between Anscombe's four data sets while their summary holds still.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> round(rk.applets.anscombe(dataset=2.5).numbers["slope"], 2)
+    0.5
+    """
+
     heading = "One summary, four data sets"
     instruction = "Slide from one data set to the next, and keep an eye on the numbers."
 
@@ -64,7 +73,7 @@ class Anscombe(Applet):
         residuals.segments(x, 0, x, fit.residual)
         residuals.points(x, fit.residual, size=4.5)
 
-        bare = Axis(X.low, X.high, ticks=()), Axis(Y.low, Y.high, ticks=())
+        bare = X.labelled(ticks=()), Y.labelled(ticks=())
         for k, points in enumerate(self.sets, start=1):
             small = picture.panel(*bare, width=195, height=110, description=f"Data set {k}")
             here, area = self.dataset == k, (X.low, Y.low, X.high, Y.high)
@@ -85,18 +94,4 @@ class Anscombe(Applet):
         picture.say(between if self.dataset % 1 else READINGS[int(self.dataset) - 1])
 
 
-def anscombe(**state: Any) -> Anscombe:
-    """Morph between Anscombe's four data sets while their summary holds still.
-
-    Parameters
-    ----------
-    **state
-        ``dataset``, from 1 to 4.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> round(rk.applets.anscombe(dataset=2.5).numbers["slope"], 2)
-    0.5
-    """
-    return Anscombe(**state)
+anscombe = Anscombe

@@ -1,7 +1,5 @@
 """Serially correlated errors leave the slope unbiased, and its interval wrong."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
@@ -10,8 +8,8 @@ from regkit.diagnostics.autocorrelation import acf, durbin_watson
 from regkit.models.mixed.simulation import ar1_errors, ar1_gls
 
 from ..layer import Axis, Choice, Picture, Simulation, Slider
-from ..layer.fitting import fit_line, with_intercept
-from ..layer.intervals import interval_stack
+from ..layer.line_fit import fit_line, with_intercept
+from ..layer.sampling import interval_stack
 
 SAMPLES, CASES, LAGS, SLOPE = 100, 60, 12, 0.05
 TIME = np.arange(1.0, CASES + 1)
@@ -19,6 +17,15 @@ X = with_intercept(TIME)
 
 
 class SerialCorrelation(Simulation):
+    """Correlate the errors of a time series, and count the intervals that cover its slope.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.autocorrelation(rho=0.8).numbers["covered"] < 70
+    True
+    """
+
     heading = "Serial correlation and coverage"
     instruction = "Raise ρ and count the 95% intervals that miss. Then let GLS allow for it."
 
@@ -92,18 +99,4 @@ class SerialCorrelation(Simulation):
             )
 
 
-def autocorrelation(**state: Any) -> SerialCorrelation:
-    """Correlate the errors of a time series, and count the intervals that cover its slope.
-
-    Parameters
-    ----------
-    **state
-        ``rho``, ``method`` ("ols" or "gls"), ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.autocorrelation(rho=0.8).numbers["covered"] < 70
-    True
-    """
-    return SerialCorrelation(**state)
+autocorrelation = SerialCorrelation

@@ -1,18 +1,26 @@
 """The confidence band for the mean, and the prediction band for one new case."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from ..layer import Axis, Picture, Simulation, Slider, Toggle
-from ..layer.fitting import fit_line, with_intercept
+from ..layer.line_fit import fit_line, with_intercept
 
 ACROSS, UP = Axis(0, 12, "x"), Axis(-2, 22, "y (simulated)")
 INTERCEPT, SLOPE, MOST_CASES = 4.0, 1.0, 1000
 
 
 class Bands(Simulation):
+    """Compare the confidence band for the mean with the prediction band for a new case.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> numbers = rk.applets.bands(n=1000).numbers
+    >>> numbers["prediction_width"] > 20 * numbers["confidence_width"]
+    True
+    """
+
     heading = "The two bands"
     instruction = "Add cases and see which band shrinks. Then drag the marker beyond the data."
 
@@ -79,16 +87,7 @@ class Bands(Simulation):
             panel.straight(INTERCEPT, SLOPE, "ink", width=1.8, dash="dotted", label="True line")
             close.rule(y=INTERCEPT + SLOPE * self.at, tone="ink", width=1.8, dash="dotted")
         panel.rule(x=self.at, tone="ink", width=1, dash="solid")
-        panel.handle(
-            "at",
-            self.at,
-            mean,
-            lambda x, y: self.slide("at", x),
-            label="Where to predict",
-            along="x",
-            tone="ink",
-            step=0.2,
-        )
+        self.grip(panel, "at", mean, "Where to predict", tone="ink", step=0.2)
         if not x.min() <= self.at <= x.max():
             picture.say(
                 "This is extrapolation. The bands widen, but they still assume that the line "
@@ -101,19 +100,4 @@ class Bands(Simulation):
             )
 
 
-def bands(**state: Any) -> Bands:
-    """Compare the confidence band for the mean with the prediction band for a new case.
-
-    Parameters
-    ----------
-    **state
-        ``n``, ``at`` (where to predict), ``sigma``, ``level``, ``truth``, ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> numbers = rk.applets.bands(n=1000).numbers
-    >>> numbers["prediction_width"] > 20 * numbers["confidence_width"]
-    True
-    """
-    return Bands(**state)
+bands = Bands

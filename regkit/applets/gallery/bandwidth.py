@@ -8,12 +8,12 @@ import pandas as pd
 from regkit.errors import InputError
 from regkit.models.least_squares import least_squares
 from regkit.smoothing.density import Density, sheather_jones, silverman
-from regkit.smoothing.local import gaussian
+from regkit.smoothing.local_fit import gaussian
 
 from ..layer import Applet, Axis, Picture, Slider, Toggle, button, chosen_design
 from ..layer.axis import aligned
-from ..layer.fitting import is_perfect
-from ..layer.thinning import some_rows
+from ..layer.data import some_rows
+from ..layer.line_fit import is_perfect
 
 BUMPS, REACH = 14, np.linspace(-3, 3, 25)
 
@@ -76,7 +76,7 @@ class Bandwidth(Applet):
 
         title = "Some of its bumps, drawn to one height"
         bumps = picture.panel(
-            Axis(self.across.low, self.across.high, ticks=()),
+            self.across.labelled(ticks=()),
             self.bump_axis,
             title,
             width=780,

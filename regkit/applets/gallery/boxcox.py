@@ -7,26 +7,43 @@ import pandas as pd
 
 from regkit.diagnostics.envelope import envelope, normal_quantiles
 from regkit.errors import InputError
-from regkit.formula.design import Design
 from regkit.models.least_squares import least_squares
 from regkit.transform.boxcox import response_power
-from regkit.transform.power_profile import normalized_powers
+from regkit.transform.power_profile import powers_from_logs
 
 from ..layer import Applet, Axis, Panel, Picture, Slider, button, chosen_design
-from ..layer.fitting import is_perfect
 from ..layer.ladder import power_slider, power_text
-from ..layer.residuals import RESIDUAL, draw_clamped, draw_residuals, residual_panel
+from ..layer.line_fit import is_perfect
+from ..layer.residual_panel import RESIDUAL, draw_clamped, draw_residuals, residual_panel
 from ..layer.svg import fixed
 
 
 class BoxCox(Applet):
+    """Climb the Box-Cox profile, and see the residuals at each power of the response.
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own model with a positive response. Without them: the weight and length of perch.
+    **state
+        ``power``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> round(rk.applets.boxcox("dist ~ speed", rk.load("cars")).numbers["best"], 2)
+    0.43
+    """
+
     heading = "The Box-Cox profile"
     instruction = "Drag the power up the hill, and watch what the climb does to the residuals."
 
     power = Slider("Power λ", 1.0, -2, 2)
 
-    def __init__(self, design: Design, **state: Any) -> None:
-        self.design = design
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        self.design = design = chosen_design(formula, data, ("Weight ~ Length", "Perch"))
         self.estimate = estimate = response_power(design.X, design.y, name=design.response)
         slider = power_slider("Power λ", estimate)
         self.add_traits(power=slider)
@@ -69,7 +86,9 @@ class BoxCox(Applet):
         picture.number("lower", lower, "95% interval from", decimals=2)
         picture.number("upper", upper, "95% interval to", decimals=2)
 
-        (y,) = normalized_powers(design.y, np.array([self.power]), shift=design.has_intercept)
+        (y,) = powers_from_logs(
+            np.log(design.y), np.array([self.power]), shift=design.has_intercept
+        )
         if not np.isfinite(y).all():
             raise InputError("The response is too large for this power. Move nearer to 0.")
         fit = least_squares(design.X, y)
@@ -111,28 +130,8 @@ class BoxCox(Applet):
         hill.band(self.grid, hill.y.low, self.profile, "blue", opacity=0.07)
         hill.line(self.grid, self.profile, "blue")
         hill.segments(self.power, hill.y.low, self.power, loglik, "orange", width=1.5)
-
-        def move(x: float, y: float) -> None:
-            self.slide("power", x)
-
-        hill.surface("profile", move)
-        hill.handle("power", self.power, loglik, move, label="Power", along="x", step=0.05)
+        hill.surface("profile", self.mover("power"))
+        self.grip(hill, "power", loglik, "Power", step=0.05)
 
 
-def boxcox(formula: str | None = None, data: pd.DataFrame | None = None, **state: Any) -> BoxCox:
-    """Climb the Box-Cox profile, and see the residuals at each power of the response.
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own model with a positive response. Without them: the weight and length of perch.
-    **state
-        ``power``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> round(rk.applets.boxcox("dist ~ speed", rk.load("cars")).numbers["best"], 2)
-    0.43
-    """
-    return BoxCox(chosen_design(formula, data, ("Weight ~ Length", "Perch")), **state)
+boxcox = BoxCox

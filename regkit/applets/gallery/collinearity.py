@@ -1,7 +1,5 @@
 """As two predictors line up, the cloud of their estimates stretches the other way."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -10,14 +8,23 @@ from regkit.models.least_squares import least_squares
 from regkit.models.mixed.simulation import ar1_gls
 
 from ..layer import Axis, Picture, Simulation, Slider
-from ..layer.fitting import with_intercept
-from ..layer.predictors import correlated_pair
+from ..layer.line_fit import with_intercept
+from ..layer.sampling import correlated_pair
 
 SAMPLES, TRUTH = 200, 1.0
 RADIUS = (-2 * np.log(0.05)) ** 0.5  # of the ellipse that holds 95% of a normal cloud
 
 
 class Collinearity(Simulation):
+    """Correlate two predictors, and watch the cloud of their estimated coefficients.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> round(rk.applets.collinearity(correlation=0.9).numbers["vif"], 2)
+    5.26
+    """
+
     heading = "Collinearity"
     instruction = "Raise the correlation between the predictors, and watch the estimates."
 
@@ -81,18 +88,4 @@ class Collinearity(Simulation):
             )
 
 
-def collinearity(**state: Any) -> Collinearity:
-    """Correlate two predictors, and watch the cloud of their estimated coefficients.
-
-    Parameters
-    ----------
-    **state
-        ``correlation``, ``n``, ``sigma``, ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> round(rk.applets.collinearity(correlation=0.9).numbers["vif"], 2)
-    5.26
-    """
-    return Collinearity(**state)
+collinearity = Collinearity

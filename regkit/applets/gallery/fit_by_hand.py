@@ -1,19 +1,28 @@
 """Place a line by hand, and see the squares that least squares makes small."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..layer import Axis, Panel, Picture, Simulation, Slider, Toggle, button
-from ..layer.fitting import fit_line, with_intercept
+from ..layer.line_fit import fit_line, with_intercept
 
 GRIPS = (1.0, 9.0)
 CONTOURS = np.array([0.25, 1, 3, 8, 20, 45])  # RSS above its least value, as multiples of that
 
 
 class FitByHand(Simulation):
+    """Fit a line by hand, with the squared residuals drawn as squares.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> applet = rk.applets.fit_by_hand()
+    >>> applet.numbers["rss"] > applet.numbers["least"]
+    True
+    """
+
     heading = "Fit a line by hand"
     instruction = "Drag the two handles to make the total area of the squares as small as you can."
 
@@ -105,19 +114,4 @@ class FitByHand(Simulation):
             bowl.points(center[0], center[1], "green", shape="cross", size=6)
 
 
-def fit_by_hand(**state: Any) -> FitByHand:
-    """Fit a line by hand, with the squared residuals drawn as squares.
-
-    Parameters
-    ----------
-    **state
-        ``intercept``, ``slope``, ``answer`` (show the least squares line), ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> applet = rk.applets.fit_by_hand()
-    >>> applet.numbers["rss"] > applet.numbers["least"]
-    True
-    """
-    return FitByHand(**state)
+fit_by_hand = FitByHand

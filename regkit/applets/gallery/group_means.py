@@ -9,13 +9,27 @@ import pandas as pd
 from regkit.models.least_squares import least_squares
 
 from ..layer import Axis, Choice, Picture, Simulation, Slider, Values, table
-from ..layer.fitting import f_test, fit_line
+from ..layer.line_fit import f_test, fit_line
 from ..layer.svg import fixed
 
 EACH = 6
 
 
 class GroupMeans(Simulation):
+    """Drag group means, and compare regression with one-way ANOVA and the lack-of-fit test.
+
+    Parameters
+    ----------
+    **state
+        ``means`` (four numbers), ``sigma``, ``groups`` (2, 3 or 4), ``seed``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.group_means(means=[5, 15, 15, 5]).numbers["p_lack_of_fit"] < 0.001
+    True
+    """
+
     heading = "Group means and the line"
     instruction = "Drag a group's mean up or down. Can you make the groups differ with no slope?"
 
@@ -118,18 +132,4 @@ class GroupMeans(Simulation):
         )
 
 
-def group_means(**state: Any) -> GroupMeans:
-    """Drag group means, and compare regression with one-way ANOVA and the lack-of-fit test.
-
-    Parameters
-    ----------
-    **state
-        ``means`` (four numbers), ``sigma``, ``groups`` (2, 3 or 4), ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.group_means(means=[5, 15, 15, 5]).numbers["p_lack_of_fit"] < 0.001
-    True
-    """
-    return GroupMeans(**state)
+group_means = GroupMeans

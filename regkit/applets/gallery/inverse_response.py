@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.formula.design import Design
 from regkit.models.least_squares import least_squares
 from regkit.transform.powers import straightening_power
 
@@ -14,13 +13,32 @@ from ..layer.ladder import Ladder, power_slider, power_text
 
 
 class InverseResponse(Applet):
+    """Find the power of the response that is linear in the fitted values.
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own model with a positive response. Without them: the weight and length of perch.
+    **state
+        ``power``; ``compare`` (also draw the log and the straight line).
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> round(rk.applets.inverse_response("dist ~ speed", rk.load("cars")).numbers["best"], 1)
+    0.4
+    """
+
     heading = "The inverse response plot"
     instruction = "Change the power until the curve follows the points."
 
     power = Slider("Power λ", 1.0, -2, 2)
     compare = Toggle("Show powers 0 and 1")
 
-    def __init__(self, design: Design, **state: Any) -> None:
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        design = chosen_design(formula, data, ("Weight ~ Length", "Perch"))
         self.y, self.fitted = design.y, least_squares(design.X, design.y).fitted
         self.estimate = straightening_power(self.y, self.fitted, name=design.response)
         slider = power_slider("Power λ", self.estimate)
@@ -74,12 +92,8 @@ class InverseResponse(Applet):
         )
         valley.line(self.grid, self.missed, "blue")
         valley.rule(x=estimate.power, tone="green", label="Best power")
-
-        def move(x: float, y: float) -> None:
-            self.slide("power", x)
-
-        valley.surface("valley", move)
-        valley.handle("power", power, rss / self.total, move, label="Power", along="x", step=0.05)
+        valley.surface("valley", self.mover("power"))
+        self.grip(valley, "power", rss / self.total, "Power", step=0.05)
 
         least = float(self.missed.min() * self.total)
         picture.number("rss", rss, "RSS at your power", tone="orange")
@@ -98,22 +112,4 @@ class InverseResponse(Applet):
             picture.say(f"The points bend away from the curve. Try a {way} power.")
 
 
-def inverse_response(
-    formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-) -> InverseResponse:
-    """Find the power of the response that is linear in the fitted values.
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own model with a positive response. Without them: the weight and length of perch.
-    **state
-        ``power``; ``compare`` (also draw the log and the straight line).
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> round(rk.applets.inverse_response("dist ~ speed", rk.load("cars")).numbers["best"], 1)
-    0.4
-    """
-    return InverseResponse(chosen_design(formula, data, ("Weight ~ Length", "Perch")), **state)
+inverse_response = InverseResponse

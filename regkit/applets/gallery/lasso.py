@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.formula.design import Design
 from regkit.selection.lasso import lasso as fit_lasso
 
 from ..layer import Applet, Axis, Panel, Picture, Slider, button, chosen_design, figures
@@ -29,12 +28,31 @@ class PenaltySlider(Slider):
 
 
 class LassoPath(Applet):
+    """Slide the lasso's penalty along its path, beside the cross-validated error.
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own largest model. Without them: the prostate data.
+    **state
+        ``penalty``, on the scale of ``rk.lasso``. The applet also has ``params``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.lasso(penalty=0.3).numbers["nonzero"]
+    3
+    """
+
     heading = "The lasso path"
     instruction = "Raise the penalty and watch the coefficients reach zero. Where would you stop?"
 
     penalty: Any
 
-    def __init__(self, design: Design, **state: Any) -> None:
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        design = chosen_design(formula, data, EXAMPLE)
         self.design, self.names = design, design.columns[1:]
         require_few(self.names, "coefficients")
         self.found = found = fit_lasso(design.formula, design.data, min(10, len(design.y)))
@@ -87,11 +105,11 @@ class LassoPath(Applet):
         cv.text(self.one_se, cv.y.high, "1 SE", "muted", dx=4, dy=8 + 13 * (dx > 0))
         for name, panel in (("path", path), ("error", cv)):
             panel.rule(x=at, tone="orange", width=2, dash="solid")
-            panel.surface(name, lambda x, y: self.slide("penalty", x))
+            panel.surface(name, self.mover("penalty"))
         cv.points(at, mse, "orange", size=6, opacity=1, clip=False)
         self._draw_path(path, coef)
 
-        axis, rows = Axis(self.up.low, self.up.high, "Per SD of x"), np.arange(len(coef))
+        axis, rows = self.up.labelled("Per SD of x"), np.arange(len(coef))
         bars = row_panel(picture, axis, self.names, "At this penalty", 320, tall)
         half = min(0.3, len(rows) / 25)
         ghost = 0, rows - half, self.paths[:, -1], rows + half
@@ -145,20 +163,4 @@ class LassoPath(Applet):
                 placed.append(heights[row])
 
 
-def lasso(formula: str | None = None, data: pd.DataFrame | None = None, **state: Any) -> LassoPath:
-    """Slide the lasso's penalty along its path, beside the cross-validated error.
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own largest model. Without them: the prostate data.
-    **state
-        ``penalty``, on the scale of ``rk.lasso``. The applet also has ``params``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.lasso(penalty=0.3).numbers["nonzero"]
-    3
-    """
-    return LassoPath(chosen_design(formula, data, EXAMPLE), **state)
+lasso = LassoPath

@@ -1,7 +1,6 @@
 """Drag a point, and the line, residuals, leverage and Cook's distance follow."""
 
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,8 @@ from traitlets import observe
 from regkit.errors import InputError
 from regkit.models.least_squares import LeastSquares
 
-from ..layer import Applet, Axis, Pair, Panel, Picture, Simulation, State, Toggle, Values, pair_from
-from ..layer.fitting import fit_line, is_perfect, r_squared
+from ..layer import Applet, Axis, Count, Pair, Panel, Picture, Simulation, Toggle, Values, pair_from
+from ..layer.line_fit import fit_line, is_perfect, r_squared
 from ..layer.svg import fixed
 
 TRUE_LINE = (2.0, 0.8)
@@ -32,19 +31,13 @@ KINDS = {
 }
 
 
-def _checked_position(applet: "Leverage", position: Any) -> int:
-    if not isinstance(position, Integral) or not 0 <= int(position) < len(applet.pair.x):
-        raise InputError(f"selected must be a row position from 0 to {len(applet.pair.x) - 1}.")
-    return int(position)
-
-
 class Leverage(Applet):
     heading = "Leverage and influence"
     instruction = "Drag any point up or down: first one in the middle, then one far out in x."
 
     x = Values()
     y = Values()
-    selected = State(0, _checked_position)
+    selected = Count("A row position")
     without = Toggle("Line without this point", True)
     residuals = Toggle("Residuals", True)
 
@@ -56,6 +49,7 @@ class Leverage(Applet):
         # Handles go to the points furthest out in x. The rest are reached by pointing near them.
         remote = np.argsort(-np.abs(pair.x - pair.x.mean()))[:MOST_HANDLES].tolist()
         self.handled = remote if n <= MOST_HANDLES else remote[:5]
+        self.add_traits(selected=Count("A row position", n - 1))
         self.selected = remote[0]
         reach = float(np.ptp(pair.x) ** 2 / (np.var(pair.x) * n or 1))
         self.leverage_axis = Axis(0, min(1.0, max(reach, 2.5 * self.leverage_cutoff)), "Leverage")
@@ -68,7 +62,7 @@ class Leverage(Applet):
 
     def move(self, position: int, x: float, y: float) -> None:
         """Put the point in this row position at (x, y), and select it."""
-        here = np.arange(len(self.x)) == _checked_position(self, position)
+        here = np.arange(len(self.x)) == position
         self.set(selected=position, x=np.where(here, x, self.x), y=np.where(here, y, self.y))
 
     def draw(self, picture: Picture) -> None:
@@ -86,7 +80,7 @@ class Leverage(Applet):
             height=250,
         )
         cooks = picture.panel(
-            Axis(self.x_axis.low, self.x_axis.high, ticks=()),
+            self.x_axis.labelled(ticks=()),
             Axis(0, 20**0.5, "Cook's D", ((0, "0"), (1, "1"), (2, "4"), (4, "16"))),
             "Influence of each point, along x",
             width=340,

@@ -1,16 +1,13 @@
 """Spot the real residual plot among plots simulated from a valid model."""
 
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 from traitlets import observe
 
-from regkit.errors import InputError
-
-from ..layer import Axis, Choice, Picture, Simulation, Slider, State
-from ..layer.faults import FAULTS, departures
-from ..layer.fitting import fit_line
+from ..layer import Axis, Choice, Count, Picture, Simulation, Slider
+from ..layer.line_fit import fit_line
+from ..layer.sampling import FAULTS, departures
 
 PLOTS, CASES, PACK = 12, 30, 48
 ACROSS, UP = Axis(-0.05, 1.05, ticks=()), Axis(-4.6, 4.6, ticks=())
@@ -24,19 +21,22 @@ def _valid_residuals(seed: int) -> tuple[np.ndarray, np.ndarray]:
     return x, np.array([fit_line(x, e).standardized for e in rng.normal(size=(PACK, CASES))])
 
 
-def _checked_guess(applet: object, guess: Any) -> int:
-    if guess not in range(PLOTS + 1):
-        raise InputError(f"guess must be a plot's number from 1 to {PLOTS}, or 0 for none.")
-    return int(guess)
-
-
 class Lineup(Simulation):
+    """Pick out the one faulty residual plot among twelve.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.lineup(guess=3).numbers["real"] in range(1, 13)
+    True
+    """
+
     heading = "The line-up"
     instruction = "Click the residual plot that differs. Eleven come from a valid model."
 
     strength = Slider("Size of the fault", 0.5, 0, 1, 0.02, text="{:.0%}".format)
     fault = Choice("Fault", FAULTS)
-    guess = State(0, _checked_guess)
+    guess = Count("The plot chosen, or 0 for none", PLOTS)
 
     @observe("seed", "strength", "fault")
     def _forget_guess(self, change: object) -> None:
@@ -87,18 +87,4 @@ class Lineup(Simulation):
         return f"It was plot {real}. What caught your eye in plot {self.guess} was noise."
 
 
-def lineup(**state: Any) -> Lineup:
-    """Pick out the one faulty residual plot among twelve.
-
-    Parameters
-    ----------
-    **state
-        ``strength`` (0 to 1), ``fault`` ("curve", "fan", "outlier" or "none"), ``guess``, ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.lineup(guess=3).numbers["real"] in range(1, 13)
-    True
-    """
-    return Lineup(**state)
+lineup = Lineup

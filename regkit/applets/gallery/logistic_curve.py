@@ -9,7 +9,7 @@ import regkit
 from regkit.models.irls import fit_glm, logistic_loglik
 
 from ..layer import Applet, Axis, Panel, Picture, Slider, Toggle, button
-from ..layer.fitting import with_intercept
+from ..layer.line_fit import with_intercept
 
 AGE = Axis(9, 18, "Age")
 MIDPOINT, SLOPE = Axis(11, 15, "Midpoint"), Axis(0.2, 3.5, "Slope")
@@ -18,6 +18,17 @@ CONTOURS = (1000, 300, 100, 30, 10, 3)
 
 
 class LogisticCurve(Applet):
+    """Fit a logistic curve to the menarche data by hand, beside a map of its likelihood.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> applet = rk.applets.logistic_curve()
+    >>> applet.solve()
+    >>> round(applet.numbers["deviance"], 1)
+    26.7
+    """
+
     heading = "The logistic curve and its likelihood"
     instruction = "Move and steepen the curve until the data are as likely as you can make them."
 
@@ -104,14 +115,7 @@ class LogisticCurve(Applet):
             panel.points(
                 self.x[edge], y[edge], "red", shape="triangle", label="None or all: infinite"
             )
-        panel.handle(
-            "midpoint",
-            self.midpoint,
-            float(shown(0.0)),
-            lambda x, y: self.slide("midpoint", x),
-            label="Midpoint",
-            along="x",
-        )
+        self.grip(panel, "midpoint", float(shown(0.0)), "Midpoint")
         panel.handle(
             "slope",
             self.midpoint + 1,
@@ -122,20 +126,4 @@ class LogisticCurve(Applet):
         )
 
 
-def logistic_curve(**state: Any) -> LogisticCurve:
-    """Fit a logistic curve to the menarche data by hand, beside a map of its likelihood.
-
-    Parameters
-    ----------
-    **state
-        ``midpoint`` (where the probability is a half), ``slope``, ``log_odds``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> applet = rk.applets.logistic_curve()
-    >>> applet.solve()
-    >>> round(applet.numbers["deviance"], 1)
-    26.7
-    """
-    return LogisticCurve(**state)
+logistic_curve = LogisticCurve

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import InputError
-from regkit.formula.design import Design
 from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.smoothing.trend import SPAN, binned_means, marginal_curves
 
 from ..layer import Applet, Axis, Choice, Picture, Slider, chosen_design
-from ..layer.fitting import is_perfect, r_squared
-from ..layer.thinning import sample_note, some_rows
+from ..layer.data import sample_note, some_rows
+from ..layer.line_fit import is_perfect, r_squared
 
 EXAMPLE = "prestige ~ income + education", "Prestige"
 FITTED = "fitted values"
@@ -22,6 +21,23 @@ GAP = Axis(-2, 2, "Residual SDs")
 
 
 class MarginalModel(Applet):
+    """Compare a smooth of the data with a smooth of the fitted values, and mend the model.
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own linear model. Without them: prestige on income and education, in Prestige.
+    **state
+        ``against`` (a coefficient's name, or "fitted values"), ``add`` ("nothing", or the "square"
+        or "log" of that), ``span``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.marginal_model(add="log").sentence[:16]
+    'The curves agree'
+    """
+
     heading = "Marginal model plot"
     instruction = "Do the two curves agree? If not, add a term and look again."
 
@@ -31,7 +47,10 @@ class MarginalModel(Applet):
     )
     span = Slider("Span", SPAN, 0.2, 1, 0.01)
 
-    def __init__(self, design: Design, **state: Any) -> None:
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        design = chosen_design(formula, data, EXAMPLE)
         if not design.terms:
             raise InputError('This applet needs a predictor, as in "y ~ x".')
         self.design, self.shown = design, some_rows(len(design.y))
@@ -100,23 +119,4 @@ class MarginalModel(Applet):
             )
 
 
-def marginal_model(
-    formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-) -> MarginalModel:
-    """Compare a smooth of the data with a smooth of the fitted values, and mend the model.
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own linear model. Without them: prestige on income and education, in Prestige.
-    **state
-        ``against`` (a coefficient's name, or "fitted values"), ``add`` ("nothing", or the "square"
-        or "log" of that), ``span``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.marginal_model(add="log").sentence[:16]
-    'The curves agree'
-    """
-    return MarginalModel(chosen_design(formula, data, EXAMPLE), **state)
+marginal_model = MarginalModel

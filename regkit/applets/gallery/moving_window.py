@@ -7,17 +7,33 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import InputError
-from regkit.smoothing.local import LocalFit, tricube
+from regkit.smoothing.local_fit import LocalFit, tricube
 from regkit.smoothing.loess import LoessCurve
 
-from ..layer import Applet, Axis, Choice, Pair, Panel, Picture, Slider, pair_from
+from ..layer import Applet, Axis, Choice, Panel, Picture, Slider, pair_from
 from ..layer.axis import aligned
-from ..layer.thinning import sample_note, some_rows
+from ..layer.data import sample_note, some_rows
 
 WINDOW = np.linspace(-1, 1, 41)
 
 
 class MovingWindow(Applet):
+    """Slide loess's window along the data, and see each local fit.
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own model with one predictor. Without them: a crash test, in mcycle.
+    **state
+        ``at`` (the window's centre), ``span``, ``degree`` (0, 1 or 2).
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.moving_window(at=20, span=0.2).numbers["value"] < -90
+    True
+    """
+
     heading = "The moving window"
     instruction = "Drag the window along, and its local fit draws the curve. Then change the span."
 
@@ -25,7 +41,10 @@ class MovingWindow(Applet):
     span = Slider("Span", 0.3, 0.05, 1, 0.01)
     degree = Choice("Local fit", {0: "Mean", 1: "Line", 2: "Parabola"}, 1)
 
-    def __init__(self, pair: Pair, **state: Any) -> None:
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        pair = pair_from(formula, data, ("accel ~ times", "mcycle"))
         low, high = float(pair.x.min()), float(pair.x.max())
         if low == high:
             raise InputError(f"{pair.x_name} has only one value, so a window has nowhere to move.")
@@ -43,17 +62,12 @@ class MovingWindow(Applet):
         curve = LoessCurve(self.pair.x, self.pair.y, span, degree)
         return curve, curve(self.grid), np.sqrt(np.mean((curve.y - curve.fitted) ** 2))
 
-    def _drag(self, x: float, y: float) -> None:
-        self.slide("at", x)
-
     def draw(self, picture: Picture) -> None:
         across, up, below = self.axes
         panel = picture.panel(across, up, "The data and the smooth", width=780, height=340)
-        kernel = picture.panel(
-            Axis(across.low, across.high, ticks=()), below, width=780, height=80, below=True
-        )
+        kernel = picture.panel(across.labelled(ticks=()), below, width=780, height=80, below=True)
         for name, place in (("data", panel), ("weights", kernel)):
-            place.surface(name, self._drag)
+            place.surface(name, self.mover("at"))
         x, y = self.pair.x[self.shown], self.pair.y[self.shown]
         panel.points(x, y, "faint", size=3, opacity=0.25)
         panel.corner("bottom right", sample_note(self.shown, len(self.pair.x)))
@@ -66,7 +80,7 @@ class MovingWindow(Applet):
         window = self.at + local.radius * WINDOW
         panel.line(window, local(window), width=3, dash="dashed", label="Local fit")
         panel.handle(
-            "window", self.at, local.value, self._drag, label="The window's centre", along="x"
+            "window", self.at, local.value, self.mover("at"), label="The window's centre", along="x"
         )
 
         inside = int(np.count_nonzero(local.weights))
@@ -97,22 +111,4 @@ class MovingWindow(Applet):
         kernel.rule(y=0, tone="faint", dash="solid")
 
 
-def moving_window(
-    formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-) -> MovingWindow:
-    """Slide loess's window along the data, and see each local fit.
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own model with one predictor. Without them: a crash test, in mcycle.
-    **state
-        ``at`` (the window's centre), ``span``, ``degree`` (0, 1 or 2).
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.moving_window(at=20, span=0.2).numbers["value"] < -90
-    True
-    """
-    return MovingWindow(pair_from(formula, data, ("accel ~ times", "mcycle")), **state)
+moving_window = MovingWindow

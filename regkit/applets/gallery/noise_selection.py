@@ -1,7 +1,6 @@
 """Select from predictors that are pure noise, and get a model that looks convincing."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from regkit.selection.candidates import reduce
 from regkit.selection.step_search import Moves, walk
 
 from ..layer import Axis, Choice, Panel, Picture, Simulation, Slider, Toggle
-from ..layer.fitting import f_test, r_squared
+from ..layer.line_fit import f_test, r_squared
 
 CASES, MOST = 60, 40
 RULES = {"aic": "AIC", "bic": "BIC", "p": "p < 0.05"}
@@ -34,6 +33,18 @@ def _search(seed: int, count: int, criterion: str) -> tuple[np.ndarray, Moves]:
 
 
 class NoiseSelection(Simulation):
+    """Run forward selection on pure noise, then test the chosen model on fresh data.
+
+    The applet also has ``terms``, ``data`` and ``fresh_data``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> numbers = rk.applets.noise_selection(candidates=40, fresh=True).numbers
+    >>> numbers["r2"] > 0.2 > numbers["fresh_r2"]
+    True
+    """
+
     heading = "Selecting from pure noise"
     instruction = "No predictor has anything to do with y. Offer the search more, then test afresh."
 
@@ -131,20 +142,4 @@ def _draw_tests(
     return int((t > fit.t_quantile()).sum())
 
 
-def noise_selection(**state: Any) -> NoiseSelection:
-    """Run forward selection on pure noise, then test the chosen model on fresh data.
-
-    Parameters
-    ----------
-    **state
-        ``candidates`` (how many), ``criterion`` ("aic", "bic" or "p"), ``fresh``, ``seed``. The
-        applet also has ``terms``, ``data`` and ``fresh_data``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> numbers = rk.applets.noise_selection(candidates=40, fresh=True).numbers
-    >>> numbers["r2"] > 0.2 > numbers["fresh_r2"]
-    True
-    """
-    return NoiseSelection(**state)
+noise_selection = NoiseSelection

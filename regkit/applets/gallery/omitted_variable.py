@@ -1,15 +1,13 @@
 """A variable left out lends its effect to the one that stays."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from regkit.models.least_squares import least_squares
 
 from ..layer import Axis, Panel, Picture, Simulation, Slider, Toggle
-from ..layer.fitting import fit_line, with_intercept
-from ..layer.predictors import correlated_pair
+from ..layer.line_fit import fit_line, with_intercept
+from ..layer.sampling import correlated_pair
 from ..layer.svg import fixed
 
 CASES = 120
@@ -23,6 +21,15 @@ NODES = {"x": (0.12, 0.2), "y": (0.88, 0.2), "z": (0.5, 0.84)}
 
 
 class OmittedVariable(Simulation):
+    """Leave out a variable z, and see the bias in the slope of x follow its formula.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> abs(rk.applets.omitted_variable(correlation=0).numbers["bias"]) < 1e-12
+    True
+    """
+
     heading = "An omitted variable"
     instruction = "Change how z is tied to x and to y. Can you reverse the slope? Remove the bias?"
 
@@ -109,18 +116,4 @@ class OmittedVariable(Simulation):
             panel.text(u, v, name, anchor="middle", bold=True)
 
 
-def omitted_variable(**state: Any) -> OmittedVariable:
-    """Leave out a variable z, and see the bias in the slope of x follow its formula.
-
-    Parameters
-    ----------
-    **state
-        ``correlation`` (of z with x), ``z_effect``, ``x_effect``, ``show_z``, ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> abs(rk.applets.omitted_variable(correlation=0).numbers["bias"]) < 1e-12
-    True
-    """
-    return OmittedVariable(**state)
+omitted_variable = OmittedVariable

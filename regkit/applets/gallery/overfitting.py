@@ -1,7 +1,6 @@
 """A more flexible model always fits its own data better. New data are another matter."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from regkit.models.least_squares import least_squares
 from regkit.selection.validation import held_out_errors
 
 from ..layer import Axis, Picture, Simulation, Slider, Toggle
-from ..layer.selection import whole_ticks
+from ..layer.axis import whole_ticks
 
 HIGHEST, TEST_CASES, TEST_DRAWN = 14, 500, 80
 ACROSS, UP = Axis(-1.04, 1.04, "x"), Axis(-3, 3, "y (simulated)")
@@ -55,6 +54,18 @@ def _fits(seed: int, n: int, sigma: float, validate: bool) -> tuple[np.ndarray, 
 
 
 class Overfitting(Simulation):
+    """Raise a polynomial's degree, and watch the training and test errors part.
+
+    The applet also has ``data`` and ``test_data``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> numbers = rk.applets.overfitting(degree=14).numbers
+    >>> numbers["test"] > 2 * numbers["train"]
+    True
+    """
+
     heading = "Training error and test error"
     instruction = "Raise the degree until the curve hugs the training points. Watch the test error."
 
@@ -102,7 +113,7 @@ class Overfitting(Simulation):
             height = min(error[d], chart.y.high)
             chart.points(d, height, tone, size=5.5, shape=shape, opacity=1, clip=False)
             picture.number(key, error[d], f"{name} error", tone=tone)
-        chart.surface("degrees", lambda x, y: self.slide("degree", x))
+        chart.surface("degrees", self.mover("degree"))
         picture.number("best", best, "Best degree on the test")
         close = errors[1, d] < 1.05 * errors[1, best]
         if close and d > best + 2:
@@ -123,20 +134,4 @@ class Overfitting(Simulation):
             )
 
 
-def overfitting(**state: Any) -> Overfitting:
-    """Raise a polynomial's degree, and watch the training and test errors part.
-
-    Parameters
-    ----------
-    **state
-        ``degree``, ``n``, ``sigma``, ``validate`` (show the leave-one-out error), ``seed``. The
-        applet also has ``data`` and ``test_data``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> numbers = rk.applets.overfitting(degree=14).numbers
-    >>> numbers["test"] > 2 * numbers["train"]
-    True
-    """
-    return Overfitting(**state)
+overfitting = Overfitting

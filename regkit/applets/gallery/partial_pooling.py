@@ -1,7 +1,6 @@
 """Between one mean for all and a mean for each: small groups borrow the most."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,6 +29,17 @@ def _simulate(seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 class PartialPooling(Simulation):
+    """Shrink the means of groups of different sizes towards their overall mean.
+
+    The applet also has ``data`` and ``estimates``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.partial_pooling(sd_between=1).numbers["weight_small"]
+    0.2
+    """
+
     heading = "Partial pooling"
     instruction = (
         "Lower the SD between groups. Which groups move first, and when is the error least?"
@@ -92,7 +102,7 @@ class PartialPooling(Simulation):
         miss.points(sd, error, "green", size=5.5, opacity=1, clip=False)
         for name, side in (("fan", fan), ("error", miss)):
             side.rule(x=sd, tone="muted", width=1, dash="solid")
-            side.surface(name, lambda x, y: self.slide("sd_between", x))
+            side.surface(name, self.mover("sd_between"))
 
         for name, group in (("small", 0), ("large", -1)):
             label, weight = f"Own weight, n = {SIZES[group]}", own.weight[group]
@@ -114,18 +124,4 @@ class PartialPooling(Simulation):
             )
 
 
-def partial_pooling(**state: Any) -> PartialPooling:
-    """Shrink the means of groups of different sizes towards their overall mean.
-
-    Parameters
-    ----------
-    **state
-        ``sd_between``, ``truth``, ``seed``. The applet also has ``data`` and ``estimates``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.partial_pooling(sd_between=1).numbers["weight_small"]
-    0.2
-    """
-    return PartialPooling(**state)
+partial_pooling = PartialPooling

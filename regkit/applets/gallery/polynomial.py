@@ -10,22 +10,41 @@ from regkit.errors import InputError
 from regkit.models.criteria import adj_r2
 from regkit.models.least_squares import least_squares
 
-from ..layer import Applet, Axis, Pair, Picture, Slider, Toggle, pair_from
-from ..layer.fitting import f_test, is_perfect
-from ..layer.selection import whole_ticks
-from ..layer.thinning import sample_note, some_rows
+from ..layer import Applet, Axis, Picture, Slider, Toggle, pair_from
+from ..layer.axis import whole_ticks
+from ..layer.data import sample_note, some_rows
+from ..layer.line_fit import f_test, is_perfect
 
 HIGHEST = 10
 
 
 class Polynomial(Applet):
+    """Slide the degree of a polynomial, and compare R² with adjusted R².
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own model with one predictor. Without them: prestige on income, in Prestige.
+    **state
+        ``degree``, ``band``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.polynomial(degree=2).numbers["p"] < 0.001
+    True
+    """
+
     heading = "Polynomial regression"
     instruction = "Raise the degree. Watch R², and watch the curve where the data are thin."
 
     degree = Slider("Degree", 1, 0, HIGHEST, 1)
     band = Toggle("95% confidence band", True)
 
-    def __init__(self, pair: Pair, **state: Any) -> None:
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        pair = pair_from(formula, data, ("prestige ~ income", "Prestige"))
         self.pair, n = pair, len(pair.x)
         highest = min(HIGHEST, len(np.unique(pair.x)) - 1, n - 2)
         if highest < 1 or not np.ptp(pair.y):
@@ -62,8 +81,8 @@ class Polynomial(Applet):
         chart.line(degrees, self.adjusted, "purple", width=2, dash="dashed", label="Adjusted R²")
         chart.points(d, self.r2[d], "green", opacity=1)
         chart.points(d, self.adjusted[d], "purple", shape="diamond", opacity=1)
-        chart.surface("degrees", lambda x, y: self.slide("degree", x))
-        along = Axis(panel.x.low, panel.x.high, pair.x_name, ())
+        chart.surface("degrees", self.mover("degree"))
+        along = panel.x.labelled(pair.x_name, ())
         left = picture.panel(
             along, self.residual_axis, "Residuals", width=310, height=160, below=True
         )
@@ -89,22 +108,4 @@ class Polynomial(Applet):
             )
 
 
-def polynomial(
-    formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-) -> Polynomial:
-    """Slide the degree of a polynomial, and compare R² with adjusted R².
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own model with one predictor. Without them: prestige on income, in Prestige.
-    **state
-        ``degree``, ``band``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.polynomial(degree=2).numbers["p"] < 0.001
-    True
-    """
-    return Polynomial(pair_from(formula, data, ("prestige ~ income", "Prestige")), **state)
+polynomial = Polynomial

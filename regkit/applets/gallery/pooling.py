@@ -7,12 +7,23 @@ import numpy as np
 import regkit
 
 from ..layer import Applet, Axis, Picture, Slider, Toggle
-from ..layer.fitting import fit_line
+from ..layer.line_fit import fit_line
 
 STYLES = (("blue", "circle"), ("green", "triangle"), ("purple", "square"))
 
 
 class Pooling(Applet):
+    """See the trend in penguins' bills reverse once the species are told apart.
+
+    An overlap of 0 leaves the data as they are, and 1 puts all species on one centre.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> [rk.applets.pooling(overlap=share).numbers["slope"] > 0 for share in (0, 1)]
+    [False, True]
+    """
+
     heading = "Pooled or grouped"
     instruction = "Tell the species apart. Then slide them onto one centre and watch the line turn."
 
@@ -66,18 +77,4 @@ class Pooling(Applet):
             picture.say("Pooled, longer bills seem to be shallower. Is that true of any species?")
 
 
-def pooling(**state: Any) -> Pooling:
-    """See the trend in penguins' bills reverse once the species are told apart.
-
-    Parameters
-    ----------
-    **state
-        ``grouped``; ``overlap``, from 0 (the data as they are) to 1 (all species on one centre).
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> [rk.applets.pooling(overlap=share).numbers["slope"] > 0 for share in (0, 1)]
-    [False, True]
-    """
-    return Pooling(**state)
+pooling = Pooling

@@ -7,10 +7,10 @@ import pandas as pd
 
 from regkit.errors import InputError
 
-from ..layer import Applet, Axis, Pair, Picture, Slider, pair_from
-from ..layer.fitting import fit_line, is_perfect, r_squared
+from ..layer import Applet, Axis, Picture, Slider, pair_from
 from ..layer.ladder import RUNGS, Ladder, power_text
-from ..layer.residuals import FEWEST_JUDGED, Shape, draw_residuals, residual_panel
+from ..layer.line_fit import fit_line, is_perfect, r_squared
+from ..layer.residual_panel import FEWEST_JUDGED, Shape, draw_residuals, residual_panel
 
 CURVE = np.linspace(0, 1, 50)
 
@@ -21,6 +21,22 @@ def _skewness(values: np.ndarray) -> float:
 
 
 class Powers(Applet):
+    """Move the response and the predictor along the ladder of powers.
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own model with one predictor. Without them: brain and body weights of mammals.
+    **state
+        ``y_power`` and ``x_power``, from -2 to 2, where 0 is the log.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> round(rk.applets.powers(y_power=0, x_power=0).numbers["r2"], 2)
+    0.92
+    """
+
     heading = "The ladder of powers"
     instruction = (
         "Step each variable down the ladder until the cloud is straight and evenly spread."
@@ -29,8 +45,10 @@ class Powers(Applet):
     y_power = Slider("Power of y", 1.0, -2, 2, 0.05, text=power_text)
     x_power = Slider("Power of x", 1.0, -2, 2, 0.05, text=power_text)
 
-    def __init__(self, pair: Pair, **state: Any) -> None:
-        self.pair = pair
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        self.pair = pair = pair_from(formula, data, ("brain ~ body", "mammals"))
         self.across, self.up = Ladder(pair.x, pair.x_name), Ladder(pair.y, pair.y_name)
         self.original = Axis.around(pair.x, pair.x_name), Axis.around(pair.y, pair.y_name)
         super().__init__(**state)
@@ -91,14 +109,7 @@ class Powers(Applet):
                 tone = "ink" if rung == power else "muted"
                 if ladder.frame.width > 400 or rung % 1 == 0:
                     ladder.text(rung, height, words.format(letter), tone, anchor="middle", dy=19)
-
-            def climb(x: float, y: float, name: str = name) -> None:
-                self.slide(name, x)
-
-            label = f"Power of {letter}"
-            ladder.handle(
-                name, power, height, climb, label=label, along="x", tone="blue", step=0.05
-            )
+            self.grip(ladder, name, height, f"Power of {letter}", tone="blue", step=0.05)
 
     def _obstacle(self, letter: str) -> str:
         ladder = self.up if letter == "y" else self.across
@@ -129,20 +140,4 @@ class Powers(Applet):
         )
 
 
-def powers(formula: str | None = None, data: pd.DataFrame | None = None, **state: Any) -> Powers:
-    """Move the response and the predictor along the ladder of powers.
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own model with one predictor. Without them: brain and body weights of mammals.
-    **state
-        ``y_power`` and ``x_power``, from -2 to 2, where 0 is the log.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> round(rk.applets.powers(y_power=0, x_power=0).numbers["r2"], 2)
-    0.92
-    """
-    return Powers(pair_from(formula, data, ("brain ~ body", "mammals")), **state)
+powers = Powers

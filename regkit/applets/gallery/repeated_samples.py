@@ -1,19 +1,26 @@
 """Many samples from one true line, and how many of their intervals catch its slope."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from ..layer import Axis, Picture, Simulation, Slider
-from ..layer.fitting import fit_samples
-from ..layer.intervals import interval_stack
+from ..layer.line_fit import fit_samples
+from ..layer.sampling import interval_stack
 
 INTERCEPT, SLOPE = 3.0, 1.0
 SAMPLES, MOST_CASES, LINES_DRAWN = 100, 100, 30
 
 
 class RepeatedSamples(Simulation):
+    """Draw 100 samples from one line, and count the intervals that cover its slope.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> 35 < rk.applets.repeated_samples(level=0.5).numbers["covered"] < 65
+    True
+    """
+
     heading = "Repeated samples"
     instruction = "Change the study and watch the intervals. What changes how many of them miss?"
 
@@ -63,18 +70,4 @@ class RepeatedSamples(Simulation):
         )
 
 
-def repeated_samples(**state: Any) -> RepeatedSamples:
-    """Draw 100 samples from one line, and count the intervals that cover its slope.
-
-    Parameters
-    ----------
-    **state
-        ``n``, ``sigma``, ``spread`` (the range of x), ``level``, ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> 35 < rk.applets.repeated_samples(level=0.5).numbers["covered"] < 65
-    True
-    """
-    return RepeatedSamples(**state)
+repeated_samples = RepeatedSamples

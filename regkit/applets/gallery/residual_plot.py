@@ -1,13 +1,11 @@
 """Level the fitted line, and the scatterplot becomes a residual plot."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from ..layer import Axis, Choice, Picture, Simulation, Slider
-from ..layer.faults import FAULTS, departures
-from ..layer.fitting import fit_line, r_squared
+from ..layer.line_fit import fit_line, r_squared
+from ..layer.sampling import FAULTS, departures
 
 X = np.linspace(0.3, 9.7, 40)
 WINDOW = 4
@@ -20,6 +18,15 @@ READINGS = {
 
 
 class ResidualPlot(Simulation):
+    """Level a fitted line until the scatterplot is a residual plot.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.residual_plot(level=1, fault="fan").sentence
+    'The residuals fan out: the variance grows with x.'
+    """
+
     heading = "From scatterplot to residual plot"
     instruction = (
         "Does the line fit? Decide, then level it. Each point keeps its gap from the line."
@@ -64,18 +71,4 @@ class ResidualPlot(Simulation):
         picture.say(hidden if self.level < 0.8 else READINGS[self.fault])
 
 
-def residual_plot(**state: Any) -> ResidualPlot:
-    """Level a fitted line until the scatterplot is a residual plot.
-
-    Parameters
-    ----------
-    **state
-        ``level`` (0 to 1), ``fault`` ("curve", "fan", "outlier" or "none"), ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.residual_plot(level=1, fault="fan").sentence
-    'The residuals fan out: the variance grows with x.'
-    """
-    return ResidualPlot(**state)
+residual_plot = ResidualPlot

@@ -1,7 +1,5 @@
 """Pull two outcomes apart until the logistic slope has no finite estimate."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, expit
@@ -9,7 +7,7 @@ from scipy.special import chdtrc, expit
 from regkit.models.irls import fit_glm, logistic_loglik
 
 from ..layer import Applet, Axis, Picture, Slider
-from ..layer.fitting import with_intercept
+from ..layer.line_fit import with_intercept
 
 DEPTHS = np.array([0, 0.45, 0.8, 1.1, 1.45, 1.7, 2.1, 2.5, 2.9, 3.5])
 OUTCOMES = np.repeat([0.0, 1.0], len(DEPTHS))
@@ -19,6 +17,17 @@ SLOPES = Axis(0.1, 100, "Slope", log=True)
 
 
 class Separation(Applet):
+    """Pull the outcomes of a logistic regression apart, until the likelihood has no peak.
+
+    The gap is the lowest x with y = 1, less the highest with y = 0.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.separation(gap=0.5).numbers["slope"]
+    inf
+    """
+
     heading = "Separation"
     instruction = "Pull the two outcomes apart. Watch the slope, and the peak of the likelihood."
 
@@ -96,18 +105,4 @@ class Separation(Applet):
             )
 
 
-def separation(**state: Any) -> Separation:
-    """Pull the outcomes of a logistic regression apart, until the likelihood has no peak.
-
-    Parameters
-    ----------
-    **state
-        ``gap``: the lowest x with y = 1, less the highest with y = 0.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.separation(gap=0.5).numbers["slope"]
-    inf
-    """
-    return Separation(**state)
+separation = Separation

@@ -1,36 +1,46 @@
 """Follow a forward, backward or stepwise search, one move at a time."""
 
 from functools import cache
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from regkit.errors import InputError
-from regkit.formula.design import Design
-from regkit.selection.candidates import candidates_of, formula_of
+from regkit.selection.candidates import CRITERION_NAMES, candidates_of, formula_of, names_of
 from regkit.selection.step_search import Step, walk
+from regkit.selection.subsets import every_model
 
-from ..layer import Applet, Axis, Choice, Panel, Picture, State, button, chosen_design, figures
-from ..layer.checklist import checklist, require_few, row_height
-from ..layer.selection import EXAMPLE, every_model, whole_ticks, written
+from ..layer import Applet, Axis, Choice, Count, Panel, Picture, button, chosen_design, figures
+from ..layer.axis import whole_ticks
+from ..layer.checklist import EXAMPLE, checklist, require_few, row_height, written
 from ..layer.svg import fixed, shorten
 
-RULES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "p": "p-value"}
+RULES = {**CRITERION_NAMES, "p": "p-value"}
 LEVEL = 0.05
 # Both axes squeeze large values, so that the close calls at the end of a search can be seen.
 CHANGES = tuple((float(np.arcsinh(v)), fixed(v, 0)) for v in (-100, -10, -2, 0, 2, 10, 100))
 P_VALUES = tuple((float(np.sqrt(-np.log10(p))), f"{p:g}") for p in (1, 0.5, LEVEL, 0.001))
 
 
-def _checked_step(applet: object, step: Any) -> int:
-    if not isinstance(step, Integral) or int(step) < 0:
-        raise InputError(f"step must be a whole number from 0 up, not {step!r}.")
-    return int(step)
-
-
 class StepwiseSearch(Applet):
+    """Take a search one step at a time, seeing every move that it weighs.
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own largest model. Without them: the 15 predictors of crime rates, in UScrime.
+    **state
+        ``direction`` and ``criterion``, as for ``rk.stepwise``, and ``step``. The applet also has
+        ``terms`` and ``formula``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.stepwise(step=2).terms
+    ['Po1', 'Ineq']
+    """
+
     heading = "Step through a search"
     instruction = "Press Next step to take the best move on offer. Do all the searches end alike?"
 
@@ -38,9 +48,12 @@ class StepwiseSearch(Applet):
         "Search", {"forward": "Forward", "backward": "Backward", "both": "Both ways"}
     )
     criterion = Choice("Judged by", RULES)
-    step = State(0, _checked_step)
+    step = Count("The step")
 
-    def __init__(self, design: Design, **state: Any) -> None:
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        design = chosen_design(formula, data, EXAMPLE)
         self.design, self.names = design, list(design.terms)
         require_few(self.names, "terms")
         self.candidates, self.search = candidates_of(design), cache(self._search)
@@ -50,7 +63,7 @@ class StepwiseSearch(Applet):
 
     def _search(self, direction: str, criterion: str) -> tuple[list[Step], np.ndarray]:
         """The steps, and the score of each: under p-values, its RSS."""
-        start = 0 if direction == "forward" else 2 ** len(self.names) - 1
+        start = 0 if direction == "forward" else self.candidates.everything
         if self.candidates.solve(start)[1] >= self.candidates.n:
             return [], np.empty(0)
         path = list(walk(self.candidates, start, direction, criterion, 0, LEVEL, LEVEL))
@@ -74,7 +87,7 @@ class StepwiseSearch(Applet):
     @property
     def terms(self) -> list[str]:
         """The terms in the model at this step."""
-        return [self.names[t] for t in self.candidates.members(self._path[self._here].model)]
+        return names_of(self.design, self._path[self._here].model)
 
     @property
     def formula(self) -> str:
@@ -190,23 +203,4 @@ class StepwiseSearch(Applet):
         trail.surface("steps", lambda x, y: self.set(step=int(np.clip(round(x), 0, self._last))))
 
 
-def stepwise(
-    formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-) -> StepwiseSearch:
-    """Take a search one step at a time, seeing every move that it weighs.
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own largest model. Without them: the 15 predictors of crime rates, in UScrime.
-    **state
-        ``direction`` and ``criterion``, as for ``rk.stepwise``, and ``step``. The applet also has
-        ``terms`` and ``formula``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.stepwise(step=2).terms
-    ['Po1', 'Ineq']
-    """
-    return StepwiseSearch(chosen_design(formula, data, EXAMPLE), **state)
+stepwise = StepwiseSearch

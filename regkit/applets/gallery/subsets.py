@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import InputError
-from regkit.formula.design import Design
-from regkit.selection.subsets import best_subsets, score
+from regkit.selection.subsets import best_subsets, every_model, score
 
 from ..layer import Axis, Choice, Panel, Picture, button, chosen_design
-from ..layer.checklist import TermPicker, checklist, row_height
-from ..layer.selection import CRITERIA, EXAMPLE, every_model, whole_ticks, written
+from ..layer.axis import whole_ticks
+from ..layer.checklist import CRITERIA, EXAMPLE, TermPicker, checklist, row_height, written
 
 BANDS, SHADES = 48, (1, 4, 16, 64, 256)
 Corners = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -24,19 +23,40 @@ def _losses(values: Any, criterion: str) -> np.ndarray:
 
 
 class Subsets(TermPicker):
+    """Tick terms, and see your model among all the subsets, by each criterion.
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own largest model. Without them: the 15 predictors of crime rates, in UScrime.
+    **state
+        ``terms``, and ``criterion`` ("rss", "adj_r2", "cp", "aic", "aicc" or "bic").
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> applet = rk.applets.subsets(criterion="bic")
+    >>> applet.solve()
+    >>> applet.formula
+    'y ~ M + Ed + Po1 + U2 + Ineq + Prob'
+    """
+
     heading = "All the subsets"
     instruction = "Tick terms to improve the criterion, or drag the diamond to each size's best."
 
     criterion = Choice("Criterion", CRITERIA, "bic")
 
-    def __init__(self, design: Design, **state: Any) -> None:
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        design = chosen_design(formula, data, EXAMPLE)
         self.offer(design)
         table = best_subsets(design.formula, design.data)
         table = table.drop(0, errors="ignore")
         if table.empty:
             raise InputError("There are too few cases to compare models. Use more rows.")
         self.best = {0: (), **table["terms"].to_dict()}
-        self.most = self._size(2 ** len(self.names) - 1)
+        self.most = self._size(self.candidates.everything)
         narrow = all(len(group) == 1 for group in self.candidates.groups)
         self.size_name = (
             "Number of terms" if narrow else "Number of coefficients, less the intercept"
@@ -172,22 +192,4 @@ class Subsets(TermPicker):
         chart.handle("size", size, y, move, label=self.size_name, along="x", tone=None, step=1)
 
 
-def subsets(formula: str | None = None, data: pd.DataFrame | None = None, **state: Any) -> Subsets:
-    """Tick terms, and see your model among all the subsets, by each criterion.
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own largest model. Without them: the 15 predictors of crime rates, in UScrime.
-    **state
-        ``terms``, and ``criterion`` ("rss", "adj_r2", "cp", "aic", "aicc" or "bic").
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> applet = rk.applets.subsets(criterion="bic")
-    >>> applet.solve()
-    >>> applet.formula
-    'y ~ M + Ed + Po1 + U2 + Ineq + Prob'
-    """
-    return Subsets(chosen_design(formula, data, EXAMPLE), **state)
+subsets = Subsets

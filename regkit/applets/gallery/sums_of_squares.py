@@ -1,19 +1,26 @@
 """Total variation, split into what the line explains and what it leaves."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from regkit.errors import InputError
 
 from ..layer import Axis, Picture, Simulation, Slider
-from ..layer.fitting import f_test, fit_line, is_perfect
+from ..layer.line_fit import f_test, fit_line, is_perfect
 
 X = np.linspace(0.5, 9.5, 15)
 
 
 class SumsOfSquares(Simulation):
+    """Split the total sum of squares into regression and residual, and read off R² and F.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.sums_of_squares(slope=1.5, sigma=0, curvature=0.5).numbers["r2"] > 0.9
+    True
+    """
+
     heading = "Sums of squares"
     instruction = "Change the slope and the noise, and watch the total split in two. Then bend it."
 
@@ -88,18 +95,4 @@ class SumsOfSquares(Simulation):
             )
 
 
-def sums_of_squares(**state: Any) -> SumsOfSquares:
-    """Split the total sum of squares into regression and residual, and read off R² and F.
-
-    Parameters
-    ----------
-    **state
-        ``slope``, ``sigma``, ``curvature``, ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.sums_of_squares(slope=1.5, sigma=0, curvature=0.5).numbers["r2"] > 0.9
-    True
-    """
-    return SumsOfSquares(**state)
+sums_of_squares = SumsOfSquares

@@ -7,29 +7,47 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import InputError
-from regkit.formula.design import Design
 from regkit.models.criteria import adj_r2
 from regkit.models.least_squares import LeastSquares, least_squares
 
 from ..layer import Axis, Panel, Picture, chosen_design, figures
 from ..layer.checklist import TermPicker, checklist, require_few, row_height
-from ..layer.fitting import f_test, is_perfect
-from ..layer.thinning import sample_note, some_rows
+from ..layer.data import sample_note, some_rows
+from ..layer.line_fit import f_test, is_perfect
 
 EXAMPLE = "Price2014 ~ Bedrooms + SquareFeet + NumFullBaths + Distance + Acre", "RailsTrails"
 
 
 class Terms(TermPicker):
+    """Tick terms in and out, and watch the coefficients, R² and the partial F test.
+
+    Parameters
+    ----------
+    formula, data : optional
+        Your own largest model. Without them: house prices, in RailsTrails.
+    **state
+        ``terms``, a list of those in the model. The applet also has ``formula`` and ``params``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.applets.terms(terms=["SquareFeet", "Bedrooms"]).formula
+    'Price2014 ~ Bedrooms + SquareFeet'
+    """
+
     heading = "Terms in and out"
     instruction = "Click a row to add or drop its term, and watch what the other coefficients do."
 
-    def __init__(self, design: Design, **state: Any) -> None:
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        design = chosen_design(formula, data, EXAMPLE)
         self.offer(design)
         require_few(design.columns[1:], "coefficients")
         self.fit_of = lru_cache(16)(self._fit)
         self.owner = [t for t, columns in enumerate(design.terms.values()) for _ in columns]
         self.scale = design.X[:, 1:].std(axis=0) / design.y.std()
-        everything = 2 ** len(self.names) - 1
+        everything = self.candidates.everything
         self.full, self.tss = self.fit_of(everything), self.fit_of(0).rss
         self.alone = np.full(len(self.owner), np.nan)
         for term, columns in enumerate(design.terms.values()):
@@ -74,7 +92,7 @@ class Terms(TermPicker):
             on_click=lambda row: self.flip(self.owner[row]),
         )
         self._draw_coefficients(panel, coef, lower, upper)
-        fitted = Axis(self.y_axis.low, self.y_axis.high, "Fitted value")
+        fitted = self.y_axis.labelled("Fitted value")
         cloud = picture.panel(fitted, self.y_axis, "The fit", width=310, height=row_height(names))
         cloud.straight(0, 1, "faint", width=1.5)
         cloud.points(fit.fitted[self.shown], design.y[self.shown], size=3)
@@ -118,20 +136,4 @@ class Terms(TermPicker):
             panel.text(coef[row] * scale[row], row, figures(coef[row]), anchor=anchor, dx=dx, dy=dy)
 
 
-def terms(formula: str | None = None, data: pd.DataFrame | None = None, **state: Any) -> Terms:
-    """Tick terms in and out, and watch the coefficients, R² and the partial F test.
-
-    Parameters
-    ----------
-    formula, data : optional
-        Your own largest model. Without them: house prices, in RailsTrails.
-    **state
-        ``terms``, a list of those in the model. The applet also has ``formula`` and ``params``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.terms(terms=["SquareFeet", "Bedrooms"]).formula
-    'Price2014 ~ Bedrooms + SquareFeet'
-    """
-    return Terms(chosen_design(formula, data, EXAMPLE), **state)
+terms = Terms

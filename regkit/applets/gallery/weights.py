@@ -1,14 +1,13 @@
 """Match the weights to the pattern of the variance."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..layer import Axis, Picture, Simulation, Slider, button
-from ..layer.fitting import fit_line, fit_samples
-from ..layer.residuals import draw_clamped
+from ..layer.line_fit import fit_line, fit_samples
+from ..layer.residual_panel import draw_clamped
 
 X = np.linspace(1, 10, 40)
 INTERCEPT, SLOPE, SAMPLES = 6.0, 2.0, 500
@@ -34,6 +33,16 @@ def _slopes(seed: int, variance_power: float, weight_power: float) -> tuple[np.n
 
 
 class Weights(Simulation):
+    """Choose weights for a variance that grows with x, and see what they gain.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> numbers = rk.applets.weights(weight_power=3, variance_power=3).numbers
+    >>> numbers["sd"] < numbers["sd_equal"]
+    True
+    """
+
     heading = "Variance and weights"
     instruction = "Weight the precise cases more, until the weighted residuals are an even band."
 
@@ -107,19 +116,4 @@ class Weights(Simulation):
             )
 
 
-def weights(**state: Any) -> Weights:
-    """Choose weights for a variance that grows with x, and see what they gain.
-
-    Parameters
-    ----------
-    **state
-        ``weight_power``, ``variance_power``, ``seed``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> numbers = rk.applets.weights(weight_power=3, variance_power=3).numbers
-    >>> numbers["sd"] < numbers["sd_equal"]
-    True
-    """
-    return Weights(**state)
+weights = Weights

@@ -2,10 +2,10 @@
 
 from .applet import Applet, Simulation
 from .axis import Axis
-from .controls import Choice, Slider, State, Toggle, Values, button
+from .controls import Choice, Count, Slider, Toggle, Values, button
+from .data import Pair, chosen_design, pair_from
 from .panel import Panel
 from .picture import Picture
-from .source import Pair, chosen_design, pair_from
 from .svg import figures
 from .table import table
 
@@ -13,12 +13,12 @@ __all__ = [
     "Applet",
     "Axis",
     "Choice",
+    "Count",
     "Pair",
     "Panel",
     "Picture",
     "Simulation",
     "Slider",
-    "State",
     "Toggle",
     "Values",
     "button",

@@ -1,9 +1,9 @@
 """The widget: it keeps the state, draws when that changes, and obeys the browser's events."""
 
+import inspect
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,10 @@ from traitlets import Dict
 
 from regkit.errors import InputError, RegkitError
 
-from .controls import Control, Slider, State, button
+from .controls import Control, Count, Slider, State, button
+from .jupyter import leave_advice, stay_idle_during_drags
+from .panel import Move, Panel
 from .picture import FULL_WIDTH, Picture
-from .reopened import leave_advice
-from .status import stay_idle_during_drags
 from .still import still_picture
 from .theme import widget_style
 
@@ -35,11 +35,22 @@ class Applet(AnyWidget):
     # The only trait that the browser sees. Input comes back as messages, which are not echoed.
     _view = Dict().tag(sync=True)
 
+    def __init_subclass__(cls) -> None:
+        """Add the settings to a docstring that has examples and no parameters of its own."""
+        summary, heading, examples = inspect.cleandoc(cls.__doc__ or "").partition("Examples\n")
+        if examples and "Parameters\n" not in summary:
+            settings = "".join(
+                f"{name} : {state.wanted}\n    {state.label}. Default: {state.default_value!r}.\n"
+                for name, state in _members(cls).items()
+                if isinstance(state, State)
+            )
+            cls.__doc__ = f"{summary}Parameters\n----------\n{settings}\n{heading}{examples}"
+
     def __init__(self, **state: Any) -> None:
         # JupyterLab can be set to deliver input on a thread of its own, while a cell runs.
         self._lock = threading.RLock()
         self._depth, self._room, self._answered = 0, FULL_WIDTH, ""
-        members = {k: v for base in type(self).__mro__[::-1] for k, v in vars(base).items()}
+        members = _members(type(self))
         self._state = {k: v for k, v in members.items() if isinstance(v, State)}
         buttons = [k for k, v in members.items() if hasattr(v, "button_label")]
         buttons.sort(key=lambda name: (name == "reset", name == "new_sample"))
@@ -84,6 +95,16 @@ class Applet(AnyWidget):
         slider = self._state[name]
         assert isinstance(slider, Slider)
         setattr(self, name, slider.nearest(value))
+
+    def mover(self, name: str) -> Move:
+        """What a drag does if its x is the value of this slider."""
+        return lambda x, y: self.slide(name, x)
+
+    def grip(self, panel: Panel, name: str, y: float, label: str, **options: Any) -> None:
+        """A `Panel.handle` at height `y` that drags this slider along the panel's x axis."""
+        panel.handle(
+            name, getattr(self, name), y, self.mover(name), label=label, along="x", **options
+        )
 
     @button("Reset")
     def reset(self) -> None:
@@ -177,16 +198,14 @@ class Applet(AnyWidget):
             spot.act(event)
 
 
-def _checked_seed(applet: object, seed: Any) -> int:
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
-    return int(seed)
+def _members(kind: type) -> dict[str, Any]:
+    return {name: member for base in kind.__mro__[::-1] for name, member in vars(base).items()}
 
 
 class Simulation(Applet):
     """An applet on simulated data. The same seed always gives the same picture."""
 
-    seed = State(0, _checked_seed)
+    seed = Count("Which random sample to draw")
 
     def rng(self) -> np.random.Generator:
         """A fresh generator, so that moving a slider keeps the same random draws."""

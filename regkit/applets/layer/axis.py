@@ -33,6 +33,10 @@ class Axis:
         margin = pad * (high - low) if high > low else 0.1 * abs(high) or 1.0
         return cls(low - margin, high + margin, label)
 
+    def labelled(self, label: str = "", ticks: Ticks | None = None) -> "Axis":
+        """The same range, for another panel."""
+        return Axis(self.low, self.high, label, ticks, self.log)
+
     def grid(self, count: int = 80) -> np.ndarray:
         """Evenly spaced values from end to end, for drawing a curve."""
         return (np.geomspace if self.log else np.linspace)(self.low, self.high, count)
@@ -76,6 +80,10 @@ def round_ticks(low: float, high: float, log: bool, most: int) -> Ticks:
         return tuple((v, tick_text(v if abs(v) > step / 2 else 0)) for v in values)
     decimals = max(0, -math.floor(math.log10(step) + 1e-9))
     return tuple((v, fixed(v, decimals)) for v in values)
+
+
+def whole_ticks(first: int, last: int) -> Ticks:
+    return tuple((count, str(count)) for count in range(first, last + 1, 1 + last // 11))
 
 
 def tick_text(value: float) -> str:

@@ -8,7 +8,13 @@ import numpy as np
 
 from regkit.errors import InputError
 from regkit.formula.design import Design
-from regkit.selection.candidates import candidates_of, formula_of, named_terms
+from regkit.selection.candidates import (
+    CRITERION_NAMES,
+    candidates_of,
+    formula_of,
+    named_terms,
+    names_of,
+)
 
 from . import svg
 from .applet import Applet
@@ -18,6 +24,16 @@ from .panel import Panel
 from .picture import Picture
 
 MOST_ROWS = 30
+EXAMPLE = "y ~ .", "UScrime"
+CRITERIA = {"rss": "RSS", "adj_r2": "Adjusted R²", "cp": "Cp", **CRITERION_NAMES}
+
+
+def written(criterion: str, value: float) -> str:
+    return (
+        svg.figures(value)
+        if criterion == "rss"
+        else svg.fixed(value, 3 if criterion == "adj_r2" else 1)
+    )
 
 
 def require_few(names: Sequence[str], what: str) -> None:
@@ -75,16 +91,17 @@ def checklist(
     return panel
 
 
-def _checked_terms(applet: "TermPicker", terms: Any) -> tuple[str, ...]:
-    if not np.iterable(terms):
-        raise InputError(f"terms must be a list of the formula's terms, not {terms!r}.")
-    return applet.names_in(named_terms(applet.design, applet.candidates.needs, terms, "terms"))
+class TermSet(State[tuple[str, ...]]):
+    def validate(self, applet: "TermPicker", terms: Any) -> tuple[str, ...]:
+        if not np.iterable(terms):
+            self.refuse(terms, "a list of the formula's terms")
+        return applet.names_in(named_terms(applet.design, applet.candidates.needs, terms, "terms"))
 
 
 class TermPicker(Applet):
     """`terms` is a subset of a formula's terms. An interaction brings its main effects."""
 
-    terms: State[tuple[str, ...]] = State((), _checked_terms)
+    terms = TermSet(())
 
     def offer(self, design: Design) -> None:
         self.design, self.names = design, list(design.terms)
@@ -104,13 +121,11 @@ class TermPicker(Applet):
         return formula_of(self.design, self.model)
 
     def names_in(self, model: int) -> tuple[str, ...]:
-        return tuple(self.names[term] for term in self.candidates.members(model))
+        return tuple(names_of(self.design, model))
 
     def flip(self, term: int) -> None:
         """Add the term in this position, or drop it and the interactions that need it."""
         if self.names[term] not in self.terms:
             self.terms = (*self.terms, self.names[term])
             return
-        needs = self.candidates.needs
-        leaving = sum(1 << t for t in range(len(needs)) if t == term or needs[t] >> term & 1)
-        self.terms = self.names_in(self.model & ~leaving)
+        self.terms = self.names_in(self.model & ~self.candidates.with_dependants(term))

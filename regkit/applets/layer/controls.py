@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -19,15 +19,24 @@ Method = TypeVar("Method", bound=Callable[..., None])
 class State(TraitType[T, Any]):
     """State with no control of its own. Replace its value; never change it in place."""
 
-    def __init__(self, default: T, check: Callable[[Any, Any], T] | None = None) -> None:
-        super().__init__(default, allow_none=default is None)
-        self.check = check
+    label = wanted = ""  # What it is and what it takes, for help and for errors.
 
-    def validate(self, applet: Any, value: Any) -> Any:
-        return self.check(applet, value) if self.check else value
+    def refuse(self, value: Any, wanted: str = "") -> NoReturn:
+        raise InputError(f"{self.name} must be {wanted or self.wanted}, not {value!r:.60}.")
 
-    def refuse(self, wanted: str, value: Any) -> NoReturn:
-        raise InputError(f"{self.name} must be {wanted}, not {value!r:.60}.")
+
+class Count(State[int]):
+    """A whole number from 0 to `most`."""
+
+    def __init__(self, label: str, most: float = math.inf) -> None:
+        super().__init__(0)
+        self.label, self.most = label, most
+        self.wanted = "a whole number from 0 " + ("up" if most == math.inf else f"to {most}")
+
+    def validate(self, applet: Any, value: Any) -> int:
+        if not isinstance(value, Integral) or not 0 <= int(value) <= self.most:
+            self.refuse(value)
+        return int(value)
 
 
 class Values(State[np.ndarray]):
@@ -42,9 +51,9 @@ class Values(State[np.ndarray]):
         try:
             values = np.array(value, dtype=float)
         except (TypeError, ValueError):
-            self.refuse(wanted, value)
+            self.refuse(value, wanted)
         if values.ndim != 1 or size not in (0, len(values)) or not np.isfinite(values).all():
-            self.refuse(wanted, value)
+            self.refuse(value, wanted)
         values.flags.writeable = False
         return values
 
@@ -76,12 +85,13 @@ class Slider(Control[Any]):
         self.steps = max(round((high - low) / step), 1) if step and not log else 100
         decimals = len(f"{step:f}".rstrip("0").partition(".")[2]) if step else None
         self.text = text or (figures if decimals is None else lambda v: fixed(v, decimals))
+        self.wanted = f"a {'whole ' * isinstance(step, int)}number from {low:g} to {high:g}"
 
     def validate(self, applet: Any, value: Any) -> float:
         whole = isinstance(self.step, int)
         fits = isinstance(value, Real) and self.low <= float(value) <= self.high
         if not fits or (whole and value % 1):
-            self.refuse(f"a {'whole ' * whole}number from {self.low:g} to {self.high:g}", value)
+            self.refuse(value)
         return int(value) if whole else float(value)
 
     def nearest(self, value: float) -> Any:
@@ -110,13 +120,15 @@ class Slider(Control[Any]):
 
 
 class Toggle(Control[bool]):
+    wanted = "True or False"
+
     def __init__(self, label: str, default: bool = False) -> None:
         super().__init__(default)
         self.label = label
 
     def validate(self, applet: Any, value: Any) -> bool:
         if not isinstance(value, bool | np.bool_):
-            self.refuse("True or False", value)
+            self.refuse(value)
         return bool(value)
 
     def from_browser(self, position: Any) -> bool:
@@ -132,11 +144,12 @@ class Choice(Control[Any]):
     def __init__(self, label: str, options: Iterable[Any], default: Any = None) -> None:
         self.label = label
         self.options = options if isinstance(options, dict) else {o: str(o) for o in options}
+        self.wanted = "one of " + ", ".join(map(repr, self.options))
         super().__init__(next(iter(self.options)) if default is None else default)
 
     def validate(self, applet: Any, value: Any) -> Any:
         if not np.isscalar(value) or value not in self.options:
-            self.refuse("one of " + ", ".join(map(repr, self.options)), value)
+            self.refuse(value)
         return value
 
     def from_browser(self, position: Any) -> Any:

@@ -1,5 +1,7 @@
 """The marks that can be drawn in a panel. Positions are in data units, sizes in pixels."""
 
+from typing import TypedDict, Unpack
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,6 +10,23 @@ from .axis import Axis
 from .frame import Frame
 
 SWATCH = "M4 3h16v10h-16z"
+
+
+class Stroke(TypedDict, total=False):
+    """The options of lines."""
+
+    width: float
+    dash: str  # solid, dashed or dotted
+    opacity: float
+    label: str
+
+
+class Fill(TypedDict, total=False):
+    """The options of areas. `outline` is the width of the edge."""
+
+    opacity: float
+    outline: float
+    label: str
 
 
 class Marks:
@@ -64,24 +83,16 @@ class Marks:
         swatch = svg.filled("M12 8" + svg.symbol(shape, 4), tone, opacity, 1.3)
         self.add(drawing, label, swatch, clip)
 
-    def path(
-        self, path: str, tone: str, width: float, dash: str, opacity: float, label: str
-    ) -> None:
+    def _stroke(self, path: str, tone: str, usual_width: float, style: Stroke) -> None:
+        width, dash = style.get("width", usual_width), style.get("dash", "solid")
+        opacity = style.get("opacity", 1)
         swatch = svg.stroked("M2 8H22", tone, min(width, 3), dash, max(opacity, 0.5))
-        self.add(svg.stroked(path, tone, width, dash, opacity), label, swatch)
+        self.add(svg.stroked(path, tone, width, dash, opacity), style.get("label", ""), swatch)
 
     def line(
-        self,
-        x: ArrayLike,
-        y: ArrayLike,
-        tone: str = "orange",
-        *,
-        width: float = 2.5,
-        dash: str = "solid",
-        opacity: float = 1,
-        label: str = "",
+        self, x: ArrayLike, y: ArrayLike, tone: str = "orange", **style: Unpack[Stroke]
     ) -> None:
-        """Join points in order; a 2-D `y` is a curve to a row. Dashes: solid, dashed, dotted."""
+        """Join points in order; a 2-D `y` is a curve to a row."""
         u, v = np.broadcast_arrays(self.across(x), self.down(y))
         if v.ndim == 2:
             path = svg.repeat(
@@ -90,32 +101,15 @@ class Marks:
             )
         else:
             path = svg.polyline(u, v)
-        self.path(path, tone, width, dash, opacity, label)
+        self._stroke(path, tone, 2.5, style)
 
     def straight(
-        self,
-        intercept: ArrayLike,
-        slope: ArrayLike,
-        tone: str = "orange",
-        *,
-        width: float = 2.5,
-        dash: str = "solid",
-        opacity: float = 1,
-        label: str = "",
+        self, intercept: ArrayLike, slope: ArrayLike, tone: str = "orange", **style: Unpack[Stroke]
     ) -> None:
         """One straight line, or many, from edge to edge."""
         a, b, low, high = np.asarray(intercept), np.asarray(slope), self.x.low, self.x.high
-        self.segments(
-            low,
-            a + b * low,
-            high,
-            a + b * high,
-            tone,
-            width=width,
-            dash=dash,
-            opacity=opacity,
-            label=label,
-        )
+        style.setdefault("width", 2.5)
+        self.segments(low, a + b * low, high, a + b * high, tone, **style)
 
     def segments(
         self,
@@ -124,15 +118,11 @@ class Marks:
         x1: ArrayLike,
         y1: ArrayLike,
         tone: str = "muted",
-        *,
-        width: float = 1.2,
-        dash: str = "solid",
-        opacity: float = 1,
-        label: str = "",
+        **style: Unpack[Stroke],
     ) -> None:
         """Separate strokes: residuals, stacks of intervals, needles."""
         ends = self.across(x0), self.down(y0), self.across(x1), self.down(y1)
-        self.path(svg.repeat("M%.1f %.1fL%.1f %.1f", *ends), tone, width, dash, opacity, label)
+        self._stroke(svg.repeat("M%.1f %.1fL%.1f %.1f", *ends), tone, 1.2, style)
 
     def rule(
         self,
@@ -140,9 +130,7 @@ class Marks:
         x: ArrayLike | None = None,
         y: ArrayLike | None = None,
         tone: str = "muted",
-        width: float = 1.2,
-        dash: str = "dashed",
-        label: str = "",
+        **style: Unpack[Stroke],
     ) -> None:
         """Upright lines at `x`, level lines at `y`."""
         f, path = self.frame, ""
@@ -150,24 +138,17 @@ class Marks:
             path += svg.repeat(f"M%.1f {f.top:g}V{f.bottom:g}", self.across(x))
         if y is not None:
             path += svg.repeat(f"M{f.left:g} %.1fH{f.right:g}", self.down(y))
-        self.path(path, tone, width, dash, 1, label)
+        self._stroke(path, tone, 1.2, {"dash": "dashed", **style})
 
-    def area(self, path: str, tone: str, opacity: float, outline: float, label: str) -> None:
-        swatch = svg.filled(SWATCH, tone, opacity, outline)
-        self.add(svg.filled(path, tone, opacity, outline), label, swatch)
+    def _fill(self, path: str, tone: str, usual_opacity: float, style: Fill) -> None:
+        paint = tone, style.get("opacity", usual_opacity), style.get("outline", 0)
+        self.add(svg.filled(path, *paint), style.get("label", ""), svg.filled(SWATCH, *paint))
 
     def polygon(
-        self,
-        x: ArrayLike,
-        y: ArrayLike,
-        tone: str = "orange",
-        *,
-        opacity: float = 0.18,
-        outline: float = 0,
-        label: str = "",
+        self, x: ArrayLike, y: ArrayLike, tone: str = "orange", **style: Unpack[Fill]
     ) -> None:
         corners = svg.repeat("L%.1f %.1f", self.across(x), self.down(y))
-        self.area(corners and f"M{corners[1:]}z", tone, opacity, outline, label)
+        self._fill(corners and f"M{corners[1:]}z", tone, 0.18, style)
 
     def band(
         self,
@@ -175,13 +156,11 @@ class Marks:
         lower: ArrayLike,
         upper: ArrayLike,
         tone: str = "orange",
-        *,
-        opacity: float = 0.18,
-        label: str = "",
+        **style: Unpack[Fill],
     ) -> None:
         along, low, high = np.broadcast_arrays(x, lower, upper)
         there_and_back = np.concatenate([along, along[::-1]]), np.concatenate([low, high[::-1]])
-        self.polygon(*there_and_back, tone, opacity=opacity, label=label)
+        self.polygon(*there_and_back, tone, **style)
 
     def ellipse(
         self,
@@ -189,16 +168,14 @@ class Marks:
         covariance: ArrayLike,
         radius: float,
         tone: str = "orange",
-        *,
-        opacity: float = 0.1,
-        label: str = "",
+        **style: Unpack[Fill],
     ) -> None:
         """The points at Mahalanobis distance `radius` from the centre."""
         spreads, directions = np.linalg.eigh(np.asarray(covariance, dtype=float))
         angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
         circle = np.array([np.cos(angles), np.sin(angles)])
         x, y = (radius * directions * np.sqrt(spreads.clip(0))) @ circle + np.c_[center]
-        self.polygon(x, y, tone, opacity=opacity, outline=1.5, label=label)
+        self.polygon(x, y, tone, **Fill(opacity=0.1, outline=1.5) | style)
 
     def boxes(
         self,
@@ -207,30 +184,20 @@ class Marks:
         x1: ArrayLike,
         y1: ArrayLike,
         tone: str = "blue",
-        *,
-        opacity: float = 0.6,
-        outline: float = 0,
-        label: str = "",
+        **style: Unpack[Fill],
     ) -> None:
         """Rectangles between opposite corners: bars either way, shaded zones, cells."""
         u0, v0, u1, v1 = self.across(x0), self.down(y0), self.across(x1), self.down(y1)
         left, right = np.minimum(u0, u1), np.maximum(u0, u1)
         top, bottom = np.minimum(v0, v1), np.maximum(v0, v1)
         path = svg.repeat("M%.1f %.1fH%.1fV%.1fH%.1fz", left, top, right, bottom, left)
-        self.area(path, tone, opacity, outline, label)
+        self._fill(path, tone, 0.6, style)
 
     def histogram(
-        self,
-        edges: ArrayLike,
-        heights: ArrayLike,
-        tone: str = "blue",
-        *,
-        opacity: float = 0.5,
-        label: str = "",
+        self, edges: np.ndarray, heights: ArrayLike, tone: str, opacity: float = 0.5
     ) -> None:
-        cuts = np.asarray(edges, dtype=float)
-        gap = np.diff(cuts) * 0.05
-        self.boxes(cuts[:-1] + gap, 0, cuts[1:] - gap, heights, tone, opacity=opacity, label=label)
+        gap = np.diff(edges) * 0.05
+        self.boxes(edges[:-1] + gap, 0, edges[1:] - gap, heights, tone, opacity=opacity)
 
     def squares(
         self,

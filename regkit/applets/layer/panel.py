@@ -18,7 +18,7 @@ class Spot:
     """Something to drag or click: where the browser puts it, and what Python then does."""
 
     view: dict[str, Any]
-    act: Callable[[dict[str, Any]], None]
+    act: Callable[[dict[str, Any]], object]
 
 
 class Panel(Marks):
@@ -101,13 +101,8 @@ class Panel(Marks):
         top, bottom = sorted(round(float(self.down(y)), 1) for y in (y0, y1))
         box = [left, top, right - left, bottom - top]
         state = None if pressed is None else bool(pressed)
-
-        def act(event: dict[str, Any]) -> None:
-            on_click()
-
-        self.spots[name] = Spot(
-            {"kind": "target", "box": box, "label": label, "pressed": state}, act
-        )
+        view = {"kind": "target", "box": box, "label": label, "pressed": state}
+        self.spots[name] = Spot(view, lambda event: on_click())
 
     def _data_at(self, u: float, v: float) -> tuple[float, float]:
         f = self.frame

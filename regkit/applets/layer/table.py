@@ -1,7 +1,6 @@
 """A table of live numbers, drawn as a panel."""
 
-from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from collections.abc import Collection, Sequence
 
 from . import svg
 from .axis import Axis
@@ -21,7 +20,6 @@ def table(
     below: bool = False,
     marked: Collection[int] = (),
     length: int = 0,
-    on_click: Callable[[int], object] | None = None,
 ) -> Panel:
     """Names on the left, numbers on the right. `length` keeps room for that many rows."""
     lines = [list(header)]
@@ -52,15 +50,4 @@ def table(
         words = [svg.text(left, v, svg.shorten(name, right - left - sum(widths)), classes)]
         words += [svg.text(u, v, c, classes, "end") for u, c in zip(ends, cells, strict=True)]
         panel.add("".join(words), clip=False)
-        if on_click and row:
-            panel.target(
-                f"{title} row {row}",
-                0,
-                row,
-                1,
-                row + 1,
-                partial(on_click, row - 1),
-                label=name,
-                pressed=row - 1 in marked,
-            )
     return panel

@@ -8,8 +8,8 @@ from numpy.polynomial import polynomial
 from numpy.typing import ArrayLike
 
 from regkit.errors import InputError
-from regkit.smoothing.criterion import aicc_bandwidth
-from regkit.smoothing.local import checked_pairs, gaussian, moment_matrices
+from regkit.smoothing.aicc_bandwidth import aicc_bandwidth
+from regkit.smoothing.local_fit import checked_pairs, gaussian, moment_matrices
 
 GRID = 401
 EDGE = 20  # grid points left out at each end, where a second derivative is unreliable
@@ -45,16 +45,12 @@ def plug_in_bandwidth(x: ArrayLike, y: ArrayLike) -> float:
     width = np.ptp(x[kept])
     try:
         with np.errstate(divide="raise", invalid="raise", over="raise", under="ignore"):
-            return float(width * _bandwidth((x[kept] - x[trim]) / width, y[kept]))
+            u, v = (x[kept] - x[trim]) / width, y[kept]
+            variance, curvature = _local_pilots(u, v, *_blocked_quartics(u, v))
+            return float(width * (variance / (2 * ROOT_PI * curvature * len(u))) ** (1 / 5))
     except (ArithmeticError, np.linalg.LinAlgError):
         # Gaps in x, or too few values, defeat the pilot fits. There dpill has no answer.
         return float(np.ptp(x) * aicc_bandwidth((x - x[0]) / np.ptp(x), y))
-
-
-def _bandwidth(x: np.ndarray, y: np.ndarray) -> float:
-    """For sorted x from 0 to 1."""
-    variance, curvature = _local_pilots(x, y, *_blocked_quartics(x, y))
-    return (variance / (2 * ROOT_PI * curvature * len(x))) ** (1 / 5)
 
 
 def _inverses(grams: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ def cut_points(x: np.ndarray, capacity: int) -> np.ndarray:
     return np.unique(vertices)
 
 
-class Cells:
+class KdTree:
     """A k-d tree: each box with more than `capacity` cases is halved where they spread most."""
 
     def __init__(self, points: np.ndarray, capacity: int) -> None:

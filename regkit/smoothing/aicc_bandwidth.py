@@ -5,7 +5,7 @@ It needs no estimate of curvature, so gaps and long tails in x do not trouble it
 
 import numpy as np
 
-from regkit.smoothing.local import gaussian
+from regkit.smoothing.local_fit import gaussian
 
 CELLS = 150  # of equal width, cut again into as many of equal count
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-import regkit
+from regkit.data.loading import load
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 
@@ -28,7 +28,7 @@ def chosen_design(
 ) -> Design:
     """The learner's model or, given neither argument, the example: a formula and a data set."""
     if formula is None and data is None and example:
-        formula, data = example[0], regkit.load(example[1])
+        formula, data = example[0], load(example[1])
     if formula is None or data is None:
         raise InputError('Give both a formula and its data, such as ("y ~ x", table), or neither.')
     design = build_design(formula, data)
@@ -50,3 +50,14 @@ def pair_from(
             f"The formula gives these columns: {', '.join(design.columns)}."
         )
     return Pair(design.X[:, 1], design.y, design.columns[1], design.response, design.index)
+
+
+def some_rows(count: int, most: int = 300) -> np.ndarray:
+    """The positions of all the rows or, if there are many, of the same random few each time."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def sample_note(shown: np.ndarray, count: int) -> str:
+    return f"{len(shown):,} of {count:,} cases drawn" if len(shown) < count else ""

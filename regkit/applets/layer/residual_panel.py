@@ -7,7 +7,7 @@ import numpy as np
 from regkit.models.least_squares import LeastSquares, least_squares
 
 from .axis import Axis
-from .fitting import with_intercept
+from .line_fit import with_intercept
 from .panel import Panel
 from .picture import Picture
 

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_count, check_positive
-from regkit.smoothing.local import (
+from regkit.smoothing.local_fit import (
     LocalFit,
     checked_pairs,
     gaussian,
     local_coefficients,
 )
-from regkit.smoothing.plug_in import plug_in_bandwidth
+from regkit.smoothing.plug_in_bandwidth import plug_in_bandwidth
 
 EXACT_ROWS = 1000
 BINS_PER_BANDWIDTH = 20

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from regkit.formula.design import Design
 from regkit.models.fit import design_from
 from regkit.models.least_squares import LEAST_INFORMATION, least_squares, root_weights
 
-Folds = int | Literal["loo"] | Sequence | np.ndarray | pd.Series
+Folds: TypeAlias = int | Literal["loo"] | Sequence | np.ndarray | pd.Series
 
 
 def split(

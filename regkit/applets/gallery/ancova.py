@@ -76,7 +76,7 @@ class Ancova(Applet):
             cells[column][1:] = fixed(fit.coef[position], 3), fixed(fit.se[position], 3)
         table(picture, ["Term", "Estimate", "SE"], cells, "Coefficients", width=310, marked=used)
         along = ACROSS.labelled("Temp")
-        left = picture.panel(along, Axis(-2, 2), "Residuals", width=310, height=226, below=True)
+        left = picture.panel(along, Axis(-2, 2), "Residuals", height=226, below=True)
         left.rule(y=0, tone="faint", dash="solid")
         panel.segments(self.x, self.y, self.x, fit.fitted, "faint", width=1)
         heights = []

@@ -60,7 +60,6 @@ class SerialCorrelation(Simulation):
             Axis(0.4, LAGS + 0.6, "Lag"),
             Axis(-1, 1, "ACF", ((-1, "−1"), (0, "0"), (1, "1"))),
             "Its least squares residuals",
-            width=440,
             height=150,
             below=True,
         )

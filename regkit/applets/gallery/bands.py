@@ -1,16 +1,16 @@
 """The confidence band for the mean, and the prediction band for one new case."""
 
 import numpy as np
-import pandas as pd
 
-from ..layer import Axis, Picture, Simulation, Slider, Toggle
+from ..layer import Axis, Picture, Slider, Toggle
 from ..layer.line_fit import fit_line, with_intercept
+from ..layer.sampling import OneSample, evenly_spread
 
 ACROSS, UP = Axis(0, 12, "x"), Axis(-2, 22, "y (simulated)")
 INTERCEPT, SLOPE, MOST_CASES = 4.0, 1.0, 1000
 
 
-class Bands(Simulation):
+class Bands(OneSample):
     """Compare the confidence band for the mean with the prediction band for a new case.
 
     Examples
@@ -30,18 +30,12 @@ class Bands(Simulation):
     level = Slider("Level", 0.95, 0.5, 0.99, 0.01, text="{:.0%}".format)
     truth = Toggle("True line")
 
-    def _sample(self) -> tuple[np.ndarray, np.ndarray]:
-        # Steps of the golden ratio keep x evenly spread as cases are added.
-        x = 2 + 6 * (np.arange(self.n) * 0.618034 % 1)
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
+        x = 2 + 6 * evenly_spread(self.n)
         return x, INTERCEPT + SLOPE * x + self.sigma * self.rng().normal(size=self.n)
 
-    @property
-    def data(self) -> pd.DataFrame:
-        """The simulated points, in columns x and y."""
-        return pd.DataFrame(dict(zip("xy", self._sample(), strict=True)))
-
     def draw(self, picture: Picture) -> None:
-        x, y = self._sample()
+        x, y = self.sample()
         fit, grid = fit_line(x, y), ACROSS.grid(30)
         rows = with_intercept(np.append(grid, self.at))
         panel = picture.panel(ACROSS, UP, "The data and the bands", width=560, height=380)

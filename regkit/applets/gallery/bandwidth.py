@@ -76,12 +76,7 @@ class Bandwidth(Applet):
 
         title = "Some of its bumps, drawn to one height"
         bumps = picture.panel(
-            self.across.labelled(ticks=()),
-            self.bump_axis,
-            title,
-            width=780,
-            height=110,
-            below=True,
+            self.across.labelled(ticks=()), self.bump_axis, title, height=110, below=True
         )
         bumps.line(
             self.centers[:, None] + h * REACH, gaussian(REACH)[None], "blue", width=1.2, opacity=0.6

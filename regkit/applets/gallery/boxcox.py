@@ -77,7 +77,6 @@ class BoxCox(Applet):
             Axis.around(self.quantiles, "Normal quantile"),
             RESIDUAL,
             "Normal Q-Q plot",
-            width=340,
             height=215,
             below=True,
         )

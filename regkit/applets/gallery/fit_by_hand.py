@@ -3,16 +3,16 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from ..layer import Axis, Panel, Picture, Simulation, Slider, Toggle, button
+from ..layer import Axis, Panel, Picture, Slider, Toggle, button
 from ..layer.line_fit import fit_line, with_intercept
+from ..layer.sampling import OneSample
 
 GRIPS = (1.0, 9.0)
 CONTOURS = np.array([0.25, 1, 3, 8, 20, 45])  # RSS above its least value, as multiples of that
 
 
-class FitByHand(Simulation):
+class FitByHand(OneSample):
     """Fit a line by hand, with the squared residuals drawn as squares.
 
     Examples
@@ -30,20 +30,15 @@ class FitByHand(Simulation):
     slope = Slider("Slope", -0.1, -1, 1.5, 0.005)
     answer = Toggle("Show the best line")
 
-    def _sample(self) -> tuple[np.ndarray, np.ndarray]:
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
         rng = self.rng()
         x = np.linspace(0.8, 9.2, 10) + rng.uniform(-0.3, 0.3, 10)
         return x, 2 + rng.uniform(0.5, 0.65) * x + rng.normal(0, 1.1, 10).clip(-2, 2)
 
-    @property
-    def data(self) -> pd.DataFrame:
-        """The simulated points, in columns x and y."""
-        return pd.DataFrame(dict(zip("xy", self._sample(), strict=True)))
-
     @button("Solve")
     def solve(self) -> None:
         """Move to the least squares line."""
-        a, b = fit_line(*self._sample()).coef
+        a, b = fit_line(*self.sample()).coef
         self.set(intercept=a, slope=b, answer=True)
 
     def _place(self, intercept: float, slope: float) -> None:
@@ -58,7 +53,7 @@ class FitByHand(Simulation):
         self.set(slope=slope, intercept=min(max(height - slope * pivot, -2), 10))
 
     def draw(self, picture: Picture) -> None:
-        x, y = self._sample()
+        x, y = self.sample()
         best = fit_line(x, y)
         fitted = self.intercept + self.slope * x
         rss = float(np.sum((y - fitted) ** 2))

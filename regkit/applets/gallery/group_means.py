@@ -4,18 +4,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from regkit.models.least_squares import least_squares
 
-from ..layer import Axis, Choice, Picture, Simulation, Slider, Values, table
+from ..layer import Axis, Choice, Picture, Slider, Values, table
 from ..layer.line_fit import f_test, fit_line
+from ..layer.sampling import OneSample
 from ..layer.svg import fixed
 
 EACH = 6
 
 
-class GroupMeans(Simulation):
+class GroupMeans(OneSample):
     """Drag group means, and compare regression with one-way ANOVA and the lack-of-fit test.
 
     Parameters
@@ -41,21 +41,16 @@ class GroupMeans(Simulation):
         self.means = [7, 9.2, 10.6, 13]
         super().__init__(**state)
 
-    def _sample(self) -> tuple[np.ndarray, np.ndarray]:
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
         noise = self.rng().normal(size=(4, EACH))
         y = self.means[:, None] + self.sigma * (noise - noise.mean(axis=1, keepdims=True))
         return np.repeat(np.arange(self.groups), EACH), y[: self.groups].ravel()
-
-    @property
-    def data(self) -> pd.DataFrame:
-        """The simulated points, in columns x (the group, from 0) and y."""
-        return pd.DataFrame(dict(zip("xy", self._sample(), strict=True)))
 
     def _move(self, group: int, x: float, y: float) -> None:
         self.means = np.where(np.arange(4) == group, y, self.means)
 
     def draw(self, picture: Picture) -> None:
-        k, (x, y) = self.groups, self._sample()
+        k, (x, y) = self.groups, self.sample()
         line, cells = fit_line(x, y), least_squares(np.eye(k)[x], y)
         levels, means = np.arange(k), self.means[:k]
         panel = picture.panel(
@@ -113,7 +108,7 @@ class GroupMeans(Simulation):
             rows.append([words, fixed(ss, 1), f"{df}, {error.df}", shown])
             picture.numbers[f"F_{name}"] = statistic
             picture.p_value(f"p_{name}", p[name], f"p for {words.lower()}")
-        table(picture, ["Test", "SS", "df", "F"], rows, "F tests", width=360, below=True, length=3)
+        table(picture, ["Test", "SS", "df", "F"], rows, "F tests", below=True, length=3)
         picture.say(self._reading(p))
 
     def _reading(self, p: dict[str, float]) -> str:

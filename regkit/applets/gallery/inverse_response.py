@@ -88,7 +88,7 @@ class InverseResponse(Applet):
 
         share = Axis(0, 1.08 * self.missed.max(), "RSS ÷ total")
         valley = picture.panel(
-            self.power_axis, share, "What the curve misses", width=340, height=195, below=True
+            self.power_axis, share, "What the curve misses", height=195, below=True
         )
         valley.line(self.grid, self.missed, "blue")
         valley.rule(x=estimate.power, tone="green", label="Best power")

@@ -93,9 +93,7 @@ class LassoPath(Applet):
             Axis(low, high, ticks=(), log=True), self.up, "The path", width=460, height=tall - 180
         )
         across = Axis(low, high, "Penalty λ", log=True)
-        cv = picture.panel(
-            across, self.errors, "Cross-validated error", width=460, height=180, below=True
-        )
+        cv = picture.panel(across, self.errors, "Cross-validated error", height=180, below=True)
         mse = np.interp(-np.log(at), -np.log(self.grid), self.mse)
         cv.band(self.grid, self.mse - self.se, self.mse + self.se, "purple", opacity=0.15)
         cv.line(self.grid, self.mse, "purple", width=2)

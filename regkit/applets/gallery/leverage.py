@@ -83,7 +83,6 @@ class Leverage(Applet):
             self.x_axis.labelled(ticks=()),
             Axis(0, 20**0.5, "Cook's D", ((0, "0"), (1, "1"), (2, "4"), (4, "16"))),
             "Influence of each point, along x",
-            width=340,
             height=150,
             below=True,
         )

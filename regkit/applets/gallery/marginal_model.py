@@ -54,10 +54,8 @@ class MarginalModel(Applet):
         if not design.terms:
             raise InputError('This applet needs a predictor, as in "y ~ x".')
         self.design, self.shown = design, some_rows(len(design.y))
-        self.model, self.up = (
-            lru_cache(8)(self._model),
-            Axis.around(design.y, design.response, 0.15),
-        )
+        self.model = lru_cache(8)(self._model)
+        self.up = Axis.around(design.y, design.response, 0.15)
         self.add_traits(
             against=Choice("Against", [*design.columns[design.has_intercept :], FITTED])
         )

@@ -65,7 +65,7 @@ class MovingWindow(Applet):
     def draw(self, picture: Picture) -> None:
         across, up, below = self.axes
         panel = picture.panel(across, up, "The data and the smooth", width=780, height=340)
-        kernel = picture.panel(across.labelled(ticks=()), below, width=780, height=80, below=True)
+        kernel = picture.panel(across.labelled(ticks=()), below, height=80, below=True)
         for name, place in (("data", panel), ("weights", kernel)):
             place.surface(name, self.mover("at"))
         x, y = self.pair.x[self.shown], self.pair.y[self.shown]

@@ -96,9 +96,7 @@ class NoiseSelection(Simulation):
         seen = picture.panel(
             PREDICTED, OBSERVED, "On the data that chose it", width=290, height=195
         )
-        unseen = picture.panel(
-            PREDICTED, OBSERVED, "On fresh data", width=290, height=195, below=True
-        )
+        unseen = picture.panel(PREDICTED, OBSERVED, "On fresh data", height=195, below=True)
         seen.straight(0, 1, "faint", width=1.5)
         seen.points(fit.fitted, fit.y, "orange", size=2.8)
         gain = fit.y.var() * CASES - fit.rss

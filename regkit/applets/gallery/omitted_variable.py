@@ -1,13 +1,12 @@
 """A variable left out lends its effect to the one that stays."""
 
 import numpy as np
-import pandas as pd
 
 from regkit.models.least_squares import least_squares
 
-from ..layer import Axis, Panel, Picture, Simulation, Slider, Toggle
+from ..layer import Axis, Panel, Picture, Slider, Toggle
 from ..layer.line_fit import fit_line, with_intercept
-from ..layer.sampling import correlated_pair
+from ..layer.sampling import OneSample, correlated_pair
 from ..layer.svg import fixed
 
 CASES = 120
@@ -20,7 +19,7 @@ BARS = Axis(2.6, -0.6, ticks=((0, "z held fixed"), (1, "+ bias"), (2, "= z left 
 NODES = {"x": (0.12, 0.2), "y": (0.88, 0.2), "z": (0.5, 0.84)}
 
 
-class OmittedVariable(Simulation):
+class OmittedVariable(OneSample):
     """Leave out a variable z, and see the bias in the slope of x follow its formula.
 
     Examples
@@ -37,19 +36,15 @@ class OmittedVariable(Simulation):
     z_effect = Slider("Effect of z", 1.5, -2, 2, 0.1)
     x_effect = Slider("Effect of x", 0.0, -1, 1, 0.1)
     show_z = Toggle("Show z", True)
+    letters = "xzy"
 
-    def _sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rng = self.rng()
         x, z = correlated_pair(rng, CASES, self.correlation)
         return x, z, self.x_effect * x + self.z_effect * z + rng.normal(0, 0.5, CASES)
 
-    @property
-    def data(self) -> pd.DataFrame:
-        """The simulated cases, in columns x, z and y."""
-        return pd.DataFrame(dict(zip("xzy", self._sample(), strict=True)))
-
     def draw(self, picture: Picture) -> None:
-        x, z, y = self._sample()
+        x, z, y = self.sample()
         short, full = fit_line(x, y), least_squares(with_intercept(x, z), y)
         (level, adjusted, of_z), link = full.coef, fit_line(x, z).coef[1]
         panel = picture.panel(
@@ -66,7 +61,7 @@ class OmittedVariable(Simulation):
 
         self._draw_causes(picture.panel(title="The truth", width=320, height=195))
         bars = picture.panel(
-            Axis(-3, 3, "Slope of x"), BARS, "The estimates", width=320, height=195, below=True
+            Axis(-3, 3, "Slope of x"), BARS, "The estimates", height=195, below=True
         )
         slope = short.coef[1]
         for row, (start, end, tone) in enumerate(

@@ -11,6 +11,7 @@ from regkit.selection.validation import held_out_errors
 
 from ..layer import Axis, Picture, Simulation, Slider, Toggle
 from ..layer.axis import whole_ticks
+from ..layer.sampling import evenly_spread
 
 HIGHEST, TEST_CASES, TEST_DRAWN = 14, 500, 80
 ACROSS, UP = Axis(-1.04, 1.04, "x"), Axis(-3, 3, "y (simulated)")
@@ -33,8 +34,7 @@ def _samples(seed: int, n: int, sigma: float) -> tuple[np.ndarray, ...]:
     """The training x and y, and the test x and y."""
     rng = np.random.default_rng([seed, 1])
     new, new_noise = rng.uniform(-1, 1, TEST_CASES), rng.normal(size=TEST_CASES)
-    # Steps of the golden ratio keep x evenly spread as cases are added.
-    x = 2 * (np.arange(n) * 0.618034 % 1) - 1
+    x = 2 * evenly_spread(n) - 1
     x[-1] = 1  # with both ends in the sample, no test case is an extrapolation
     return x, _truth(x) + sigma * rng.normal(size=n), new, _truth(new) + sigma * new_noise
 

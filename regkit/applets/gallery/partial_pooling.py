@@ -8,6 +8,7 @@ import pandas as pd
 from regkit.models.mixed.simulation import shrink_means
 
 from ..layer import Axis, Picture, Simulation, Slider, Toggle
+from ..layer.sampling import evenly_spread
 
 SIZES = np.array([1, 1, 2, 2, 2, 3, 3, 4, 6, 9, 15, 30])
 GROUPS = np.repeat(np.arange(len(SIZES)), SIZES)
@@ -68,7 +69,7 @@ class PartialPooling(Simulation):
         own, places = shrink_means(y, GROUPS, sd, WITHIN), np.arange(len(SIZES))
         up = Axis.around(y, "y (simulated)")
         panel = picture.panel(ACROSS, up, "Twelve groups, small to large", width=470, height=410)
-        panel.points(GROUPS + 0.4 * (np.arange(len(y)) * 0.618034 % 1 - 0.5), y, "faint", size=2)
+        panel.points(GROUPS + 0.4 * (evenly_spread(len(y)) - 0.5), y, "faint", size=2)
         panel.rule(y=own.overall, tone="ink", label="Overall mean")
         panel.segments(places, own.means, places, own.shrunk, "orange", width=3, opacity=0.5)
         panel.points(places, own.means, size=6.5, opacity=0, label="The group's own mean")
@@ -95,9 +96,7 @@ class PartialPooling(Simulation):
         errors = np.sqrt(np.mean((paths - truth) ** 2, axis=1))
         error = np.sqrt(np.mean((own.shrunk - truth) ** 2))
         height = Axis(0, 1.15 * errors.max(), "RMSE")
-        miss = picture.panel(
-            ASSUMED, height, "Error against the truth", width=310, height=190, below=True
-        )
+        miss = picture.panel(ASSUMED, height, "Error against the truth", height=190, below=True)
         miss.line(GRID, errors, "green")
         miss.points(sd, error, "green", size=5.5, opacity=1, clip=False)
         for name, side in (("fan", fan), ("error", miss)):

@@ -83,9 +83,7 @@ class Polynomial(Applet):
         chart.points(d, self.adjusted[d], "purple", shape="diamond", opacity=1)
         chart.surface("degrees", self.mover("degree"))
         along = panel.x.labelled(pair.x_name, ())
-        left = picture.panel(
-            along, self.residual_axis, "Residuals", width=310, height=160, below=True
-        )
+        left = picture.panel(along, self.residual_axis, "Residuals", height=160, below=True)
         left.rule(y=0, tone="orange", dash="solid")
         left.points(pair.x[self.shown], fit.residual[self.shown], size=2.2)
         left.corner("top right", sample_note(self.shown, fit.n))

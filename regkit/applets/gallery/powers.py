@@ -64,7 +64,7 @@ class Powers(Applet):
         self._draw_ladder(picture)
         residuals = residual_panel(picture, 330, 225)
         original = picture.panel(
-            *self.original, "The same fit, transformed back", width=330, height=225, below=True
+            *self.original, "The same fit, transformed back", height=225, below=True
         )
         original.points(self.pair.x, self.pair.y, size=3)
 
@@ -94,7 +94,6 @@ class Powers(Applet):
         ladder = picture.panel(
             Axis(-2.3, 2.3, ticks=()),
             Axis(0, 2, ticks=()),
-            width=450,
             height=100,
             below=True,
             description="The ladder of powers, from minus 2 to 2, for y and for x",

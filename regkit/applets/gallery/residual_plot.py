@@ -1,11 +1,10 @@
 """Level the fitted line, and the scatterplot becomes a residual plot."""
 
 import numpy as np
-import pandas as pd
 
-from ..layer import Axis, Choice, Picture, Simulation, Slider
+from ..layer import Axis, Choice, Picture, Slider
 from ..layer.line_fit import fit_line, r_squared
-from ..layer.sampling import FAULTS, departures
+from ..layer.sampling import FAULTS, OneSample, departures
 
 X = np.linspace(0.3, 9.7, 40)
 WINDOW = 4
@@ -17,7 +16,7 @@ READINGS = {
 }
 
 
-class ResidualPlot(Simulation):
+class ResidualPlot(OneSample):
     """Level a fitted line until the scatterplot is a residual plot.
 
     Examples
@@ -35,17 +34,12 @@ class ResidualPlot(Simulation):
     level = Slider("Level the line", 0.0, 0, 1, 0.02, text="{:.0%}".format)
     fault = Choice("Data", dict(zip(FAULTS, "ABCD", strict=True)))
 
-    def _response(self) -> np.ndarray:
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
         errors = departures(self.fault, X, self.rng().normal(size=len(X)))
-        return 6 + 4.5 * X + (0.5 * errors).clip(-3.3, 3.3)
-
-    @property
-    def data(self) -> pd.DataFrame:
-        """The simulated points, in columns x and y."""
-        return pd.DataFrame({"x": X, "y": self._response()})
+        return X, 6 + 4.5 * X + (0.5 * errors).clip(-3.3, 3.3)
 
     def draw(self, picture: Picture) -> None:
-        y = self._response()
+        _, y = self.sample()
         fit = fit_line(X, y)
         left = (1 - self.level) ** 2  # slows towards the end, where there is most to see
         line = left * fit.fitted

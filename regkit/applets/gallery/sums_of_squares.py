@@ -1,17 +1,17 @@
 """Total variation, split into what the line explains and what it leaves."""
 
 import numpy as np
-import pandas as pd
 
 from regkit.errors import InputError
 
-from ..layer import Axis, Picture, Simulation, Slider
+from ..layer import Axis, Picture, Slider
 from ..layer.line_fit import f_test, fit_line, is_perfect
+from ..layer.sampling import OneSample
 
 X = np.linspace(0.5, 9.5, 15)
 
 
-class SumsOfSquares(Simulation):
+class SumsOfSquares(OneSample):
     """Split the total sum of squares into regression and residual, and read off R² and F.
 
     Examples
@@ -28,18 +28,13 @@ class SumsOfSquares(Simulation):
     sigma = Slider("Error SD", 2.2, 0, 3, 0.05)
     curvature = Slider("Curvature", 0.0, 0, 1, 0.02)
 
-    def _response(self) -> np.ndarray:
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
         bend = (X - 5) ** 2
         mean = 12 + self.slope * (X - 5) + 0.3 * self.curvature * (bend - bend.mean())
-        return mean + self.sigma * self.rng().normal(size=len(X))
-
-    @property
-    def data(self) -> pd.DataFrame:
-        """The simulated points, in columns x and y."""
-        return pd.DataFrame({"x": X, "y": self._response()})
+        return X, mean + self.sigma * self.rng().normal(size=len(X))
 
     def draw(self, picture: Picture) -> None:
-        y = self._response()
+        _, y = self.sample()
         fit, mean = fit_line(X, y), y.mean()
         total = float(np.sum((y - mean) ** 2))
         explained = max(total - fit.rss, 0)

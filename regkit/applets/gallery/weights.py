@@ -87,7 +87,6 @@ class Weights(Simulation):
             Axis(EDGES[0], EDGES[-1], "Estimated slope"),
             Axis(0, 0.26 * SAMPLES, "Samples"),
             f"Slopes from {SAMPLES} samples",
-            width=350,
             height=205,
             below=True,
         )

@@ -33,7 +33,8 @@ class Picture:
         below: bool = False,
         description: str = "",
     ) -> Panel:
-        """Add a panel beside the last one, or `below` it. Rows wrap at 780 pixels."""
+        """Add a panel beside the last one, or `below` it and as wide. Rows wrap at 780 pixels."""
+        width = self.columns[-1][0].frame.width if below else width
         frame = frame_for(x, y, title, min(width, self._room), height)
         axes = f"{y.label} against {x.label}" if x.label and y.label else x.label or y.label
         spoken = description or ": ".join(filter(None, [title, axes]))

@@ -25,8 +25,8 @@ class Shape:
     fanned: bool
 
 
-def residual_panel(picture: Picture, width: int, height: int, below: bool = False) -> Panel:
-    panel = picture.panel(FITTED, RESIDUAL, "Residuals", width=width, height=height, below=below)
+def residual_panel(picture: Picture, width: int, height: int) -> Panel:
+    panel = picture.panel(FITTED, RESIDUAL, "Residuals", width=width, height=height)
     panel.rule(y=0, tone="faint", dash="solid")
     return panel
 

@@ -1,11 +1,32 @@
 """Simulated data, and the intervals that repeated samples give."""
 
 import numpy as np
+import pandas as pd
 
+from .applet import Simulation
 from .axis import Axis
 from .picture import Picture
 
 FAULTS = {"curve": "Curve", "fan": "Fan", "outlier": "Outlier", "none": "No fault"}
+
+
+class OneSample(Simulation):
+    """A simulation of one table of cases. `sample` gives its columns, named by `letters`."""
+
+    letters = "xy"
+
+    def sample(self) -> tuple[np.ndarray, ...]:
+        raise NotImplementedError
+
+    @property
+    def data(self) -> pd.DataFrame:
+        """The simulated points, with a column for each variable in the picture."""
+        return pd.DataFrame(dict(zip(self.letters, self.sample(), strict=True)))
+
+
+def evenly_spread(n: int) -> np.ndarray:
+    """Values from 0 to 1, in steps of the golden ratio: they stay even as more are added."""
+    return np.arange(n) * 0.618034 % 1
 
 
 def departures(fault: str, x: np.ndarray, noise: np.ndarray, strength: float = 1) -> np.ndarray:
@@ -36,7 +57,6 @@ def interval_stack(
     slopes: np.ndarray,
     margins: np.ndarray,
     truth: float,
-    *,
     width: int = 390,
 ) -> int:
     """Draw an interval to a row, and count those that cover the truth."""

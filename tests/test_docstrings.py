@@ -24,3 +24,22 @@ def test_every_public_name_has_an_example_that_runs(module, name, tmp_path, monk
     plt.close("all")
     assert result.attempted > 0
     assert result.failed == 0
+
+
+DOCUMENTED = ("regkit.transform", "regkit.selection", "regkit.smoothing")
+
+
+@pytest.mark.parametrize(
+    "name", [n for m, n in PUBLIC if getattr(m, n).__module__.startswith(DOCUMENTED)]
+)
+def test_every_statistical_function_has_see_also_and_references(name):
+    text = inspect.getdoc(getattr(rk, name))
+    assert "\nSee Also\n--------\n" in text
+    assert "\nReferences\n----------\n" in text
+
+
+@pytest.mark.parametrize("name", rk.applets.__all__)
+def test_an_applets_help_names_each_of_its_settings(name):
+    applet = getattr(rk.applets, name)
+    settings = inspect.getdoc(applet).partition("Parameters\n")[2].partition("Examples\n")[0]
+    assert [setting for setting in applet().state if setting not in settings] == []

@@ -12,7 +12,7 @@ from regkit.formula.design import Design, build_design
 from regkit.formula.encoding import Encoder
 from regkit.formula.parsing import parse_formula
 from regkit.models import criteria
-from regkit.models.fit import design_from
+from regkit.models.fit import Results, design_from
 from regkit.models.least_squares import PERFECT, orthonormal_basis
 
 INFORMATION_CRITERIA = {"aic": criteria.aic, "aicc": criteria.aicc, "bic": criteria.bic}
@@ -106,7 +106,7 @@ def reduce(
     )
 
 
-def largest_model(formula: Any, data: Any, weights: Any, method: str) -> Design:
+def largest_model(formula: str | Results, data: Any, weights: Any, method: str) -> Design:
     """The design to search in. A fit by statsmodels is coded afresh, with regkit's names."""
     design = design_from(formula, data, weights, method)
     if isinstance(design.encode, Encoder):

@@ -13,7 +13,7 @@ from regkit.common.display import Summarized
 from regkit.common.progress_line import progress
 from regkit.errors import InputError
 from regkit.formula.design import Design, as_table
-from regkit.models.fit import design_from
+from regkit.models.fit import Results, design_from
 from regkit.selection.validation import Folds, assign_folds, pool_folds
 
 Penalty = float | Literal["min", "1se"]
@@ -96,13 +96,13 @@ class Lasso(Summarized):
 
 
 def lasso(
-    formula: Any,
+    formula: str | Results,
     data: pd.DataFrame | None = None,
     folds: Folds = 10,
     *,
     penalties: ArrayLike | None = None,
     seed: int | None = 0,
-    weights: Any = None,
+    weights: str | ArrayLike | None = None,
 ) -> Lasso:
     """Fit the lasso along a path of penalties, and choose one by cross-validation.
 

@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_choice, check_share
 from regkit.common.display import Summarized
 from regkit.common.progress_line import progress
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
-from regkit.models.covariance import errors_of, require_errors, with_errors_of
+from regkit.models.fit import Results, linear_fit
 from regkit.models.lm import fit_linear
 from regkit.selection.candidates import (
     CRITERION_NAMES,
@@ -48,12 +49,13 @@ class Stepwise(Summarized):
     """
 
     formula: str
-    fit: Any
+    fit: Results
     direction: Direction
     criterion: Criterion
     _design: Design
     _candidates: Candidates
     _path: list[Step]
+    _errors: str
 
     @property
     def terms(self) -> list[str]:
@@ -83,7 +85,7 @@ class Stepwise(Summarized):
 
     def _table(self, rows: list[tuple]) -> pd.DataFrame:
         table = pd.DataFrame(rows, columns=["action", "term", "df", "p", "rss", "k"])
-        if errors_of(self.fit) != "classical":
+        if self._errors != "classical":
             table["p"] = np.nan  # The partial F test assumes classical errors.
         rss, k = table["rss"].to_numpy(), table.pop("k").to_numpy()
         return table.assign(**self._candidates.information(rss, k))
@@ -98,7 +100,7 @@ class Stepwise(Summarized):
 
 
 def stepwise(
-    formula: Any,
+    formula: str | Results,
     data: pd.DataFrame | None = None,
     direction: Direction = "both",
     criterion: Criterion = "aic",
@@ -107,7 +109,7 @@ def stepwise(
     start: Iterable[str] | None = None,
     enter: float = 0.05,
     remove: float | None = None,
-    weights: Any = None,
+    weights: str | ArrayLike | None = None,
 ) -> Stepwise:
     """Select terms by adding or dropping one at a time.
 
@@ -165,9 +167,10 @@ def stepwise(
             "Make remove at least as large as enter."
         )
     design = largest_model(formula, data, weights, "stepwise")
-    if criterion == "p":
+    given = None if isinstance(formula, str) else linear_fit(formula, "stepwise")
+    if given and criterion == "p":
         way_out = 'Use criterion="aic", or test terms with rk.anova(fit, kind="partial").'
-        require_errors(formula, ("classical",), 'criterion="p"', way_out)
+        given.require_errors(("classical",), 'criterion="p"', way_out)
     candidates = candidates_of(design)
     forced = named_terms(design, candidates.needs, force, "force")
     if start is not None:
@@ -188,5 +191,6 @@ def stepwise(
         raise InputError("No term was chosen, and there is no intercept. Add one, or use force=.")
     chosen = formula_of(design, path[-1].model)
     smaller = replace(build_design(chosen, design.data, design.weights), dropped=design.dropped)
-    fit = with_errors_of(formula, fit_linear(smaller))
-    return Stepwise(chosen, fit, direction, criterion, design, candidates, path)
+    fit = given.with_same_errors(fit_linear(smaller)) if given else fit_linear(smaller)
+    errors = given.errors if given else "classical"
+    return Stepwise(chosen, fit, direction, criterion, design, candidates, path, errors)

@@ -1,14 +1,16 @@
 """Best subsets: for each size, the terms with the least residual sum of squares."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_choice, check_count
 from regkit.errors import InputError
 from regkit.models import criteria
+from regkit.models.fit import Results
 from regkit.selection import subset_search as search
 from regkit.selection.candidates import (
     Candidates,
@@ -22,13 +24,13 @@ MOST_LISTED = 19  # terms
 
 
 def best_subsets(
-    formula: Any,
+    formula: str | Results,
     data: pd.DataFrame | None = None,
     *,
     force: Iterable[str] = (),
     max_size: int | None = None,
     size: Literal["coefficients", "terms"] = "coefficients",
-    weights: Any = None,
+    weights: str | ArrayLike | None = None,
 ) -> pd.DataFrame:
     """Find the best model of each size, exactly: the one with the least RSS.
 

@@ -1,17 +1,16 @@
 """The Box-Cox power of a response, by maximum likelihood."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from regkit.errors import InputError
-from regkit.models.fit import least_squares_design
+from regkit.models.fit import Results, linear_fit
 from regkit.models.least_squares import least_squares, root_weights
 from regkit.transform.power_profile import PowerEstimate, powers_from_logs, require_positive
 
 
-def boxcox(fit: Any, *, level: float = 0.95) -> PowerEstimate:
+def boxcox(fit: Results, *, level: float = 0.95) -> PowerEstimate:
     """Find the power of the response that best suits a normal linear model.
 
     It maximises -(n/2) log RSS, where the response is ``scaled_power(y, power, normalize=True)``.
@@ -42,7 +41,7 @@ def boxcox(fit: Any, *, level: float = 0.95) -> PowerEstimate:
     >>> round(rk.boxcox(rk.lm("dist ~ speed", rk.load("cars"))).power, 3)
     0.431
     """
-    design = least_squares_design(fit, "boxcox")
+    design = linear_fit(fit, "boxcox").design
     require_positive(design.y, design.response, design.index)
     return response_power(design.X, design.y, design.weights, level=level, name=design.response)
 

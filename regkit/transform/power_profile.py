@@ -58,7 +58,7 @@ class PowerEstimate(Summarized):
     profile : DataFrame
         `power`, `loglik` and `rss` over a grid that covers the interval.
     tests : DataFrame
-        Likelihood-ratio tests of the log and of no transformation.
+        Likelihood-ratio tests of the log and of no transformation: `chi2`, `df` and `p`.
     cutoff : float
         The log-likelihood at the ends of the interval.
     """
@@ -154,5 +154,5 @@ def plainest_power(power: float, lower: float, upper: float) -> float:
 
 def ratio_tests(loglik_lost: dict[str, float], df: int) -> pd.DataFrame:
     statistic = np.maximum(2 * np.array(list(loglik_lost.values())), 0)
-    table = {"statistic": statistic, "df": df, "p": special.chdtrc(df, statistic)}
+    table = {"chi2": statistic, "df": df, "p": special.chdtrc(df, statistic)}
     return pd.DataFrame(table, index=list(loglik_lost))

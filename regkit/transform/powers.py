@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from regkit.errors import InputError, InputTypeError
-from regkit.models.fit import design_from, least_squares_design, solution_of
+from regkit.models.fit import Results, design_from, linear_fit
 from regkit.models.least_squares import UNEXPLAINED, least_squares, root_weights
 from regkit.transform.power_profile import PowerEstimate, powers_from_logs, require_positive
 
@@ -114,7 +114,7 @@ def _rss(
     return np.einsum("ij,ij->i", rows, rows)
 
 
-def inverse_response(fit: Any, *, level: float = 0.95) -> PowerCurve:
+def inverse_response(fit: Results, *, level: float = 0.95) -> PowerCurve:
     """Find the power of the response that is most nearly linear in the fitted values.
 
     It fits ``fitted = a + b * scaled_power(y, power)`` by least squares, as R's
@@ -146,14 +146,14 @@ def inverse_response(fit: Any, *, level: float = 0.95) -> PowerCurve:
     >>> round(rk.inverse_response(rk.lm("dist ~ speed", rk.load("cars"))).power, 1)
     0.4
     """
-    design = least_squares_design(fit, "inverse_response")
+    linear = linear_fit(fit, "inverse_response")
+    design, fitted = linear.design, linear.solution.fitted
     require_positive(design.y, design.response, design.index)
-    fitted = solution_of(fit).fitted
     return straightening_power(design.y, fitted, design.weights, level=level, name=design.response)
 
 
 def predictor_power(
-    formula: Any,
+    formula: str | Results,
     data: pd.DataFrame | None = None,
     predictor: str | None = None,
     *,

@@ -16,7 +16,7 @@ from tests.selection.answers import OTHERS, arguments, each_case
 def test_boxcox_equals_car(case):
     result = rk.boxcox(rk.lm(**arguments(case)))
     assert_allclose([result.power, result.se], [case["power"], case["se"]], atol=5e-5)
-    assert_allclose(result.tests["statistic"], case["statistics"], rtol=1e-6)
+    assert_allclose(result.tests["chi2"], case["statistics"], rtol=1e-6)
 
 
 @pytest.mark.parametrize("lm", [rk.lm, lambda formula, data: smf.ols(formula, data).fit()])
@@ -53,8 +53,8 @@ def test_joint_powers_equal_car(case):
     result = rk.boxcox_joint(rk.load(case["data"]), names, given=right)
     assert_allclose(result.power, list(case["power"].values()), atol=1e-4)
     assert_allclose(result.table["se"], case["se"], atol=5e-5)
-    assert_allclose(result.tests["statistic"], case["statistics"], rtol=1e-5)
-    assert result.test([1] * len(names))["statistic"].item() == pytest.approx(case["statistics"][1])
+    assert_allclose(result.tests["chi2"], case["statistics"], rtol=1e-5)
+    assert result.test([1] * len(names))["chi2"].item() == pytest.approx(case["statistics"][1])
 
 
 @each_case("inverse")

@@ -223,7 +223,7 @@ def leverage(
     formula, data : optional
         Your own model with one predictor. Without them: 20 simulated points, one far out in x.
     **state
-        ``x``, ``y``, ``selected`` (a row position), ``without``, ``residuals``.
+        ``x``, ``y``, ``selected`` (a row position), ``without``, ``residuals``, ``seed``.
 
     Examples
     --------

@@ -41,7 +41,9 @@ def typed(cells: pd.DataFrame, grid: Grid, decimal: Any, dayfirst: Any, keep: An
 
 def _shapes(column: pd.Series) -> set[str]:
     """The ways in which a column's values are written: few, so far quicker to match than all."""
-    marked = "\x1f".join(["", *column.tolist()]).replace("\x1f0", "\x1f\0").replace("-0", "-\0")
+    marked = (
+        "\x1f".join(["", *set(column.tolist())]).replace("\x1f0", "\x1f\0").replace("-0", "-\0")
+    )
     return set(marked.translate(_SHAPE).split("\x1f")[1:])
 
 
@@ -49,7 +51,8 @@ def _at(grid: Grid, column: pd.Series) -> str:
     return f"{grid.path}, line {column.index[0]}: {column.iloc[0]!r}"
 
 
-def _marks(forms: set[str]) -> str:
+def decimal_marks(forms: set[str]) -> str:
+    """The decimal marks with which all these are numbers."""
     return "".join(mark for mark, fits in _NUMBER.items() if all(map(fits, forms)))
 
 
@@ -57,13 +60,13 @@ def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
     """A column's numbers without their unit, and the decimal marks that they could have."""
     column = column[~column.isin(NO_NUMBER)]
     forms = _shapes(column)
-    if marks := _marks(forms):
+    if marks := decimal_marks(forms):
         is_code = any(re.fullmatch(r"0\d+|\d{19,}", form) for form in forms)
         return None if is_code or not forms else (column, marks)
-    if not any(_marks({_bare(form)}) for form in forms):
+    if not any(decimal_marks({_bare(form)}) for form in forms):
         return None
     bare = column.map(_bare)
-    odd = column[[not _marks({value}) for value in bare]]
+    odd = column[[not decimal_marks({value}) for value in bare]]
     if len(odd) >= max(len(column) / 2, 2):
         return None
     units = column.map(lambda v: (m := _UNIT.search(v)) and m[0].strip()).fillna("")
@@ -75,7 +78,7 @@ def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
         fault = f"has another unit than {column[units.index[0]]!r}. Write them all in one unit."
         raise InputError(f"{_at(grid, column[units.index[1:]])} {fault}")
     if odd.empty and (known or not any(units)):
-        return bare, _marks(_shapes(bare))
+        return bare, decimal_marks(_shapes(bare))
     odd = odd if len(odd) else column[units.index[units != ""]]
     message = f"is not a number, so the column {column.name!r} was read as text."
     warnings.warn(f"{_at(grid, odd)} {message}", RegkitWarning, stacklevel=4)
@@ -110,10 +113,11 @@ def _numbers(column: pd.Series, marks: str, stated: Any, shown: set[str], grid: 
 
 def _labels(column: pd.Series, grid: Grid, keep_na: bool | None, na_missing: bool) -> pd.Series:
     column = column[~column.isin(_MISSING)]
-    levels, nas = column[column != "NA"].drop_duplicates(), column[column == "NA"]
+    is_na = column.isin(["NA"])
+    levels, nas = column[~is_na].drop_duplicates(), column[is_na]
     plain = levels.str.casefold().str.rstrip(".") if len(levels) <= 50 else levels
     if all(label.lower() in ("true", "false") for label in levels):
-        return column.drop(nas.index).str.lower().eq("true").astype(bool if len(levels) else float)
+        return column[~is_na].str.lower().eq("true").astype(bool if len(levels) else float)
     # R quotes its labels, and not the NA that means missing.
     by_r = grid.text[:1] == '"' and '"NA"' not in grid.text and f'"{levels.iloc[0]}"' in grid.text
     if len(nas) and keep_na is None and not by_r and not all(map(_DATE.fullmatch, levels)):
@@ -128,7 +132,7 @@ def _labels(column: pd.Series, grid: Grid, keep_na: bool | None, na_missing: boo
         first = levels[plain == plain[again].iloc[0]].iloc[0]
         message = f"as well as {first!r}. If they are one group, spell them alike."
         warnings.warn(f"{_at(grid, levels[again])} {message}", RegkitWarning, stacklevel=5)
-    column = column if keep_na else column.drop(nas.index)
+    column = column if keep_na else column[~is_na]
     return pd.Series(column.tolist(), column.index, name=column.name)
 
 

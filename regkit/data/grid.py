@@ -5,13 +5,13 @@ import csv
 import io
 import json
 import re
-import unicodedata
 import warnings
 import zipfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from regkit.errors import InputError, RegkitWarning
 
@@ -46,7 +46,9 @@ def read_grid(
     separator: str | None = None,
     header_line: int | None = None,
     sheet: str | None = None,
+    most_lines: int | None = None,
 ) -> Grid:
+    """With ``most_lines``, only the start of a text file is cut into rows."""
     path, first = Path(path).expanduser(), header_line or 1
     if (content := read_bytes(path)).startswith(b"PK\x03\x04"):
         separator, encoding, text, lines = "", "utf-8", "", []
@@ -54,7 +56,8 @@ def read_grid(
     else:
         encoding = encoding or json.detect_encoding(content)  # Which form of Unicode.
         text, encoding = _decoded(path, content, encoding), codecs.lookup(encoding).name
-        lines = re.sub(r'\A(```.*|"?sep=.*)|\n```\s*\Z', "", text).split("\n")
+        cut = "\n".join(text.split("\n", most_lines)[:most_lines]) if most_lines else text
+        lines = re.sub(r'\A(```.*|"?sep=.*)|\n```\s*\Z', "", cut).split("\n")
         lines = [line if n >= first else "" for n, line in enumerate(lines, 1)]
         separator = separator or _separator(path, [*filter(str.strip, lines)][:200])
         found = _split(path, lines, separator)
@@ -103,13 +106,13 @@ def _decoded(path: Path, content: bytes, encoding: str) -> str:
     bytewise = len(text) == len(content) and not text.isascii()
     if bytewise and "\ufffd" not in content.decode(errors="replace"):
         raise InputError(f"{path} is UTF-8, not {encoding}. Leave out the encoding option.")
-    return _plain(text).replace("\r\n", "\n").replace("\r", "\n")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(_plain(text), final=True)
 
 
 def _plain(text: str) -> str:
     """One spelling for text that looks the same, so that it makes one level of a factor."""
-    text = unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "")
-    return _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    text = normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "")
+    return text if text.isascii() else _WIDE.sub(lambda m: normalize("NFKC", m[0]), text)
 
 
 def _split(path: Path, lines: list[str], mark: str, strict: bool = True) -> Found:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.messages import rows_named
-from regkit.errors import InputError
+from regkit.errors import InputError, InputTypeError
 
 
 def numeric_series(values: Any) -> pd.Series:
@@ -14,7 +14,7 @@ def numeric_series(values: Any) -> pd.Series:
     if np.ndim(values) == 2 and np.shape(values)[1] == 1:
         values = pd.DataFrame(values).iloc[:, 0]
     if np.ndim(values) != 1:
-        raise InputError(
+        raise InputTypeError(
             f'Give one column of numbers, such as data["x"]; got {type(values).__name__}.'
         )
     series = pd.Series(values)

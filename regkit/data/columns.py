@@ -113,11 +113,11 @@ def _numbers(column: pd.Series, marks: str, stated: Any, shown: set[str], grid: 
 
 def _labels(column: pd.Series, grid: Grid, keep_na: bool | None, na_missing: bool) -> pd.Series:
     column = column[~column.isin(_MISSING)]
-    is_na = column.isin(["NA"])
-    levels, nas = column[~is_na].drop_duplicates(), column[is_na]
+    levels, nas = column.drop_duplicates(), column[column.to_numpy() == "NA"]
+    levels = levels[levels != "NA"]
     plain = levels.str.casefold().str.rstrip(".") if len(levels) <= 50 else levels
     if all(label.lower() in ("true", "false") for label in levels):
-        return column[~is_na].str.lower().eq("true").astype(bool if len(levels) else float)
+        return column.drop(nas.index).str.lower().eq("true").astype(bool if len(levels) else float)
     # R quotes its labels, and not the NA that means missing.
     by_r = grid.text[:1] == '"' and '"NA"' not in grid.text and f'"{levels.iloc[0]}"' in grid.text
     if len(nas) and keep_na is None and not by_r and not all(map(_DATE.fullmatch, levels)):
@@ -132,7 +132,7 @@ def _labels(column: pd.Series, grid: Grid, keep_na: bool | None, na_missing: boo
         first = levels[plain == plain[again].iloc[0]].iloc[0]
         message = f"as well as {first!r}. If they are one group, spell them alike."
         warnings.warn(f"{_at(grid, levels[again])} {message}", RegkitWarning, stacklevel=5)
-    column = column if keep_na else column[~is_na]
+    column = column if keep_na else column.drop(nas.index)
     return pd.Series(column.tolist(), column.index, name=column.name)
 
 

@@ -12,8 +12,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from regkit.common.arguments import check_choice, check_count
 from regkit.data.columns import NO_NUMBER, decimal_marks, typed
-from regkit.data.grid import Grid, is_value, read_bytes, read_grid
+from regkit.data.grid import MAX_BYTES, Grid, is_value, read_bytes, read_grid
 from regkit.errors import InputError, InputTypeError, RegkitWarning
 
 LARGE_BYTES = 50_000
@@ -71,8 +72,13 @@ def read_table(
     """
     if not isinstance(path, str | PathLike):
         raise InputTypeError(f"Give the file's name in quotes, not a {type(path).__name__}.")
-    if decimal not in (None, ".", ",") or len(separator or ",") != 1:
-        raise InputError('decimal is "." or ",", and separator is one character.')
+    check_choice("decimal", decimal, (None, ".", ","))
+    if header_line is not None:
+        check_count("header_line", header_line, 1, MAX_BYTES)
+    if not all(isinstance(text, str | None) for text in (sheet, encoding, separator)):
+        raise InputTypeError("Give sheet, encoding and separator as text, in quotes.")
+    if len(separator or ",") != 1:
+        raise InputError(f"separator is one character, not {separator!r}.")
     if (path := Path(path).expanduser()).suffix.lower() in (".dta", ".rda", ".rdata"):
         return _saved_frame(path)
     read = partial(read_grid, path, encoding, separator=separator, header_line=header_line)
@@ -135,8 +141,8 @@ def _tidy(
 def _has_codes(body: str, sep: str) -> bool:
     """Whether a cell is like 007. The first test is only there because it is quicker."""
     byte = np.frombuffer(f"\n{body}".encode(), np.uint8)
-    before = byte[:-2][(byte[1:-1] == ord("0")) & (byte[2:] - ord("0") < 10)]
-    could = ((before <= ord('"')) | (before == ord(sep))).any()
+    starts = (byte[:-2] <= ord('"')) | (byte[:-2] == ord(sep))
+    could = (starts & (byte[1:-1] == ord("0")) & (byte[2:] - ord("0") < 10)).any()
     return bool(could and re.search(rf'0(?<![^\s"{sep}]0)\d+(?![^\s"{sep}])', body))
 
 
@@ -196,10 +202,12 @@ def _totals(cells: pd.DataFrame, path: Path, sure: bool) -> list[int]:
     found = pd.Series(False, cells.index)
     for _, column in cells.items():
         labels = column.unique()
-        if not re.search("[g-zG-Z]", "".join(labels)):
+        worded = re.search("[g-zG-Z]", "".join(labels))
+        totals = [*filter(_TOTAL.search, labels)] if worded else []
+        others = [*filter(_SUMMARY.match, column.tail(6))]
+        if not (totals or others):
             continue
-        total = column.isin([*filter(_TOTAL.search, labels)])
-        other = column.isin([*filter(_SUMMARY.match, column.tail(6))])
+        total, other = column.isin(totals), column.isin(others)
         # A label that starts the table, or comes twice running, is a group's: "average", say.
         found |= total | (other & (not any(other & other.shift(fill_value=True))))
     if found.any() and not sure:

@@ -1,6 +1,6 @@
 """From a formula and a table to the arrays that a model is fitted to."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.messages import listing, rows_named
-from regkit.errors import InputError
+from regkit.errors import InputError, InputTypeError
 from regkit.formula.encoding import Encoder
-from regkit.formula.parsing import Variable, parse_formula
+from regkit.formula.parsing import Variable, loosely, parse_formula
 from regkit.formula.variables import Factor, callers_names, evaluate, pick_columns, read_column
 
 
@@ -49,6 +49,28 @@ class Design:
         parts = self.parts.get(term, (self.outcome,) if term == self.response else ())
         return list(dict.fromkeys(name for part in parts for name in part.columns.values()))
 
+    def names_in(self, term: str) -> frozenset[str]:
+        """What a term multiplies: log(x) and g in log(x):g."""
+        return frozenset(part.name for part in self.parts[term])
+
+    @property
+    def written_terms(self) -> list[str]:
+        """The terms as a formula needs them, so that they can be joined with +."""
+        return [":".join(part.written for part in self.parts[term]) for term in self.terms]
+
+    def formula_with(self, positions: Iterable[int]) -> str:
+        """The formula with only the terms in these positions."""
+        written = self.written_terms
+        terms = ["0"] * (not self.has_intercept) + [written[at] for at in positions]
+        return f"{self.outcome.written} ~ {' + '.join(terms) or 1}"
+
+    def position_of(self, term: str) -> int | None:
+        """Which term this is, with or without backticks, in any spacing and order of its parts."""
+        for names in (list(self.terms), self.written_terms):
+            if term in names:
+                return names.index(term)
+        return {loosely(own): at for at, own in enumerate(self.terms)}.get(loosely(term))
+
     def matrix(self, new: Any) -> np.ndarray:
         """The model matrix of new rows, coded as the fitted ones were; NaN if one is incomplete."""
         return self.encode(self.new_table(new))
@@ -66,7 +88,7 @@ def build_design(formula: str, data: Any, weights: Any = None, *, binomial: bool
     ``y`` is then the proportion of successes, and ``weights`` the number of trials.
     """
     if not isinstance(formula, str):
-        raise InputError(
+        raise InputTypeError(
             f"The formula comes first, as text such as 'y ~ x', not a {type(formula).__name__}."
         )
     table = as_table(data)
@@ -143,7 +165,9 @@ def as_table(data: Any) -> pd.DataFrame:
                 "Run %pip install pyarrow, restart the kernel, and try again."
             ) from error
     if not isinstance(data, pd.DataFrame):
-        raise InputError(f"The data must be a pandas DataFrame or a dict of columns, not a {kind}.")
+        raise InputTypeError(
+            f"The data must be a pandas DataFrame or a dict of columns, not a {kind}."
+        )
     return data if data.columns.inferred_type == "string" else data.rename(columns=str)
 
 

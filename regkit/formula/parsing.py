@@ -22,8 +22,6 @@ NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 # Outside a call, formula algebra would silently discard a power of one term, or a number.
 LOST_POWER = re.compile(r"([\w.]+(?:\(#*\))?|\(\w+\))\s*\*\*\s*(-?[\w.]+|\([^()]*\))")
 LOST_NUMBER = re.compile(rf"\*\*\s*\d+|(?<![\w.])({NUMBER})")
-
-
 LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 
 
@@ -42,6 +40,11 @@ class Variable:
     @property
     def is_column(self) -> bool:
         return self.code in self.columns
+
+    @property
+    def written(self) -> str:
+        """The name as a formula needs it: an unusual column's name has its backticks."""
+        return _ticked(self.name) if self.is_column else self.name
 
     @property
     def function(self) -> str | None:
@@ -109,7 +112,7 @@ def parse_formula(formula: str, columns: tuple[str, ...]) -> ParsedFormula:
     left, tilde, right = text.partition("~")
     if not (tilde and left.strip() and right.strip()) or "~" in right:
         raise InputError(f"A formula has the form 'response ~ predictors', not {formula!r}.")
-    if "|" in mask_calls(right):
+    if "|" in _mask_calls(right):
         raise RandomEffectsError(
             f"{formula!r} has a | outside I(...). Random effects such as (1 | group) need rk.lmm."
         )
@@ -172,6 +175,11 @@ def read_fitted_terms(
     return read(left.strip()), {term: parts[term] for term in sorted(parts, key=place)}
 
 
+def loosely(term: str) -> frozenset[str]:
+    """What is left of a term when the ways of spelling it are set aside."""
+    return frozenset(term.replace("`", "").replace(" ", "").replace("^", "**").split(":"))
+
+
 def function_of(node: ast.AST) -> str | None:
     """The name of the function that a node calls, without ``np.`` or another owner."""
     match node:
@@ -217,11 +225,11 @@ def _with_aliases(formula: str, columns: tuple[str, ...]) -> str:
 
 
 def _restore(code: str, aliases: dict[str, str]) -> str:
-    def spelled(match: re.Match) -> str:
-        name = aliases[match[0]]
-        return name if match[0] == code or re.fullmatch(NAME, name) else f"`{name}`"
+    return aliases.get(code) or ALIAS.sub(lambda match: _ticked(aliases[match[0]]), code)
 
-    return ALIAS.sub(spelled, code)
+
+def _ticked(column: str) -> str:
+    return column if re.fullmatch(NAME, column) else f"`{column}`"
 
 
 def _variable(code: str, columns: tuple[str, ...]) -> Variable:
@@ -250,7 +258,7 @@ def _compares_a_logical(node: ast.AST) -> bool:
 
 
 def _refuse_lost_arithmetic(right: str, columns: tuple[str, ...]) -> None:
-    masked = mask_calls(right)
+    masked = _mask_calls(right)
     if "%in%" in masked:  # formulaic reads a %in% b as b / a, and R as a:b.
         raise InputError("In place of a %in% b, write a:b, or b / a to include b itself.")
     if match := LOST_POWER.search(masked):
@@ -265,7 +273,7 @@ def _refuse_lost_arithmetic(right: str, columns: tuple[str, ...]) -> None:
             )
 
 
-def mask_calls(text: str) -> str:
+def _mask_calls(text: str) -> str:
     """The text with # for each character inside a call, so that only formula algebra is left."""
     masked, depth, previous = "", 0, ""
     for character in text:

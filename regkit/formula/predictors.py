@@ -1,6 +1,5 @@
 """The variables behind a model's terms, as plots and checks need them."""
 
-import re
 from typing import TypeAlias
 
 import numpy as np
@@ -40,9 +39,8 @@ def shown_as(design: Design, name: str, terms: list[str]) -> tuple[str, Variable
     values = as_variable(design.data[name])
     if own in ([], [name]) or isinstance(values, pd.Categorical):
         return name, values
-    positions = list(design.terms[own[0]])
-    first = design.columns[positions[0]]
-    if "[" in first and re.match(r"(C|factor)\(", first):
+    positions = design.terms[own[0]]
+    if design.parts[own[0]][0].function in ("C", "factor"):
         return name, pd.Categorical(design.data[name])
     if len(own) == 1 and len(positions) == 1:
         column = design.X[:, positions[0]]

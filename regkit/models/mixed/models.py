@@ -3,7 +3,7 @@
 import pandas as pd
 
 from regkit.errors import InputError, RegkitError
-from regkit.models.mixed.random_formula import split_formula
+from regkit.formula.random_terms import split_formula
 from regkit.models.mixed.results import MixedResults
 from regkit.models.mixed.specification import Specification, build_model
 

@@ -1,15 +1,16 @@
 """The coordinates of added-variable plots."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from regkit.common.messages import listing
 from regkit.errors import InputError
-from regkit.models.fit import design_of, is_glm, solution_of
+from regkit.models.estimability import aliasing_note
+from regkit.models.fit import (
+    IndependentFit,
+)
 from regkit.models.least_squares import least_squares
-from regkit.models.results import aliasing_note
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,14 @@ def partial_out(
     return AddedVariable(x_left, y_left, least_squares(x_left[:, None], y_left, weights).coef[0])
 
 
-def added_variable(fit: Any, column: str) -> AddedVariable:
+def added_variable(fit: IndependentFit, column: str) -> AddedVariable:
     """The coordinates for a named coefficient; for a logistic fit, on the logit scale."""
-    design, solution = design_of(fit), solution_of(fit)
+    design, solution = fit.design, fit.solution
     if column not in design.columns:
         raise InputError(
             f"The fit has no coefficient {column!r}. It has {listing(design.columns, 20)}."
         )
-    linear = solution.working if is_glm(fit) else solution
+    linear = solution.working
     kept, position = linear.kept.tolist(), design.columns.index(column)
     if position not in kept:
         raise InputError(f"{column} adds nothing. {aliasing_note(design, solution)}")

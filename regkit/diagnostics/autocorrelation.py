@@ -5,14 +5,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_count
 from regkit.common.display import Summarized
-from regkit.common.messages import rows_named
 from regkit.common.series import numeric_series
-from regkit.diagnostics.sequence import has_formula, pairs_at, positive_weights, steps_of
+from regkit.diagnostics.sequence import pairs_at
 from regkit.errors import InputError
-from regkit.models.fit import design_of, is_glm, is_mixed, solution_of
+from regkit.models.fit import (
+    Results,
+    as_fit,
+    is_results,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,8 +53,11 @@ class Autocorrelation(Summarized):
         ]
 
 
-def autocorrelation(fit: Any, lags: int | None = None) -> Autocorrelation:
+def autocorrelation(fit: Results | ArrayLike, lags: int | None = None) -> Autocorrelation:
     """Measure the serial correlation of a fit's residuals, or of a series, as R's ``acf`` does.
+
+    For centred values e, lag k has Σ e[t] e[t - k] / Σ e[t]². The Durbin-Watson statistic is Σ
+    (e[t] - e[t - 1])² / Σ e[t]².
 
     Parameters
     ----------
@@ -67,6 +74,14 @@ def autocorrelation(fit: Any, lags: int | None = None) -> Autocorrelation:
     Autocorrelation
         With ``values`` (a Series by lag, from 0), ``bound``, ``bounds`` and ``durbin_watson``.
 
+    See Also
+    --------
+    gls, plots.autocorrelation
+
+    References
+    ----------
+    R's ``?acf`` and ``?lmtest::dwtest``.
+
     Examples
     --------
     >>> import regkit as rk
@@ -74,10 +89,10 @@ def autocorrelation(fit: Any, lags: int | None = None) -> Autocorrelation:
     >>> bool(result.values[1] > result.bound)
     True
     """
-    x, steps, source = _series(fit)
+    x, steps, series, source = _series(fit)
     longest, grouped = int(np.ptp(steps)), False
-    if is_mixed(fit):
-        spans = pd.Series(steps).groupby(fit.groups.to_numpy()).agg(["min", "max"])
+    if series is not None:
+        spans = pd.Series(steps).groupby(series).agg(["min", "max"])
         longest, grouped = int((spans["max"] - spans["min"]).max()), len(spans) > 1
     if not len(pairs_at(steps)[0]):
         raise InputError(f"No two {source} are neighbours: a gap lies between each and the next.")
@@ -115,32 +130,18 @@ def durbin_watson(residual: np.ndarray, steps: np.ndarray | None = None) -> floa
     return float(np.mean(changes**2) * (len(residual) - 1) / (residual @ residual))
 
 
-def _residuals(fit: Any) -> np.ndarray:
-    """Pearson's, which are 0 for a perfect fit."""
-    if not has_formula(fit):
-        return np.asarray(fit.resid_pearson, float)[positive_weights(fit)]
-    solution = solution_of(fit)
-    if is_glm(fit):
-        return solution.pearson * (solution.pearson @ solution.pearson > 1e-12)
-    return solution.weighted_residual * (not solution.is_perfect)
-
-
-def _series(fit: Any) -> tuple[np.ndarray, np.ndarray, str]:
-    """The values, their places in time, and what they are."""
-    source, size = "residuals", 0.0
-    if is_mixed(fit):
-        x, steps, source = fit.residuals("cholesky").to_numpy(), steps_of(fit), "Cholesky residuals"
-    elif "resid_pearson" in dir(fit):
-        x, steps = _residuals(fit), steps_of(fit)
+def _series(given: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, str]:
+    """The values, their places in time, their groups if they have any, and what they are."""
+    if is_results(given):
+        fit = as_fit(given)
+        x, steps, series, size = fit.whitened()[1], fit.steps, fit.series, 0.0
+        source = "residuals" if series is None else f"{fit.standardized_name}s"
+        # A perfect fit leaves only rounding error.
+        x = x * (not fit.is_perfect and x @ x > 1e-12 * (fit.dispersion or 0))
     else:
-        values, source = numeric_series(fit).to_numpy(), "values"
+        values, series, source = numeric_series(given).to_numpy(), None, "values"
         steps = np.flatnonzero(~np.isnan(values))
         x, size = values[steps] - values[steps].mean(), np.abs(values[steps]).max()
     if np.ptp(x) <= 1e-14 * size:
         raise InputError(f"The {source} are all equal, so they have no autocorrelation.")
-    if steps is None:
-        raise InputError(
-            f"The fit left out {rows_named(design_of(fit).dropped)}, and the row labels are not "
-            "in order, so the gaps cannot be placed. Fit to data.reset_index(drop=True)."
-        )
-    return x, steps, source
+    return x, steps, series, source

@@ -1,7 +1,5 @@
 """Variance inflation factors."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.linalg import qr
@@ -9,13 +7,18 @@ from scipy.linalg import qr
 from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.formula.predictors import shown_as, terms_by_variable
-from regkit.models.fit import design_of, is_glm, solution_of
+from regkit.models.estimability import aliasing_note
+from regkit.models.fit import (
+    Results,
+    independent_fit,
+)
 from regkit.models.least_squares import LeastSquares, least_squares
-from regkit.models.results import aliasing_note
 
 
-def vif(fit: Any) -> pd.DataFrame:
+def vif(fit: Results) -> pd.DataFrame:
     """How much the other terms inflate the variance of each term's coefficients.
+
+    VIF = 1 / (1 - R²), where R² is from the regression of the term on the other terms.
 
     Parameters
     ----------
@@ -27,6 +30,14 @@ def vif(fit: Any) -> pd.DataFrame:
         ``vif`` and ``df`` for each term. A term of several columns, such as a factor, has Fox
         and Monette's generalized VIF; ``vif ** (1 / df)`` is comparable across terms.
 
+    See Also
+    --------
+    diagnose, plots.added_variable
+
+    References
+    ----------
+    Fox and Monette (1992), Generalized collinearity diagnostics; as cited by R's ``?car::vif``.
+
     Examples
     --------
     >>> import regkit as rk
@@ -34,13 +45,13 @@ def vif(fit: Any) -> pd.DataFrame:
     >>> rk.vif(rk.lm("y ~ u + v", data))["vif"].round(2).to_dict()
     {'u': 2.78, 'v': 2.78}
     """
-    design, solution = design_of(fit), solution_of(fit)
+    model = independent_fit(fit, "vif")
+    design, solution = model.design, model.solution
     if not design.has_intercept:
         raise InputError("Variance inflation needs a model with an intercept. Refit with one.")
     if note := aliasing_note(design, solution):
         raise InputError(f"The variance inflation is infinite. {note} Remove such terms first.")
-    linear = solution.working if is_glm(fit) else solution
-    terms = design.terms.values()
+    linear, terms = solution.working, design.terms.values()
     return pd.DataFrame(
         {"vif": [inflation(linear, term) for term in terms], "df": [len(term) for term in terms]},
         index=list(design.terms),

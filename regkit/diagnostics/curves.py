@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regkit.diagnostics.cases import Cases
 from regkit.errors import InputError
 from regkit.formula.predictors import (
     Variable,
@@ -16,7 +15,10 @@ from regkit.formula.predictors import (
     shown_as,
     terms_by_variable,
 )
-from regkit.inference.prediction import predict
+from regkit.models.fit import (
+    Fit,
+    Interval,
+)
 
 _STEPS = 200
 _LOGS: list[tuple[Any, Any]] = [
@@ -31,21 +33,21 @@ _LOGS: list[tuple[Any, Any]] = [
 class Curve:
     x: np.ndarray
     fit: np.ndarray
-    bands: dict[str, tuple[np.ndarray, np.ndarray]]
+    bands: dict[Interval, tuple[np.ndarray, np.ndarray]]
 
 
 class Slice:
     """A fit seen along one variable, on the model's scales or on the data's."""
 
-    def __init__(self, fit: Any, cases: Cases, on_data_scale: bool = False) -> None:
-        self.fit, self.cases, self.design = fit, cases, cases.design
+    def __init__(self, fit: Fit, on_data_scale: bool = False) -> None:
+        self.fit, self.design = fit, fit.design
         terms = terms_by_variable(self.design)
         self.shown = {name: shown_as(self.design, name, used) for name, used in terms.items()}
         self.factors = [k for k, (_, x) in self.shown.items() if isinstance(x, pd.Categorical)]
         self.on_data_scale = on_data_scale
         self._undo: Callable[[np.ndarray], np.ndarray]
-        self._response, self._undo = cases.response_name, lambda y: y
-        if on_data_scale and not cases.is_glm:
+        self._response, self._undo = fit.response_name, lambda y: y
+        if on_data_scale and not fit.ratio_of:
             self._response, self._undo = self._untransform()
 
     def horizontal(self, x: str) -> tuple[str, Any]:
@@ -67,7 +69,7 @@ class Slice:
         }
 
     def curve(
-        self, x: str, by: str | None, rows: np.ndarray, bands: list[str], level: float
+        self, x: str, by: str | None, rows: np.ndarray, bands: list[Interval], level: float
     ) -> Curve:
         """The curve over the range of `rows`, which share one level of `by`."""
         data, (label, shown) = self.design.data, self.horizontal(x)
@@ -87,7 +89,7 @@ class Slice:
         limits = {}
         for kind in bands or ["confidence"]:
             weights = self._weights_at(x, rows, grid) if kind == "prediction" else None
-            table = predict(self.fit, new, interval=kind, level=level, weights=weights)
+            table = self.fit.predict(new, kind, level, weights)
             limits[kind] = (
                 self._undo(table["lower"].to_numpy()),
                 self._undo(table["upper"].to_numpy()),
@@ -99,7 +101,7 @@ class Slice:
         return np.asarray(values, float)
 
     def _weights_at(self, x: str, rows: np.ndarray, grid: np.ndarray) -> np.ndarray | None:
-        if self.design.weights is None or self.cases.is_glm:
+        if self.design.weights is None or self.fit.dispersion:
             return None
         if x not in self.factors:
             order = np.argsort(self._raw(x)[rows])

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc
 
-from regkit.diagnostics.cases import Cases
 from regkit.diagnostics.collinearity import inflation_by_others
 from regkit.diagnostics.patterns import Residuals, rank_scale
 from regkit.diagnostics.screening import Pattern, Screening, screen
-from regkit.diagnostics.sequence import pairs_at, steps_of
+from regkit.diagnostics.sequence import pairs_at
 from regkit.formula.design import Design
 from regkit.formula.predictors import predictors_of
-from regkit.models.covariance import LEVERAGE_POWERS, errors_of
+from regkit.models.covariance import LEVERAGE_POWERS
+from regkit.models.fit import (
+    Fit,
+)
 
 HIGH_VIF = 5
 _NAMED = 5
@@ -47,51 +49,47 @@ class Finding:
     p: float = np.nan
 
 
-def findings_of(fit: Any, cases: Cases) -> list[Finding]:
+def findings_of(fit: Fit) -> list[Finding]:
     """The findings, in the order in which to attend to them."""
-    X, y, root_weights = cases.working()
-    counts = cases.is_glm
-    residuals = Residuals.of(X, y, variance=1.0 if counts else None)
-    dispersion = _overdispersion(cases, residuals) if counts and not cases.binary else None
+    X, y, root_weights = fit.whitened()
+    counts = fit.dispersion is not None
+    residuals = Residuals.of(X, y, variance=fit.dispersion)
+    dispersion = _overdispersion(fit, residuals) if counts and not fit.binary else None
     if dispersion:
         # Judge the rest against the scatter that is there, or every case would look odd.
         residuals = Residuals(residuals.values, residuals.basis)
-    numeric = {k: x for k, x in predictors_of(cases.design).items() if isinstance(x, np.ndarray)}
-    neighbours, errors = None, errors_of(fit)
-    if not counts and not _sorted_by_response(cases.design):
-        steps = steps_of(fit)
-        # If the gaps cannot be placed, the test across them is weaker, but keeps its level.
-        neighbours = pairs_at(np.arange(len(y)) if steps is None else steps)
+    numeric = {k: x for k, x in predictors_of(fit.design).items() if isinstance(x, np.ndarray)}
+    errors, in_time = fit.errors, not counts and not _sorted_by_response(fit.design)
     found = screen(
         residuals,
-        cases.linear_predictor,
+        fit.linear_predictor,
         numeric,
         root_weights=root_weights,
         normal=not counts,
-        neighbours=neighbours,
-        single_cases=not cases.binary,
+        neighbours=pairs_at(fit.steps) if in_time else None,
+        single_cases=not fit.binary,
     )
     every = [
-        _curvature(cases, found.curvature),
-        _spread(cases, found.spread, numeric, errors),
+        _curvature(fit, found.curvature),
+        _spread(fit, found.spread, numeric, errors),
         dispersion,
-        _bad_leverage(cases, found),
-        _outliers(cases, found),
-        _unchecked(cases),
-        _collinearity(cases),
-        _serial(cases, found.serial, errors),
+        _bad_leverage(fit, found),
+        _outliers(fit, found),
+        _unchecked(fit),
+        _collinearity(fit),
+        _serial(fit, found.serial, errors),
     ]
     return [finding for finding in every if finding]
 
 
-def looked_for(cases: Cases) -> str:
+def looked_for(fit: Fit) -> str:
     """The checks that suit this kind of fit."""
-    if cases.binary:
+    if fit.binary:
         return "curvature and collinearity"
-    if cases.is_glm:
+    if fit.dispersion:
         return "curvature, overdispersion, bad leverage points, outliers and collinearity"
     checks = "curvature, changing spread, bad leverage points, outliers"
-    if _sorted_by_response(cases.design):
+    if _sorted_by_response(fit.design):
         return (
             f"{checks} and collinearity; not for serial correlation, as the rows are sorted by "
             "the response"
@@ -134,18 +132,18 @@ def _listed(names: Any) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
-def _who(cases: Cases, positions: np.ndarray) -> tuple[tuple[Any, ...], str, bool]:
-    names = tuple(cases.index[positions].tolist())
+def _who(fit: Fit, positions: np.ndarray) -> tuple[tuple[Any, ...], str, bool]:
+    names = tuple(fit.design.index[positions].tolist())
     several = len(names) > 1
     return names, f"Case{'s' * several} {_listed(names)}", several
 
 
-def _curvature(cases: Cases, pattern: Pattern | None) -> Finding | None:
+def _curvature(fit: Fit, pattern: Pattern | None) -> Finding | None:
     if not pattern:
         return None
     along, terms = _along(pattern)
     message = f"The residuals bend along {along}, so the model misses the shape of the mean."
-    if cases.is_glm:
+    if fit.dispersion:
         remedy = "Transform the predictor or add its square, then draw marginal model plots."
         return Finding("curvature", message, remedy, (13,), terms, p=pattern.p)
     remedy = "Transform the predictor or the response, or add a squared term or an interaction."
@@ -153,12 +151,12 @@ def _curvature(cases: Cases, pattern: Pattern | None) -> Finding | None:
 
 
 def _spread(
-    cases: Cases, pattern: Pattern | None, numeric: dict[str, Any], errors: str
+    fit: Fit, pattern: Pattern | None, numeric: dict[str, Any], errors: str
 ) -> Finding | None:
     if not pattern:
         return None
     along, terms = _along(pattern)
-    x = cases.fitted if pattern.along is None else numeric[pattern.along]
+    x = fit.fitted if pattern.along is None else numeric[pattern.along]
     ratio = np.exp(abs(pattern.size) * np.ptp(rank_scale(x)))
     message = (
         f"The spread of the residuals {'grows' if pattern.size > 0 else 'shrinks'} with {along}, "
@@ -170,16 +168,16 @@ def _spread(
     )
     remedy = (
         "Transform the response (try a log or a square root), or use weights or sandwich errors."
-        if cases.design.weights is None
+        if fit.design.weights is None
         else "The weights do not even out the spread: choose others, or use sandwich errors."
     )
     return Finding("spread", message, remedy, (5, 6), terms, p=pattern.p)
 
 
-def _bad_leverage(cases: Cases, found: Screening) -> Finding | None:
+def _bad_leverage(fit: Fit, found: Screening) -> Finding | None:
     if not len(found.bad_leverage):
         return None
-    names, who, several = _who(cases, found.bad_leverage)
+    names, who, several = _who(fit, found.bad_leverage)
     message = (
         f"{who} {'are' if several else 'is'} far from the rest in the predictors and off the "
         f"pattern that the rest follow, and so {'pull' if several else 'pulls'} the fit."
@@ -193,13 +191,13 @@ def _bad_leverage(cases: Cases, found: Screening) -> Finding | None:
     return Finding("bad leverage", message, remedy, (4,), cases=names, p=p)
 
 
-def _outliers(cases: Cases, found: Screening) -> Finding | None:
+def _outliers(fit: Fit, found: Screening) -> Finding | None:
     if not len(found.outliers):
         return None
-    names, who, several = _who(cases, found.outliers)
+    names, who, several = _who(fit, found.outliers)
     message = (
         f"{who} {'lie' if several else 'lies'} farther from the fit than chance explains among "
-        f"{len(cases.index):,} cases."
+        f"{len(fit.design.index):,} cases."
     )
     remedy = (
         "Look for an error in the data or a missing predictor. If the errors are skewed, "
@@ -209,10 +207,10 @@ def _outliers(cases: Cases, found: Screening) -> Finding | None:
     return Finding("outlier", message, remedy, (4, 5), cases=names, p=p)
 
 
-def _unchecked(cases: Cases) -> Finding | None:
-    if cases.leverage is None or not len(pinned := np.flatnonzero(cases.leverage > 1 - 1e-8)):
+def _unchecked(fit: Fit) -> Finding | None:
+    if fit.leverage is None or not len(pinned := np.flatnonzero(fit.leverage > 1 - 1e-8)):
         return None
-    names, who, several = _who(cases, pinned)
+    names, who, several = _who(fit, pinned)
     message = (
         f"{who} {'have' if several else 'has'} leverage 1. The fit passes through such a case "
         "whatever its response, so no residual can check it."
@@ -221,7 +219,7 @@ def _unchecked(cases: Cases) -> Finding | None:
     return Finding("unchecked case", message, remedy, (4,), cases=names)
 
 
-def _overdispersion(cases: Cases, residuals: Residuals) -> Finding | None:
+def _overdispersion(fit: Fit, residuals: Residuals) -> Finding | None:
     ratio = residuals.rss / max(residuals.df, 1)
     p = float(chdtrc(residuals.df, residuals.rss))
     if not (p < 0.02 and ratio > 1.25):
@@ -234,8 +232,8 @@ def _overdispersion(cases: Cases, residuals: Residuals) -> Finding | None:
     return Finding("overdispersion", message, remedy, (13,), p=p)
 
 
-def _collinearity(cases: Cases) -> Finding | None:
-    inflation = inflation_by_others(cases.design)
+def _collinearity(fit: Fit) -> Finding | None:
+    inflation = inflation_by_others(fit.design)
     high = sorted((t for t in inflation if inflation[t] > HIGH_VIF), key=lambda t: -inflation[t])
     if not high:
         return None
@@ -248,7 +246,7 @@ def _collinearity(cases: Cases) -> Finding | None:
     return Finding("collinearity", message, remedy, (10, 11), tuple(high))
 
 
-def _serial(cases: Cases, pattern: Pattern | None, errors: str) -> Finding | None:
+def _serial(fit: Fit, pattern: Pattern | None, errors: str) -> Finding | None:
     if not pattern:
         return None
     message = (
@@ -262,7 +260,7 @@ def _serial(cases: Cases, pattern: Pattern | None, errors: str) -> Finding | Non
         "If the rows are in time order, fit correlated errors with rk.gls. If they come in "
         "groups, add the group to the model or use rk.lmm."
     )
-    if cases.kind == "mixed":
+    if fit.series is not None:
         remedy = (
             "The fitted correlation does not account for all of it. Look for a missing trend or "
             "predictor, or try another structure for the errors."

@@ -1,19 +1,24 @@
 """The table with a row per case."""
 
 import warnings
-from typing import Any
 
 import pandas as pd
 
 from regkit.common.messages import rows_named
 from regkit.errors import RegkitWarning
-from regkit.models.fit import design_of, is_glm, solution_of
+from regkit.models.fit import (
+    Results,
+    independent_fit,
+)
 
 MEASURES = ("fitted", "residual", "leverage", "standardized", "studentized", "cooks", "dffits")
 
 
-def influence(fit: Any, *, dfbetas: bool = False, covratio: bool = False) -> pd.DataFrame:
+def influence(fit: Results, *, dfbetas: bool = False, covratio: bool = False) -> pd.DataFrame:
     """Residuals, leverage and influence of each case used in a fit.
+
+    Leverage h is the diagonal of X (X'X)⁻¹ X'. The standardized residual is r = e / (σ √(1 - h)),
+    and with k coefficients Cook's distance is r² h / (k (1 - h)).
 
     Parameters
     ----------
@@ -32,6 +37,14 @@ def influence(fit: Any, *, dfbetas: bool = False, covratio: bool = False) -> pd.
         deviance residual, and ``pearson`` is added. Where a measure is undefined it is NaN,
         and a warning gives the reason.
 
+    See Also
+    --------
+    diagnose, plots.diagnostics
+
+    References
+    ----------
+    Belsley, Kuh and Welsch (1980), Regression Diagnostics; as cited by R's ``?influence.measures``.
+
     Examples
     --------
     >>> import regkit as rk
@@ -39,13 +52,14 @@ def influence(fit: Any, *, dfbetas: bool = False, covratio: bool = False) -> pd.
     >>> rk.influence(fit)["leverage"].round(2).tolist()
     [0.7, 0.3, 0.3, 0.7]
     """
-    design, solution = design_of(fit), solution_of(fit)
-    names = [*MEASURES, *["pearson"] * is_glm(fit), *["covratio"] * covratio]
+    model = independent_fit(fit, "influence")
+    design, solution = model.design, model.solution
+    names = [*MEASURES, *["pearson"] * (model.dispersion is not None), *["covratio"] * covratio]
     table = {name: getattr(solution, name) for name in names}
     if dfbetas:
         table |= {f"dfbetas[{design.columns[j]}]": solution.dfbetas[:, j] for j in solution.kept}
     reason = None
-    if not is_glm(fit) and solution.is_perfect:
+    if model.is_perfect:
         reason = "The fit is perfect, so the residuals have no scale and influence is NaN."
     elif (alone := solution.leverage == 1).any():
         reason = (

@@ -3,23 +3,29 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 from regkit.common.arguments import check_choice, check_count, check_level
 from regkit.common.display import Summarized
 from regkit.common.progress_line import progress
 from regkit.errors import InputError, RegkitWarning
-from regkit.models.covariance import LEVERAGE_POWERS, require_errors
-from regkit.models.fit import least_squares_design, solution_of
+from regkit.models.covariance import LEVERAGE_POWERS
+from regkit.models.fit import (
+    Results,
+    linear_fit,
+)
 from regkit.models.least_squares import LEAST_INFORMATION, LeastSquares
 
 MOST_RESAMPLES = 1_000_000
 BLOCK_NUMBERS = 2**18
 MOST_STORED_PRODUCTS = 2**22
+Method = Literal["cases", "residuals"]
+Kind = Literal["percentile", "bca"]
 
 
 @dataclass(repr=False)
@@ -39,8 +45,8 @@ class Bootstrap(Summarized):
     estimate: pd.Series
     draws: pd.DataFrame
     acceleration: np.ndarray
-    method: str
-    kind: str
+    method: Method
+    kind: Kind
     level: float
     failed: int
 
@@ -53,10 +59,10 @@ class Bootstrap(Summarized):
         columns = {"estimate": self.estimate, "bias": self.draws.mean() - self.estimate}
         return pd.DataFrame({**columns, "se": self.se}).join(self.interval())
 
-    def interval(self, kind: str | None = None, level: float | None = None) -> pd.DataFrame:
+    def interval(self, kind: Kind | None = None, level: float | None = None) -> pd.DataFrame:
         """`lower` and `upper` for another kind ("percentile" or "bca") or level of interval."""
         kind, level = kind or self.kind, self.level if level is None else level
-        check_choice("interval", kind, ["percentile", "bca"])
+        check_choice("interval", kind, get_args(Kind))
         check_level(level)
         draws, count = np.sort(self.draws.to_numpy(), axis=0), len(self.draws)
         z = np.tile(special.ndtri([(1 - level) / 2, (1 + level) / 2]), (draws.shape[1], 1))
@@ -80,15 +86,18 @@ class Bootstrap(Summarized):
 
 
 def bootstrap(
-    fit: Any,
-    resamples: Any = 2000,
+    fit: Results,
+    resamples: int | ArrayLike = 2000,
     *,
-    method: str = "cases",
-    interval: str = "bca",
+    method: Method = "cases",
+    interval: Kind = "bca",
     level: float = 0.95,
     seed: int | None = 0,
 ) -> Bootstrap:
     """Refit a linear model to resamples, for standard errors and intervals.
+
+    The standard error is the draws' standard deviation. A BCa limit is their quantile at Φ(z₀ + (z₀
+    + z) / (1 - a (z₀ + z))), where z₀ corrects for bias and a for skewness.
 
     Parameters
     ----------
@@ -109,6 +118,15 @@ def bootstrap(
     Bootstrap
         With `table`, `draws`, `se` and ``interval(kind, level)``.
 
+    See Also
+    --------
+    coefficients, cross_validate
+
+    References
+    ----------
+    Davison and Hinkley (1997), Bootstrap Methods and Their Application, chapter 5; as cited by R's
+    ``?boot::boot.ci``.
+
     Examples
     --------
     >>> import regkit as rk
@@ -116,18 +134,17 @@ def bootstrap(
     >>> print(result.se["speed"].round(1))
     0.4
     """
-    check_choice("method", method, ["cases", "residuals"])
-    check_choice("interval", interval, ["percentile", "bca"])
+    check_choice("method", method, get_args(Method))
+    check_choice("interval", interval, get_args(Kind))
     check_level(level)
-    design = least_squares_design(fit, "bootstrap")
+    model = linear_fit(fit, "bootstrap")
     if np.ndim(resamples) == 0:
-        require_errors(
-            fit,
+        model.require_errors(
             ("classical", *LEVERAGE_POWERS),
             "rk.bootstrap resamples independent cases, and so",
             "Read its intervals with rk.coefficients.",
         )
-    solution = solution_of(fit)
+    design, solution = model.design, model.solution
     resampler = Resampler(solution)
     refit = resampler.cases if method == "cases" else resampler.residuals
     count, blocks = _resample_blocks(resamples, solution.n, solution.rank, seed)

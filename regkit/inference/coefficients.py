@@ -1,25 +1,26 @@
 """The tables with a row per coefficient and a row per model."""
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from regkit.common.arguments import check_choice, check_level
-from regkit.errors import InputError
-from regkit.formula.design import Design
-from regkit.models import criteria
+from regkit.errors import InputError, InputTypeError
 from regkit.models.comparability import why_not_comparable
-from regkit.models.covariance import Sandwich, f_tail, sandwich_of
-from regkit.models.fit import design_of, is_glm, is_mixed, solution_of
-from regkit.models.glm import null_solution
-from regkit.models.irls import GlmSolution
-from regkit.models.least_squares import PERFECT, LeastSquares
+from regkit.models.covariance import Errors, f_tail
+from regkit.models.fit import (
+    Fit,
+    Results,
+    as_fit,
+)
 
 
-def coefficients(fit: Any, level: float = 0.95, errors: str | None = None) -> pd.DataFrame:
+def coefficients(fit: Results, level: float = 0.95, errors: Errors | None = None) -> pd.DataFrame:
     """Each coefficient with its standard error, test and confidence interval.
+
+    The statistic is estimate / se, and the interval is estimate ± t se. For a linear fit, se² is
+    the diagonal of σ² (X'WX)⁻¹.
 
     Parameters
     ----------
@@ -36,6 +37,14 @@ def coefficients(fit: Any, level: float = 0.95, errors: str | None = None) -> pd
         ``estimate, se, statistic, p, lower, upper``, in formula order; NaN for an aliased
         column. A logistic fit has Wald z tests and, with classical errors, profile intervals.
 
+    See Also
+    --------
+    anova, bootstrap, log_effects
+
+    References
+    ----------
+    R's ``?summary.lm`` and ``?sandwich::vcovHC``.
+
     Examples
     --------
     >>> import regkit as rk
@@ -46,32 +55,26 @@ def coefficients(fit: Any, level: float = 0.95, errors: str | None = None) -> pd
     x               2.2  0.42
     """
     check_level(level)
-    if is_mixed(fit):
-        check_choice("errors, for a GLS or mixed fit,", errors or "classical", ["classical"])
-        return fit.coefficient_table(level)
-    design, solution = design_of(fit), solution_of(fit)
-    if sandwich := sandwich_of(fit, errors):
-        se, df = sandwich.se, sandwich.t_df
-        margin = sandwich.quantile(level) * se
-        lower, upper = solution.coef - margin, solution.coef + margin
-    else:
-        se, df = solution.se, np.inf if is_glm(fit) else solution.df
-        lower, upper = solution.coef_intervals(level)
-    # A perfect fit leaves only rounding error to test against.
-    testable = is_glm(fit) or not solution.is_perfect
+    check_choice("errors", "classical" if errors is None else errors, get_args(Errors))
+    model = as_fit(fit)
+    design, (se, df, lower, upper) = model.design, model.uncertainty(level, errors)
     with np.errstate(divide="ignore", invalid="ignore"):
-        statistic = np.where(testable, solution.coef / se, np.nan)
+        # A perfect fit leaves only rounding error to test against.
+        statistic = np.where(model.is_perfect, np.nan, model.coef / se)
     p = f_tail(statistic**2, 1, df)
     order = [0] * design.has_intercept + [j for term in design.terms.values() for j in term]
     return pd.DataFrame(
-        np.column_stack([solution.coef, se, statistic, p, lower, upper])[order],
+        np.column_stack([model.coef, se, statistic, p, lower, upper])[order],
         index=[design.columns[j] for j in order],
         columns=["estimate", "se", "statistic", "p", "lower", "upper"],
     )
 
 
-def model_table(*fits: Any) -> pd.DataFrame:
+def model_table(*fits: Results) -> pd.DataFrame:
     """Summarise fits side by side.
+
+    With k parameters, AIC = 2k - 2 loglik, BIC = k log(n) - 2 loglik, and AICc = AIC + 2k (k + 1) /
+    (n - k - 1). By REML, n is less the number of coefficients.
 
     Parameters
     ----------
@@ -88,6 +91,15 @@ def model_table(*fits: Any) -> pd.DataFrame:
         of squares), ``loglik, aic, aicc, bic``, which equal R's ``logLik``, ``AIC`` and ``BIC``.
         If a fit has sandwich errors, its ``F`` or ``chi2`` is Wald's, with those errors.
 
+    See Also
+    --------
+    anova, best_subsets
+
+    References
+    ----------
+    Sakamoto, Ishiguro and Kitagawa (1986), Akaike Information Criterion Statistics; as cited by R's
+    ``?AIC``.
+
     Examples
     --------
     >>> import regkit as rk
@@ -97,78 +109,18 @@ def model_table(*fits: Any) -> pd.DataFrame:
     y ~ x  4   2  0.931
     """
     if not fits:
-        raise InputError("Give model_table at least one fit.")
-    for other in fits[1:]:
-        if reason := why_not_comparable(fits[0], other, any_order=True):
+        raise InputTypeError("Give model_table at least one fit.")
+    models = [as_fit(fit) for fit in fits]
+    for other in models[1:]:
+        if reason := why_not_comparable(models[0], other, any_order=True):
             raise InputError(
                 f"These fits are not comparable. {reason} To describe each one without comparing "
                 "them, call rk.model_table on each alone."
             )
-    rows = [dict(fit.model_row()) if is_mixed(fit) else _model_row(fit) for fit in fits]
-    labels = [
-        getattr(fit, "formula", i) if is_mixed(fit) else design_of(fit).formula
-        for i, fit in enumerate(fits)
-    ]
-    return pd.DataFrame(rows, index=labels)
+    return pd.DataFrame(map(_row, models), index=[model.formula for model in models])
 
 
-def _model_row(fit: Any) -> dict[str, Any]:
-    design, solution = design_of(fit), solution_of(fit)
-    generalized, sandwich = is_glm(fit), sandwich_of(fit)
-    parameters = solution.rank + (not generalized)
-    loglik = np.inf if not generalized and solution.is_perfect else solution.loglik
-    aic = -2 * float(loglik) + 2 * parameters
-    return {
-        "n": solution.n,
-        "dropped": len(design.dropped),
-        "df": solution.df,
-        **(_deviance_summary if generalized else _variance_summary)(design, solution, sandwich),
-        "loglik": loglik,
-        "aic": aic,
-        "aicc": aic + float(criteria.small_sample_penalty(solution.n, parameters)),
-        "bic": -2 * loglik + np.log(solution.n) * parameters,
-    }
-
-
-def _overall_wald(design: Design, sandwich: Sandwich) -> float:
-    return sandwich.wald(design.X[:, : int(design.has_intercept)], design.X)
-
-
-def _variance_summary(
-    design: Design, solution: LeastSquares, sandwich: Sandwich | None
-) -> dict[str, Any]:
-    effects = solution.effects[int(design.has_intercept) :]
-    explained, rss, df = effects @ effects, np.float64(solution.rss), len(effects)
-    if solution.is_perfect:
-        rss = np.float64(0)
-        if explained <= PERFECT**2 * (solution.effects @ solution.effects):
-            explained = np.nan  # There is no variation to explain, only rounding error.
-    with np.errstate(divide="ignore", invalid="ignore"):
-        total, variance = explained + rss, rss / solution.df
-        chi2 = _overall_wald(design, sandwich) if sandwich and rss else explained / variance
-        r2, F = explained / total, np.divide(chi2, df)
-    return {
-        "sigma": variance**0.5,
-        "r2": r2,
-        "adj_r2": criteria.adj_r2(rss, solution.n, solution.rank, total, design.has_intercept),
-        "F": F,
-        "p": float(f_tail(F, df, sandwich.df if sandwich else solution.df)),
-        "deviance": rss,
-    }
-
-
-def _deviance_summary(
-    design: Design, solution: GlmSolution, sandwich: Sandwich | None
-) -> dict[str, Any]:
-    null = null_solution(design, solution)
-    fall, df = max(null.deviance - solution.deviance, 0), null.df - solution.df
-    chi2 = _overall_wald(design, sandwich) if sandwich else fall
-    constant = design.has_intercept and np.ptp(design.y) == 0
-    return {
-        "r2": np.nan if constant or not null.deviance else fall / null.deviance,
-        "chi2": chi2,
-        "p": chdtrc(df, chi2) if df else np.nan,
-        "deviance": solution.deviance,
-        "null_deviance": null.deviance,
-        "pearson": solution.pearson @ solution.pearson,
-    }
+def _row(fit: Fit) -> dict[str, Any]:
+    n = len(fit.design.y)
+    counts = {"n": n, "dropped": len(fit.design.dropped), "df": n - fit.rank}
+    return counts | fit.statistics() | fit.information()

@@ -1,18 +1,21 @@
 """Coefficients on log scales, read as percentage changes."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.inference.coefficients import coefficients
-from regkit.models.fit import design_of, family_of, is_glm, is_mixed
+from regkit.models.fit import (
+    Results,
+    as_fit,
+)
 
 
-def log_effects(fit: Any, level: float = 0.95, *, percent: float = 1.0) -> pd.DataFrame:
+def log_effects(fit: Results, level: float = 0.95, *, percent: float = 1.0) -> pd.DataFrame:
     """Say what each coefficient means for the response, exactly, when logs are involved.
+
+    If a column rises by d, log(y) rises by b d, and so y rises by 100 (exp(b d) - 1) percent.
 
     Parameters
     ----------
@@ -32,6 +35,14 @@ def log_effects(fit: Any, level: float = 0.95, *, percent: float = 1.0) -> pd.Da
         ``ratio`` is then the same effect as a multiplier. A predictor that occurs in several
         terms has no single effect, and gets NaN.
 
+    See Also
+    --------
+    coefficients, boxcox
+
+    References
+    ----------
+    R's ``?predict.glm``, for the scales of the link and the response.
+
     Examples
     --------
     >>> import regkit as rk
@@ -40,12 +51,12 @@ def log_effects(fit: Any, level: float = 0.95, *, percent: float = 1.0) -> pd.Da
       change  effect           unit
     x     +1    50.0  % of median y
     """
-    design = fit.design if is_mixed(fit) else design_of(fit)
+    design = (model := as_fit(fit)).design
     if not percent > -100:
         raise InputError(f"percent must be above -100, such as 10, not {percent!r}.")
     logged = design.outcome.logarithm
-    if not is_mixed(fit) and is_glm(fit):
-        scale, unit = 1.0, "% of odds" if family_of(fit) == "binomial" else "% of mean"
+    if model.ratio_of:
+        scale, unit = 1.0, f"% of {model.ratio_of}"
     elif logged:
         scale, unit = np.log(logged[1]), f"% of median {logged[0]}"
     elif any(part.logarithm for parts in design.parts.values() for part in parts):

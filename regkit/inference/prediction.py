@@ -1,26 +1,29 @@
 """Fitted means and new cases, with intervals."""
 
-from typing import Any
+from typing import Any, get_args
 
-import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_level
-from regkit.errors import InputError
-from regkit.models.covariance import sandwich_of
-from regkit.models.fit import design_of, is_glm, is_mixed, solution_of
-from regkit.models.lm import prediction_weights
-from regkit.models.results import new_rows
+from regkit.models.fit import (
+    Interval,
+    Results,
+    Weights,
+    as_fit,
+)
 
 
 def predict(
-    fit: Any,
+    fit: Results,
     new: Any = None,
-    interval: str = "confidence",
+    interval: Interval = "confidence",
     level: float = 0.95,
-    weights: Any = None,
+    weights: Weights = None,
 ) -> pd.DataFrame:
     """Predict the response, with an interval for its mean or for a new case.
+
+    The interval is x'b ± t √(x'Vx), where V is the covariance of b. For a new case of weight w, σ²
+    / w is added under the root.
 
     Parameters
     ----------
@@ -39,6 +42,14 @@ def predict(
         ``fit, lower, upper``, on the scale of the formula's left side; for a logistic fit,
         probabilities. If the fit has sandwich errors, they give the uncertainty of the mean.
 
+    See Also
+    --------
+    plots.fit, coefficients
+
+    References
+    ----------
+    R's ``?predict.lm``.
+
     Examples
     --------
     >>> import regkit as rk
@@ -47,34 +58,6 @@ def predict(
        fit  lower  upper
     0  6.0   3.96   8.04
     """
-    check_choice("interval", interval, ["confidence", "prediction"])
+    check_choice("interval", interval, get_args(Interval))
     check_level(level)
-    if is_mixed(fit):
-        check_choice("interval, for a GLS or mixed fit,", interval, ["confidence"])
-        return fit.predict(new, level=level)
-    design, solution = design_of(fit), solution_of(fit)
-    X, index = (design.X, design.index) if new is None else new_rows(design, solution, new)
-    if interval == "confidence":
-        weights = np.inf  # A mean has no error of its own.
-    elif is_glm(fit):
-        raise InputError(
-            "A prediction interval needs a linear fit. For the probability or the mean count, "
-            "use interval='confidence'."
-        )
-    else:
-        if new is None and weights is None:
-            weights = design.weights
-        table = design.data if new is None else design.new_table(new)
-        weights = prediction_weights(design, weights, table)
-    if sandwich := sandwich_of(fit):
-        center = X[:, solution.kept] @ solution.coef[solution.kept]
-        variance = sandwich.variance(X) + sandwich.error_variance / weights
-        margin = sandwich.quantile(level) * np.sqrt(variance)
-        columns = [center, center - margin, center + margin]
-        if is_glm(fit):
-            columns = [solution.family.mean(eta) for eta in columns]
-    elif is_glm(fit):
-        columns = solution.intervals(X, level=level)
-    else:
-        columns = solution.intervals(X, interval, level, weights)
-    return pd.DataFrame(dict(zip(("fit", "lower", "upper"), columns, strict=True)), index=index)
+    return as_fit(fit).predict(new, interval, level, weights)

@@ -1,32 +1,175 @@
-"""Describe a fit made by ``statsmodels.formula.api`` as a `Design`."""
+"""All use of statsmodels' private or undocumented parts: in reading its fits, and in making ours.
 
+When a new statsmodels breaks regkit, look here. Nothing is written onto a user's model.
+"""
+
+import copy
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from keyword import iskeyword
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 from formulaic.errors import DataMismatchWarning
+from statsmodels.base.data import PandasData
+from statsmodels.base.model import Results
+from statsmodels.discrete import discrete_model
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import WLS
 
-from regkit.common.messages import rows_named
-from regkit.errors import InputError, RegkitError
-from regkit.formula.design import Design, as_table
+from regkit.common.messages import listing, rows_named
+from regkit.errors import InputError, InputTypeError, RegkitError
+from regkit.formula.design import Design, as_table, build_design
 from regkit.formula.encoding import refuse_summaries, same_alone, with_gaps
 from regkit.formula.parsing import Variable, read_fitted_terms
 from regkit.formula.variables import evaluate, pick_columns
+from regkit.models.covariance import LEVERAGE_POWERS
+from regkit.models.estimability import Solution, aliasing_note, new_rows, solve_glm
+from regkit.models.families import FAMILIES, Family
+from regkit.models.least_squares import LeastSquares, least_squares, spans
+
+# What has been read from statsmodels' own models. An entry goes when its model does.
+_SOLVED: WeakKeyDictionary[Any, tuple[Design, Solution]] = WeakKeyDictionary()
 
 
-def adopt(fit: Any, family: str) -> Design:
-    """The design of a statsmodels fit, which keeps its own columns and their names."""
+def solved(results: Any) -> tuple[Design, Solution]:
+    """The design and the solution behind statsmodels results, whether or not regkit made them."""
+    # Asked for params, statsmodels' wrapper would build a Series each time.
+    results = getattr(results, "_results", results)
+    family, model = _family(results), results.model
+    # regkit solves the model afresh, and would silently lose these options.
+    if type(results).__name__.startswith(("Regularized", "L1")) or hasattr(results, "constraints"):
+        raise InputError("Penalised and constrained fits are not supported. Use .fit().")
+    if family and results.scale != 1:
+        raise InputError(
+            "Fits with an estimated dispersion are not supported: read their own .summary(). "
+            "Or fit without scale=, and use rk.coefficients(fit, errors='HC3')."
+        )
+    if _is_ours(model):
+        return model.design, model.solution
+    if model not in _SOLVED:
+        if any(getattr(model, name, None) is not None for name in ("offset", "exposure")):
+            raise InputError("Fits with an offset or an exposure are not supported.")
+        if isinstance(model, GLM) and not family and (model.freq_weights != 1).any():
+            raise InputError("Frequency weights are not supported. Repeat the rows instead.")
+        if np.ndim(model.endog) > 1:
+            raise InputError("This fit has several responses. Fit one at a time.")
+        # A copy codes new rows, as the entry would keep the model itself alive for ever.
+        twin = Results(copy.copy(model), results.params)
+        design = _from_formula(twin) if _has_formula(model) else _from_arrays(model)
+        X, y, weights = design.X, design.y, design.weights
+        _SOLVED[model] = (
+            design,
+            solve_glm(design, family) if family else least_squares(X, y, weights),
+        )
+    return _SOLVED[model]
+
+
+def _family(results: Any) -> Family | None:
+    """None for least squares. Any kind of fit that regkit cannot read is refused."""
+    model: Any = getattr(results, "model", results) if hasattr(results, "params") else results
+    names, what = ("", ""), f"a {type(model).__name__}"
+    if model is results:
+        if hasattr(type(model), "predict") and hasattr(model, "curve"):
+            what = "a smoother, which has its own .fitted, .resid and .predict(new)"
+        elif hasattr(model, "fit") and hasattr(model, "exog"):
+            what = "a model that is not yet fitted: call its .fit()"
+        model = None
+    elif isinstance(model, GLM):
+        names = type(model.family).__name__, type(model.family.link).__name__
+        what = f"a {names[0]} model with the {names[1]} link"
+    elif hasattr(model, "exog_re"):
+        what = "statsmodels' MixedLM. Fit the model with rk.lmm('y ~ x + (1 | group)', data)"
+    if isinstance(model, WLS) or names == ("Gaussian", "Identity"):
+        return None
+    for family in FAMILIES.values():
+        discrete = getattr(discrete_model, family.in_statsmodels[2], ())
+        if names == family.in_statsmodels[:2] or isinstance(model, discrete):
+            return family
+    raise InputTypeError(f"This needs a fit such as rk.lm or rk.glm returns, not {what}.")
+
+
+def errors_of(results: Any, has_sigma: bool) -> str:
+    """The kind of standard errors that a fit was made with, such as "classical" or "HC3"."""
+    if (kind := getattr(results, "cov_type", "nonrobust")) != "nonrobust":
+        return kind.upper() if kind.upper() in (*LEVERAGE_POWERS, "HAC") else kind
+    fixed = has_sigma and isinstance(getattr(results.model, "scaletype", None), float)
+    return "fixed scale" if fixed else "classical"
+
+
+def carried_covariance(results: Any, linear: LeastSquares) -> np.ndarray:
+    """The covariance that a fit was made with, for the coefficients of `linear.basis`."""
+    model, to_basis = results.model, linear.r
+    if not _is_ours(model):  # It keeps aliased columns, and its own order.
+        to_basis = linear.coordinates(model.exog[_weights(model) > 0])
+    return to_basis @ np.asarray(results.cov_params()) @ to_basis.T
+
+
+def inference_df(results: Any) -> float:
+    """The residual degrees of freedom or, with clusters, one less than their number."""
+    return getattr(results, "df_resid_inference", solved(results)[1].df)
+
+
+def with_errors_of(given: Any, kind: str, other: Any) -> Any:
+    """`other` fitted again with the standard errors of `given`, which are of this `kind`."""
+    recorded = ("description", "use_t", "adjust_df", "scaling_factor")
+    options = {key: value for key, value in given.cov_kwds.items() if key not in recorded}
+    if kind.startswith("fixed"):
+        options = {"scale": given.scale}
+    elif kind not in (*LEVERAGE_POWERS, "HAC"):
+        options["df_correction"] = given.cov_kwds["adjust_df"]
+    return other.model.fit(cov_type=kind, cov_kwds=options, use_t=given.use_t)
+
+
+def named_columns(results: Any, design: Design, new: Any) -> Any:
+    """A fit to arrays may be given new rows as an array, laid out as its X was."""
+    if _has_formula(results.model) or not isinstance(new, np.ndarray | list):
+        return new
+    names = design.data.columns[1:]
+    rows = np.reshape(new, (-1, 1)) if np.ndim(new) < 2 == len(names) + 1 else np.atleast_2d(new)
+    if rows.shape[1:] != (len(names),):
+        raise InputError(f"Each new row needs the fit's {len(names)} columns: {listing(names)}.")
+    return pd.DataFrame(rows, columns=names)
+
+
+def _is_ours(model: Any) -> bool:
+    return isinstance(model.data, FormulaData)
+
+
+def _has_formula(model: Any) -> bool:
+    return getattr(model, "formula", None) is not None
+
+
+def _from_arrays(model: Any) -> Design:
+    """A fit without a formula has a term for each column, but for a column of ones."""
+    response = model.endog_names if isinstance(model.endog_names, str) else "y"
+    given = pd.Series([response, *model.exog_names]).astype(str).str.replace("`", "'")
+    repeats = given.groupby(given).cumcount()
+    names = given.where(repeats == 0, given + "." + repeats.astype(str)).tolist()
+    missing, weights = getattr(model.data, "missing_row_idx", []), _weights(model)
+    rows = np.delete(np.arange(len(weights) + len(missing)), missing)
+    labels = rows if model.data.row_labels is None else model.data.row_labels
+    table = pd.DataFrame(np.column_stack([model.endog, model.exog]), labels, names, float)
+    constant = [names[1 + j] for j in np.flatnonzero((model.exog == 1).all(axis=0))[:1]]
+    y, *terms = (
+        n if n.isidentifier() and not iskeyword(n) else f"`{n}`" for n in names if n not in constant
+    )
+    formula = f"{y} ~ {' + '.join(terms) or 1}{'' if constant else ' - 1'}"
+    design = build_design(formula, table, None if (weights == 1).all() else weights)
+    return replace(
+        design,
+        columns=constant + design.columns[len(constant) :],
+        dropped=pd.Index(missing, dtype=int).append(design.dropped),
+        positions=rows[design.positions],
+    )
+
+
+def _from_formula(fit: Any) -> Design:
+    """The design keeps statsmodels' own columns and their names."""
     model = fit.model
-    spec = getattr(model.data, "model_spec", None)
-    if spec is None:
-        raise InputError("This fit has no formula. Make it with rk.lm, rk.glm or smf.ols.")
-    if any(getattr(model, name, None) is not None for name in ("offset", "exposure")):
-        raise InputError("Fits with an offset or an exposure are not supported.")
-    weights = _weights(model, family)
+    spec, weights = model.data.model_spec, _weights(model)
     positive = weights > 0
     frame = model.data.frame
     frame = frame if isinstance(frame, pd.DataFrame) else as_table(frame)
@@ -64,13 +207,11 @@ def adopt(fit: Any, family: str) -> Design:
     return design
 
 
-def _weights(model: Any, family: str) -> np.ndarray:
+def _weights(model: Any) -> np.ndarray:
     if isinstance(model, WLS):
         return np.asarray(model.weights, dtype=float)
     if not isinstance(model, GLM):
         return np.ones(len(model.endog))
-    if (model.freq_weights != 1).any() and family == "gaussian":
-        raise InputError("Frequency weights are not supported. Repeat the rows instead.")
     return np.asarray(model.iweights * model.n_trials, dtype=float)
 
 
@@ -166,3 +307,78 @@ class _Encoder:
                 "new data. Correct or leave out those rows."
             )
         return X
+
+
+class FormulaData(PandasData):
+    """Redirects the statsmodels functions that test terms, such as ``anova_lm`` of one fit."""
+
+    @property
+    def model_spec(self) -> None:
+        raise InputError(
+            "This part of statsmodels cannot read the formula of rk.lm or rk.glm. To test terms, "
+            "use rk.anova(fit); to predict, rk.predict(fit, new)."
+        )
+
+
+def attach(model: Any, design: Design, solution: Solution) -> None:
+    """Give a statsmodels model its formula, and the degrees of freedom that QR found."""
+    model.design, model.solution = design, solution
+    model.data.__class__ = FormulaData
+    model.formula, model.data.frame = design.formula, design.data
+    model.df_model = float(solution.rank - design.has_intercept)
+    model.df_resid = float(solution.df)
+
+
+class FormulaResults:
+    """Makes a statsmodels result read new data through its `Design`, and adds regkit's notes."""
+
+    model: Any
+
+    def rows_to_predict(self, exog: Any, transform: bool = True) -> tuple[Any, Any]:
+        """The kept columns of the model matrix, and the labels of its rows."""
+        if exog is None or not transform:
+            return super()._transform_predict_exog(exog, False)  # type: ignore[misc]
+        design, solution = self.model.design, self.model.solution
+        table = design.new_table(exog)
+        return new_rows(design, solution, table)[:, solution.kept], table.index
+
+    def contains(self, restricted: Any) -> bool:
+        """Whether a linear fit is nested in this. statsmodels' answer depends on the units."""
+        ours, theirs = self.model, restricted.model
+        return bool(
+            np.array_equal(ours.wendog, theirs.wendog)
+            and theirs.df_resid > ours.df_resid
+            and spans(ours.wexog, theirs.wexog)
+        )
+
+    _transform_predict_exog, _is_nested = rows_to_predict, contains
+
+    def _notes(self) -> list[str]:
+        design = self.model.design
+        notes = [aliasing_note(design, self.model.solution)]
+        if count := len(design.dropped):
+            notes.append(f"Rows left out for a missing value or zero weight: {count}.")
+        return [note for note in notes if note]
+
+    def summary(self, *args: Any, **kwargs: Any) -> Any:
+        """The statsmodels summary, with notes on what was left out."""
+        summary = super().summary(*args, **kwargs)  # type: ignore[misc]
+        if notes := self._notes():
+            summary.add_extra_txt([*filter(None, [summary.extra_txt]), *notes])
+        return summary
+
+
+def influence_with(results: Any, solution: LeastSquares) -> Any:
+    """Left to itself, statsmodels refits once a case, and gives rounding noise at leverage 1."""
+    from statsmodels.stats.outliers_influence import OLSInfluence  # Slow to import.
+
+    influence = OLSInfluence(results)
+    influence._cache = {
+        "hat_matrix_diag": solution.leverage,
+        "resid_studentized_internal": solution.standardized,
+        "resid_studentized_external": solution.studentized,
+        "sigma2_not_obsi": solution.deleted_sigma**2,
+        "dfbetas": solution.dfbetas[:, solution.kept],
+        "cov_ratio": solution.covratio,
+    }
+    return influence

@@ -1,26 +1,23 @@
-"""The covariance that a fit's tests and intervals use, when it is not the classical one."""
+"""The covariance that a fit's tests and intervals use: classical, or a sandwich."""
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.linalg import null_space, pinvh
 from scipy.special import chdtrc, fdtrc, ndtri, stdtrit
 
-from regkit.common.arguments import check_choice
-from regkit.common.messages import rows_named
-from regkit.errors import InputError, RegkitWarning
-from regkit.models.fit import LEVERAGE_POWERS, design_of, errors_of, is_glm, solution_of
-from regkit.models.fit import require_errors as require_errors
-from regkit.models.fit import with_errors_of as with_errors_of
+from regkit.errors import RegkitWarning
 from regkit.models.least_squares import LeastSquares, least_squares
 
+Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3"]
+LEVERAGE_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 _SINGULAR = 1e-11  # A share of the total variance that is no more than rounding error.
 
 
 @dataclass(frozen=True)
-class Sandwich:
+class Covariance:
     """A covariance of `linear.effects`, the coefficients of an orthonormal basis.
 
     In that basis, neither the units of the columns nor their collinearity costs digits.
@@ -28,7 +25,7 @@ class Sandwich:
 
     kind: str
     linear: LeastSquares  # For a logistic fit, the working problem.
-    matrix: np.ndarray
+    sandwich: Any  # A matrix; or None for the classical covariance, a multiple of the identity.
     df: float  # Of F's denominator. Infinite for chi-squared.
     t_df: float  # Of t. Infinite for z.
     error_variance: float  # Of a new case with weight 1.
@@ -36,21 +33,25 @@ class Sandwich:
     @property
     def se(self) -> np.ndarray:
         """Of the coefficients; NaN for an aliased one."""
-        rows = np.eye(len(self.linear.coef))
-        return np.where(np.isnan(self.linear.coef), np.nan, self.variance(rows) ** 0.5)
+        se = np.full(len(self.linear.coef), np.nan)
+        se[self.linear.kept] = self.variance(np.eye(self.linear.rank)) ** 0.5
+        return se
+
+    @property
+    def of_coefficients(self) -> np.ndarray:
+        """The sandwich as a covariance matrix of the kept coefficients."""
+        return self.linear.r_inverse @ self.sandwich @ self.linear.r_inverse.T
 
     def variance(self, X: np.ndarray) -> np.ndarray:
-        """Of the linear predictor at these rows of a model matrix."""
-        scores = X[:, self.linear.kept] @ self.linear.r_inverse
-        variance = np.einsum("ij,ij->i", scores @ self.matrix, scores)
+        """Of the linear predictor at these rows of the kept columns."""
+        scores = X @ self.linear.r_inverse
+        lengths = np.einsum("ij,ij->i", scores, scores)
+        if self.sandwich is None:
+            return self.error_variance * lengths
+        variance = np.einsum("ij,ij->i", scores @ self.sandwich, scores)
         # Clustering in two ways can estimate a negative variance.
-        noise = _SINGULAR * self.matrix.trace() * np.einsum("ij,ij->i", scores, scores)
+        noise = _SINGULAR * self.sandwich.trace() * lengths
         return np.where(variance < -noise, np.nan, np.abs(variance))
-
-    def quantile(self, level: float) -> float:
-        """The multiple of a standard error in a two-sided interval."""
-        share = (1 + level) / 2
-        return float(ndtri(share) if np.isinf(self.t_df) else stdtrit(self.t_df, share))
 
     def wald(self, small: np.ndarray, large: np.ndarray, adjusted: bool = False) -> float:
         """Wald's chi-squared for what the columns `large` add to the columns `small`.
@@ -58,7 +59,7 @@ class Sandwich:
         Both lie in the model. With `adjusted`, the rest of the model is taken to be zero,
         as in the type II tests of R's ``car::Anova``.
         """
-        if not np.isfinite(self.matrix).all():
+        if not np.isfinite(self.sandwich).all():
             return np.nan
         inner, outer = (
             least_squares(self.linear.coordinates(X), self.linear.effects).basis
@@ -68,12 +69,12 @@ class Sandwich:
         if not added:
             return 0.0
         tested = np.linalg.svd(outer - inner @ (inner.T @ outer))[0][:, :added]
-        noise = _SINGULAR * self.matrix.trace()
+        noise = _SINGULAR * self.sandwich.trace()
         if adjusted and outer.shape[1] < len(outer):
             rest = null_space(outer.T)
-            inverse = pinvh(rest.T @ self.matrix @ rest, atol=noise)
-            tested = tested - rest @ inverse @ rest.T @ self.matrix @ tested
-        spread = tested.T @ self.matrix @ tested
+            inverse = pinvh(rest.T @ self.sandwich @ rest, atol=noise)
+            tested = tested - rest @ inverse @ rest.T @ self.sandwich @ tested
+        spread = tested.T @ self.sandwich @ tested
         if np.linalg.eigvalsh(spread)[0] <= noise:
             warnings.warn(
                 f"The {self.kind} covariance cannot test {added} coefficients at once, so that "
@@ -91,38 +92,12 @@ def f_tail(F: Any, df: Any, df_error: Any) -> Any:
     return np.where(np.isinf(df_error), chdtrc(df, np.multiply(F, df)), fdtrc(df, df_error, F))
 
 
-def sandwich_of(fit: Any, errors: str | None = None) -> Sandwich | None:
-    """The covariance asked for, or else the one that the fit carries. None means classical."""
-    if errors is not None:
-        check_choice("errors", errors, ["classical", *LEVERAGE_POWERS])
-    kind = errors or errors_of(fit)
-    if kind == "classical":
-        return None
-    solution = solution_of(fit)
-    linear = solution.working if is_glm(fit) else solution
-    df, variance = np.inf if is_glm(fit) else solution.df, solution.sigma**2
-    if kind in LEVERAGE_POWERS:
-        # Computed here, because for a logistic fit statsmodels gives HC0 under all four names.
-        if LEVERAGE_POWERS[kind] and (alone := linear.leverage == 1).any():
-            raise InputError(
-                f"{kind} is undefined, as leverage is 1 in "
-                f"{rows_named(design_of(fit).index[alone])}. Leave out those rows, or use HC1."
-            )
-        matrix = _white(linear, kind)
-    else:
-        carried = np.asarray(fit.cov_params())
-        # statsmodels' own fits keep their aliased columns.
-        to_basis = linear.r if len(carried) == linear.rank else linear.coordinates(linear.X)
-        matrix = to_basis @ carried @ to_basis.T
-        if kind.startswith("fixed"):
-            df, variance = np.inf, fit.scale
-        elif not is_glm(fit):
-            df = getattr(fit, "df_resid_inference", df)  # One less than the number of clusters.
-    # A fit also carries its choice of t or z, which its own summary shows.
-    return Sandwich(kind, linear, matrix, df, df if errors or fit.use_t else np.inf, variance)
+def quantile(level: float, df: Any) -> Any:
+    """The multiple of a standard error in a two-sided interval; z's if `df` is infinite."""
+    return np.where(np.isinf(df), ndtri((1 + level) / 2), stdtrit(df, (1 + level) / 2))
 
 
-def _white(linear: LeastSquares, kind: str) -> np.ndarray:
+def white(linear: LeastSquares, kind: str) -> np.ndarray:
     """White's estimator, or one of its small-sample forms."""
     if not linear.df:
         return np.full((linear.rank, linear.rank), np.nan)

@@ -1,12 +1,9 @@
 """What leaving out each case would change, in closed form."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from regkit.models.least_squares import LeastSquares
 
 
 class CaseDeletion:
@@ -19,8 +16,8 @@ class CaseDeletion:
     rank: int
 
     @property
-    def _linear(self) -> "LeastSquares":
-        """The weighted least squares problem whose hat matrix applies."""
+    def working(self) -> Any:
+        """The `LeastSquares` whose hat matrix applies."""
         raise NotImplementedError
 
     @property
@@ -29,7 +26,7 @@ class CaseDeletion:
 
     @cached_property
     def leverage(self) -> np.ndarray:
-        basis = self._linear.basis
+        basis = self.working.basis
         leverage = np.einsum("ij,ij->i", basis, basis)
         leverage[leverage > 1 - 1e-12] = 1
         return leverage
@@ -46,7 +43,7 @@ class CaseDeletion:
             return np.full(len(squares), np.nan)
         rest = squares.sum() - squares / self._remainder
         # The residuals' rounding error is a share of the response, however small they are.
-        noise = 1e-14 * np.sqrt(squares.sum() * (squares.sum() + np.sum(self._linear.effects**2)))
+        noise = 1e-14 * np.sqrt(squares.sum() * (squares.sum() + np.sum(self.working.effects**2)))
         rest[rest * self._remainder < noise] = 0  # The other cases fit perfectly.
         return np.sqrt(rest / (self.df - 1))
 
@@ -63,7 +60,7 @@ class CaseDeletion:
     @cached_property
     def dfbetas(self) -> np.ndarray:
         """A row per case and a column per coefficient."""
-        linear = self._linear
+        linear = self.working
         change = np.full(linear.X.shape, np.nan)
         change[:, linear.kept] = linear.basis @ linear.r_inverse.T
         scale = self._externally_scaled / np.sqrt(self._remainder)

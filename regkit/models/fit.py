@@ -1,124 +1,32 @@
-"""The arrays and the solution behind a fit, whether regkit or statsmodels made it."""
+"""`Fit`, the one interface to a fitted model, and `as_fit`, which makes one of a user's results.
 
-from dataclasses import dataclass
-from typing import Any, Protocol
+A public function converts its argument once. What differs between kinds of fit is an attribute or
+a method here, or of `MixedFit` in mixed/fit.py.
+"""
 
-from statsmodels.discrete import discrete_model
-from statsmodels.genmod import families
-from statsmodels.genmod.generalized_linear_model import GLM
-from statsmodels.regression.linear_model import WLS
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Literal, Protocol, Self, TypeGuard
 
-from regkit.errors import InputError
-from regkit.formula.design import Design, build_design
-from regkit.models.bridge import adopt
-from regkit.models.glm import solve_glm
-from regkit.models.least_squares import LeastSquares, least_squares
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import chdtrc
 
-LEVERAGE_POWERS = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
+from regkit.common.messages import rows_named
+from regkit.errors import InputError, InputTypeError
+from regkit.formula.design import Design, build_design, read_weights
+from regkit.models import bridge, criteria
+from regkit.models.covariance import LEVERAGE_POWERS, Covariance, Errors, f_tail, quantile, white
+from regkit.models.estimability import new_rows
+from regkit.models.irls import GlmSolution, fit_glm
+from regkit.models.least_squares import PERFECT, LeastSquares, least_squares
+from regkit.models.profile_limits import profile_limits
 
-
-def design_of(fit: Any) -> Design:
-    """The design of a fit from `rk.lm`, `rk.glm` or ``statsmodels.formula.api``."""
-    _require_plain(fit)
-    if not hasattr(fit.model, "design"):
-        fit.model.design = adopt(fit, family_of(fit))
-    return fit.model.design
-
-
-def solution_of(fit: Any) -> Any:
-    """A `LeastSquares` for a linear fit, or else a `GlmSolution`."""
-    design, family = design_of(fit), family_of(fit)
-    if not hasattr(fit.model, "solution"):
-        fit.model.solution = (
-            least_squares(design.X, design.y, design.weights)
-            if family == "gaussian"
-            else solve_glm(design, family)
-        )
-    return fit.model.solution
-
-
-def least_squares_design(fit: Any, method: str) -> Design:
-    """The design of a fit, which must be a least-squares one."""
-    if is_mixed(fit) or not _is_fitted(fit) or is_glm(fit):
-        raise InputError(
-            f"rk.{method} needs a least-squares fit, such as rk.lm('y ~ x', data), "
-            f"not {_described(fit)}."
-        )
-    return design_of(fit)
-
-
-def design_from(formula: Any, data: Any, weights: Any, method: str) -> Design:
-    """The design of a formula with its data, or of a least-squares fit given in their place."""
-    if isinstance(formula, str):
-        return build_design(formula, data, weights)
-    if data is not None or weights is not None:
-        raise InputError(
-            f"rk.{method} takes a formula and then its data, or a fit alone. "
-            "Give other options by name."
-        )
-    return least_squares_design(formula, method)
-
-
-def is_glm(fit: Any) -> bool:
-    """Whether the fit is logistic or Poisson, and not linear."""
-    return family_of(fit) != "gaussian"
-
-
-def is_mixed(fit: Any) -> bool:
-    """Whether the fit is from `rk.gls` or `rk.lmm`, which make their own tables."""
-    return hasattr(type(fit), "coefficient_table")
-
-
-def family_of(fit: Any) -> str:
-    """One of "gaussian", "binomial" and "poisson"; any other kind of fit is refused."""
-    model: Any = getattr(fit, "model", None) if _is_fitted(fit) else None
-    if isinstance(model, WLS):
-        return "gaussian"
-    if isinstance(model, discrete_model.Logit):
-        return "binomial"
-    if isinstance(model, discrete_model.Poisson):
-        return "poisson"
-    if isinstance(model, GLM):
-        kind = type(model.family), type(model.family.link)
-        known = {
-            (families.Gaussian, families.links.Identity): "gaussian",
-            (families.Binomial, families.links.Logit): "binomial",
-            (families.Poisson, families.links.Log): "poisson",
-        }
-        if kind in known:
-            return known[kind]
-    raise InputError(f"This needs a fit such as rk.lm or rk.glm returns, not {_described(fit)}.")
-
-
-def _require_plain(fit: Any) -> None:
-    """regkit solves the model afresh, and would silently lose these options of statsmodels."""
-    family, results = family_of(fit), getattr(fit, "_results", fit)
-    if type(results).__name__.startswith(("Regularized", "L1")) or hasattr(results, "constraints"):
-        raise InputError("Penalised and constrained fits are not supported. Use .fit().")
-    if family != "gaussian" and results.scale != 1:
-        raise InputError(
-            "Fits with an estimated dispersion are not supported: read their own .summary(). "
-            "Or fit without scale=, and use rk.coefficients(fit, errors='HC3')."
-        )
-
-
-def _is_fitted(fit: Any) -> bool:
-    # Asked for params, statsmodels' wrapper would build a Series each time.
-    return hasattr(getattr(fit, "_results", fit), "params")
-
-
-def _described(fit: Any) -> str:
-    model = getattr(fit, "model", fit) if _is_fitted(fit) else fit
-    if is_mixed(fit):
-        return "one from rk.gls or rk.lmm"
-    if hasattr(type(fit), "predict") and hasattr(fit, "curve"):
-        return "a smoother, which has its own .fitted, .resid and .predict(new)"
-    if hasattr(fit, "fit") and hasattr(fit, "exog"):
-        return "a model that is not yet fitted: call its .fit()"
-    if isinstance(model, GLM):
-        family, link = type(model.family).__name__, type(model.family.link).__name__
-        return f"a {family} model with the {link} link"
-    return f"a {type(model).__name__}"
+Interval = Literal["confidence", "prediction"]
+Weights = str | ArrayLike | None
 
 
 class Results(Protocol):
@@ -128,69 +36,406 @@ class Results(Protocol):
     def params(self) -> Any: ...
 
 
-@dataclass(repr=False, eq=False)
-class Fit:
-    """A fitted model of any kind. Public functions get one from `as_fit` or `linear_fit`."""
+class Fit(ABC):
+    """A fitted model of any kind. Arrays have a value for each case used, or for each column."""
 
-    results: Any
     design: Design
+    coef: np.ndarray  # NaN for an aliased column.
+    rank: int
+    parameters: int  # All that was estimated: coefficients, variances and correlations.
+    loglik: float
+    fitted: np.ndarray  # The mean, without any random effects.
+    residual: np.ndarray  # Allowing for any weights.
+    standardized: np.ndarray
+    leverage: np.ndarray | None = None
+    cooks: np.ndarray | None = None
+
+    description: str  # How an error message speaks of this kind of fit.
+    family_name = "gaussian"
+    errors = "classical"  # Or the cov_type that it was made with, such as "HC3".
+    restricted = False  # Whether the likelihood is REML's.
+    is_perfect = False  # Whether the residuals that estimate sigma are only rounding error.
+    binary = False  # Whether each case is a single yes or no.
+    dispersion: float | None = None  # If the family fixes it, and so no sigma is estimated.
+    bounds = (-np.inf, np.inf)  # Of the response.
+    ratio_of: str | None = None  # What exp(coefficient) multiplies, if there is a link.
+    series: np.ndarray | None = None  # Each case's group, if the model has correlated errors.
+    fitted_name = linear_predictor_name = "Fitted value"
+    residual_name, standardized_name = "Residual", "Standardized residual"
+
+    @abstractmethod
+    def whitened(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """X and the residuals, made to have equal, independent errors; and any root weights."""
+
+    @abstractmethod
+    def uncertainty(self, level: float, errors: Errors | None) -> tuple[Any, ...]:
+        """The coefficients' standard errors, degrees of freedom, and lower and upper limits."""
+
+    @abstractmethod
+    def predict(self, new: Any, interval: Interval, level: float, weights: Weights) -> pd.DataFrame:
+        """The table of `rk.predict`."""
+
+    @abstractmethod
+    def statistics(self) -> dict[str, Any]:
+        """This kind of fit's own columns of `rk.model_table`."""
+
+    @abstractmethod
+    def comparison(self, fits: Sequence[Self]) -> pd.DataFrame:
+        """A row for each of these nested fits, which end with this one, and its test."""
+
+    def counterpart(self, other: "Fit") -> "Fit":
+        """The other fit, restated if need be so that it can be tested against this one."""
+        return other
 
     @property
-    def errors(self) -> str:
-        """The kind of standard errors that it was made with, such as "classical" or "HC3"."""
-        return errors_of(self.results)
+    def formula(self) -> str:
+        return self.design.formula
+
+    @property
+    def linear_predictor(self) -> np.ndarray:
+        return self.fitted
+
+    @property
+    def steps(self) -> np.ndarray:
+        """Each case's place in time, as a whole number. A row that was left out leaves a gap."""
+        design, used = self.design, self.design.index
+        # The model that stepwise chooses knows the dropped rows' labels, but not yet their places.
+        if (
+            len(design.dropped)
+            and design.positions[-1] < len(used)
+            and used.is_monotonic_increasing
+        ):
+            every = used.append(design.dropped)
+            if every.is_unique:
+                return every.sort_values().get_indexer(used)
+        return design.positions
+
+    @property
+    def response_name(self) -> str:
+        return self.design.response
+
+    def information(self) -> dict[str, float]:
+        """The log-likelihood, AIC, AICc and BIC."""
+        n, k, loglik = (
+            len(self.design.y) - self.rank * self.restricted,
+            self.parameters,
+            self.loglik,
+        )
+        aic, bic = 2 * k - 2 * loglik, float(np.log(n) * k - 2 * loglik)
+        aicc = aic + float(criteria.small_sample_penalty(n, k))
+        return {"loglik": loglik, "aic": aic, "aicc": aicc, "bic": bic}
 
     def require_errors(self, allowed: tuple[str, ...], method: str, way_out: str) -> None:
         """Refuse a fit whose covariance denies what a method assumes."""
-        require_errors(self.results, allowed, method, way_out)
+        if self.errors not in allowed:
+            raise InputError(
+                f"{method} cannot allow for this fit's {self.errors} standard errors. {way_out}"
+            )
+
+    def require_scatter(self) -> None:
+        if np.isfinite(self.standardized).sum() < 3:
+            raise InputError(
+                "This model fits its data perfectly or has too few cases, so there are no "
+                "residuals to examine. Check that the response is not among the predictors."
+            )
 
 
-@dataclass(repr=False, eq=False)
-class LinearFit(Fit):
+class IndependentFit(Fit):
+    """A fit to independent cases. It solves a least squares problem, ``solution.working``."""
+
+    description = "a linear or logistic fit, such as rk.lm or rk.glm returns"
+    solution: LeastSquares | GlmSolution
+    working_name: str  # Of that problem's response.
+    df: float  # Of the estimate of sigma; infinite if there is none.
+
+    def __init__(self, results: Any, design: Design, solution: Any) -> None:
+        self.results, self.design, self.solution = results, design, solution
+        self.coef, self.rank = solution.coef, solution.rank
+        self.parameters = self.rank + (self.dispersion is None)
+        self.errors = bridge.errors_of(results, self.dispersion is None)
+
+    @abstractmethod
+    def refitter(self) -> Callable[[list[int]], Any]:
+        """A function that solves the model with only some of its columns."""
+
+    @abstractmethod
+    def tests(self, df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
+        """A test of each fall in deviance, and then any row that they are tested against."""
+
+    @cached_property
+    def loglik(self) -> float:
+        return np.inf if self.is_perfect else self.solution.loglik
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return self.solution.fitted
+
+    @cached_property
+    def standardized(self) -> np.ndarray:
+        return self.solution.standardized
+
+    @cached_property
+    def leverage(self) -> np.ndarray | None:
+        return self.solution.leverage
+
+    @cached_property
+    def cooks(self) -> np.ndarray | None:
+        return self.solution.cooks
+
+    def covariance(self, errors: Errors | None = None) -> Covariance:
+        """The kind asked for, or else the one that the fit was made with."""
+        kind, linear, results = errors or self.errors, self.solution.working, self.results
+        df, variance = self.df, self.solution.sigma**2
+        if kind == "classical":
+            return Covariance(kind, linear, None, df, df, variance)
+        if kind in LEVERAGE_POWERS:
+            # Computed here, because for a logistic fit statsmodels gives HC0 under all four names.
+            if LEVERAGE_POWERS[kind] and (alone := linear.leverage == 1).any():
+                raise InputError(
+                    f"{kind} is undefined, as leverage is 1 in "
+                    f"{rows_named(self.design.index[alone])}. Leave out those rows, or use HC1."
+                )
+            matrix = white(linear, kind)
+        else:
+            matrix = bridge.carried_covariance(results, linear)
+            if kind.startswith("fixed"):
+                df, variance = np.inf, results.scale
+            elif np.isfinite(df):
+                df = bridge.inference_df(results)
+        # A fit also carries its choice of t or z, which its own summary shows.
+        return Covariance(
+            kind, linear, matrix, df, df if errors or results.use_t else np.inf, variance
+        )
+
+    def uncertainty(self, level: float, errors: Errors | None) -> tuple[Any, ...]:
+        covariance = self.covariance(errors)
+        se, df = covariance.se, covariance.t_df
+        return se, df, self.coef - (margin := quantile(level, df) * se), self.coef + margin
+
+    def predict(self, new: Any, interval: Interval, level: float, weights: Weights) -> pd.DataFrame:
+        design, kept, covariance = self.design, self.solution.kept, self.covariance()
+        X, index = design.X, design.index
+        if new is not None:
+            new = design.new_table(bridge.named_columns(self.results, design, new))
+            X, index = new_rows(design, self.solution, new), new.index
+        center, variance = (X := X[:, kept]) @ self.coef[kept], covariance.variance(X)
+        if interval == "prediction":
+            variance += covariance.error_variance / self.new_weights(new, weights)
+        margin = quantile(level, covariance.t_df) * np.sqrt(variance)
+        columns = {"fit": center, "lower": center - margin, "upper": center + margin}
+        return pd.DataFrame(columns, index)
+
+    def new_weights(self, new: pd.DataFrame | None, weights: Weights) -> np.ndarray:
+        """The weights of new cases, which set the width of their prediction intervals."""
+        if self.dispersion:
+            raise InputError(
+                "A prediction interval needs a linear fit. For the probability or the mean count, "
+                "use interval='confidence'."
+            )
+        if weights is None and new is not None and self.design.weights is not None:
+            raise InputError(
+                "A prediction interval from a weighted fit needs the new cases' weights, on the "
+                "scale of those fitted. Pass them as weights=."
+            )
+        if weights is None:
+            weights = 1.0 if self.design.weights is None else self.design.weights
+        values = read_weights(weights, self.design.data if new is None else new)
+        if values is None or (values <= 0).any():
+            raise InputError("The new cases' weights must all be positive.")
+        return values
+
+    def comparison(self, fits: Sequence[Self]) -> pd.DataFrame:
+        solutions: list[Any] = [fit.solution for fit in fits]
+        df = [np.nan, *(large.rank - small.rank for small, large in pairwise(solutions))]
+        gain = [np.nan, *(large.gain_over(small) for small, large in pairwise(solutions))]
+        table = self.tests(df, gain)[: len(fits)].copy()
+        name = self.solution.misfit
+        table.insert(0, name, [getattr(solution, name) for solution in solutions])
+        table.insert(0, "df_resid", [solution.df for solution in solutions])
+        return table
+
+    def _overall_wald(self) -> float:
+        X = self.design.X
+        return self.covariance().wald(X[:, : int(self.design.has_intercept)], X)
+
+
+class LinearFit(IndependentFit):
     """A fit by least squares, weighted or not."""
 
+    description = "a least-squares fit, such as rk.lm('y ~ x', data)"
     solution: LeastSquares
+
+    def __init__(self, results: Any, design: Design, solution: LeastSquares) -> None:
+        super().__init__(results, design, solution)
+        self.df, self.is_perfect = solution.df, solution.is_perfect
+        self.working_name = design.response
+        self.residual_name = "Residual" if design.weights is None else "Weighted residual"
+
+    @cached_property
+    def residual(self) -> np.ndarray:
+        return self.solution.weighted_residual
+
+    def whitened(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        X, weights, residual = self.design.X, self.design.weights, self.residual
+        if weights is None:
+            return X, residual, None
+        return X * np.sqrt(weights)[:, None], residual, np.sqrt(weights)
+
+    def statistics(self) -> dict[str, Any]:
+        solution, intercept = self.solution, self.design.has_intercept
+        effects = solution.effects[int(intercept) :]
+        explained, rss, df = effects @ effects, np.float64(solution.rss), len(effects)
+        if self.is_perfect and explained <= PERFECT**2 * (solution.effects @ solution.effects):
+            explained = np.nan  # There is no variation to explain, only rounding error.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            total, variance = explained + rss, rss / solution.df
+            robust = self.errors != "classical" and rss
+            F = np.divide(self._overall_wald() if robust else explained / variance, df)
+            r2 = explained / total
+        return {
+            "sigma": variance**0.5,
+            "r2": r2,
+            "adj_r2": criteria.adj_r2(rss, solution.n, self.rank, total, intercept),
+            "F": F,
+            "p": float(f_tail(F, df, self.covariance().df)),
+            "deviance": rss,
+        }
+
+    def refitter(self) -> Callable[[list[int]], LeastSquares]:
+        # Differences between sub-models depend only on the data's coordinates in the fitted space.
+        coordinates = self.solution.coordinates(self.design.X)
+        return lambda columns: least_squares(coordinates[:, columns], self.solution.effects)
+
+    def tests(self, df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
+        return self.variance_table([*df, self.solution.df], [*gain, self.solution.rss])
+
+    def variance_table(self, df: Sequence[float], ss: Sequence[float]) -> pd.DataFrame:
+        """Each row tested against the last. A sum of squares that is only rounding error is 0."""
+        noise = PERFECT**2 * (self.solution.effects @ self.solution.effects)
+        sums = np.where(np.less_equal(ss, noise), 0.0, ss)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ms = sums / df
+            F = np.append(ms[:-1] / ms[-1], np.nan)
+        return pd.DataFrame({"df": df, "ss": sums, "ms": ms, "F": F, "p": f_tail(F, df, df[-1])})
 
     def with_same_errors(self, other: Results) -> Any:
         """Another linear fit to the same rows, given this one's kind of standard errors."""
-        return with_errors_of(self.results, other)
+        if self.errors == "classical":
+            return other
+        return bridge.with_errors_of(self.results, self.errors, other)
 
 
-def as_fit(results: Results) -> Fit:
+class GeneralizedFit(IndependentFit):
+    """A generalized linear model. What depends on its family is in families.py."""
+
+    solution: GlmSolution
+    dispersion, df = 1.0, np.inf
+    working_name, linear_predictor_name = "Working response", "Linear predictor"
+    residual_name, standardized_name = "Deviance residual", "Std. deviance residual"
+
+    def __init__(self, results: Any, design: Design, solution: GlmSolution) -> None:
+        super().__init__(results, design, solution)
+        self.family = family = solution.family
+        self.family_name, self.fitted_name = family.name, family.fitted_name
+        self.bounds, self.ratio_of = family.bounds, family.ratio_of
+        self.description = f"a {family.name} fit"
+
+    @cached_property
+    def residual(self) -> np.ndarray:
+        return self.solution.residual
+
+    @property
+    def linear_predictor(self) -> np.ndarray:
+        return self.solution.eta
+
+    @cached_property
+    def binary(self) -> bool:
+        return self.family.has_trials and bool(np.isin(self.design.y, (0, 1)).all())
+
+    @property
+    def response_name(self) -> str:
+        design = self.design
+        if self.binary:
+            return f"P({design.response} = {1 if design.event is None else design.event})"
+        return "Proportion of successes" if design.outcome.function == "cbind" else design.response
+
+    def whitened(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        solution = self.solution
+        variance = self.family.gap_and_variance(solution.y, solution.eta)[1]
+        root = np.sqrt(solution.weights * variance)
+        return self.design.X * root[:, None], solution.pearson, root
+
+    def uncertainty(self, level: float, errors: Errors | None) -> tuple[Any, ...]:
+        se, df, *limits = super().uncertainty(level, errors)
+        classical = (errors or self.errors) == "classical"
+        return se, df, *(profile_limits(self.solution, level) if classical else limits)
+
+    def predict(self, new: Any, interval: Interval, level: float, weights: Weights) -> pd.DataFrame:
+        return self.family.mean(super().predict(new, interval, level, weights))
+
+    def statistics(self) -> dict[str, Any]:
+        solution, null = self.solution, self.solution.null(self.design.has_intercept)
+        fall, df = max(null.deviance - solution.deviance, 0), null.df - solution.df
+        chi2 = fall if self.errors == "classical" else self._overall_wald()
+        constant = self.design.has_intercept and np.ptp(solution.y) == 0
+        return {
+            "r2": np.nan if constant or not null.deviance else fall / null.deviance,
+            "chi2": chi2,
+            "p": chdtrc(df, chi2) if df else np.nan,
+            "deviance": solution.deviance,
+            "null_deviance": null.deviance,
+            "pearson": solution.pearson @ solution.pearson,
+        }
+
+    def refitter(self) -> Callable[[list[int]], GlmSolution]:
+        X, y, weights = self.design.X, self.design.y, self.design.weights
+        return lambda columns: fit_glm(X[:, columns], y, weights, self.family)
+
+    def tests(self, df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
+        p = np.where(np.greater(df, 0), chdtrc(df, gain), np.nan)
+        return pd.DataFrame({"df": df, "chi2": gain, "p": p})
+
+
+def is_results(given: object) -> TypeGuard[Results]:
+    """For functions that take either a fit or a column of numbers."""
+    return hasattr(given, "params") and not isinstance(given, pd.Series | pd.DataFrame)
+
+
+def as_fit(results: Results | Fit) -> Fit:
     """The `Fit` behind whatever the user has fitted."""
-    given: Any = results
-    return Fit(given, given.design if is_mixed(given) else design_of(given))
-
-
-def linear_fit(results: Results, method: str) -> LinearFit:
-    """As `as_fit`, for a function of regkit that needs least squares."""
-    return LinearFit(results, least_squares_design(results, method), solution_of(results))
-
-
-def errors_of(fit: Any) -> str:
-    """The kind of standard errors that a fit was made with, such as "classical" or "HC3"."""
-    kind = "nonrobust" if is_mixed(fit) else getattr(fit, "cov_type", "nonrobust")
-    if kind != "nonrobust":
-        return kind.upper() if kind.upper() in (*LEVERAGE_POWERS, "HAC") else kind
-    fixed = isinstance(getattr(getattr(fit, "model", None), "scaletype", None), float)
-    return "fixed scale" if fixed and not is_glm(fit) else "classical"
-
-
-def with_errors_of(given: Any, fit: Any) -> Any:
-    """A linear fit to the same rows as `given`, with the same kind of standard errors."""
-    kind = errors_of(given)
-    if kind == "classical":
+    if isinstance(fit := getattr(results, "_fit", results), Fit):  # `gls` and `lmm` keep theirs.
         return fit
-    recorded = ("description", "use_t", "adjust_df", "scaling_factor")
-    options = {key: value for key, value in given.cov_kwds.items() if key not in recorded}
-    if kind.startswith("fixed"):
-        options = {"scale": given.scale}
-    elif kind not in (*LEVERAGE_POWERS, "HAC"):
-        options["df_correction"] = given.cov_kwds["adjust_df"]
-    return fit.model.fit(cov_type=kind, cov_kwds=options, use_t=given.use_t)
+    design, solution = bridge.solved(results)
+    if isinstance(solution, GlmSolution):
+        return GeneralizedFit(results, design, solution)
+    return LinearFit(results, design, solution)
 
 
-def require_errors(fit: Any, allowed: tuple[str, ...], method: str, way_out: str) -> None:
-    """Refuse a fit whose covariance denies what a method assumes."""
-    if (kind := errors_of(fit)) not in allowed:
-        raise InputError(f"{method} cannot allow for this fit's {kind} standard errors. {way_out}")
+def _of_kind(kind: Any, results: Results | Fit, method: str, way_out: str = "") -> Any:
+    fit = as_fit(results)
+    if not isinstance(fit, kind):
+        message = f"rk.{method} needs {kind.description}, not {fit.description}. {way_out}"
+        raise InputTypeError(message.strip())
+    return fit
+
+
+def independent_fit(results: Results | Fit, method: str, way_out: str = "") -> IndependentFit:
+    """As `as_fit`, for a function of regkit that needs independent cases."""
+    return _of_kind(IndependentFit, results, method, way_out)
+
+
+def linear_fit(results: Results | Fit, method: str, way_out: str = "") -> LinearFit:
+    """As `as_fit`, for a function of regkit that needs least squares."""
+    return _of_kind(LinearFit, results, method, way_out)
+
+
+def design_from(formula: str | Results | Fit, data: Any, weights: Any, method: str) -> Design:
+    """The design of a formula with its data, or of a least-squares fit given in their place."""
+    if isinstance(formula, str):
+        return build_design(formula, data, weights)
+    if data is not None or weights is not None:
+        raise InputTypeError(
+            f"rk.{method} takes a formula and then its data, or a fit alone. "
+            "Give other options by name."
+        )
+    return linear_fit(formula, method).design

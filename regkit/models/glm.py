@@ -9,18 +9,25 @@ from statsmodels.genmod import generalized_linear_model as statsmodels_glm
 
 from regkit.common.arguments import check_choice, check_share
 from regkit.common.messages import listing, rows_named
-from regkit.errors import InputError, SeparationError
-from regkit.formula.design import Design, build_design
+from regkit.errors import InputError
+from regkit.formula.design import build_design
 from regkit.formula.parsing import RandomEffectsError
-from regkit.models.irls import FAMILIES, GlmSolution, fit_glm
+from regkit.models.bridge import FormulaResults, attach
+from regkit.models.covariance import Covariance
+from regkit.models.estimability import labelled_arrays, solve_glm
+from regkit.models.families import FAMILIES, FamilyName
+from regkit.models.fit import Weights, independent_fit
+from regkit.models.irls import GlmSolution
 from regkit.models.margins import margins
-from regkit.models.results import FormulaResults, attach, labelled_arrays
+from regkit.models.profile_limits import profile_limits
 
 
 def glm(
-    formula: str, data: Any, family: str = "binomial", weights: Any = None
+    formula: str, data: Any, family: FamilyName = "binomial", weights: Weights = None
 ) -> statsmodels_glm.GLMResultsWrapper:
     """Fit a logistic regression, or a Poisson one, by maximum likelihood.
+
+    The model is log(p / (1 - p)) = x'b for a probability, or log(mean) = x'b for a count.
 
     Parameters
     ----------
@@ -43,6 +50,14 @@ def glm(
     SeparationError
         If a coefficient has no finite estimate. The message names the terms.
 
+    See Also
+    --------
+    coefficients, anova, log_effects
+
+    References
+    ----------
+    McCullagh and Nelder (1989), Generalized Linear Models; as cited by R's ``?glm``.
+
     Examples
     --------
     >>> import regkit as rk
@@ -51,76 +66,25 @@ def glm(
     {'Intercept': -1.386, 'dose': 2.773}
     """
     check_choice("family", family, FAMILIES)
+    rules = FAMILIES[family]
     try:
-        design = build_design(formula, data, weights, binomial=family == "binomial")
+        design = build_design(formula, data, weights, binomial=rules.has_trials)
     except RandomEffectsError:
         raise InputError(
             "Random effects such as (1 | group) are not supported in logistic or Poisson models. "
             "Add the group as a factor, as in 'y ~ x + factor(group)', or use statsmodels' GEE."
         ) from None
-    _check_response(design, family)
-    return fit_generalized(design, family)
-
-
-def fit_generalized(design: Design, family: str = "binomial") -> statsmodels_glm.GLMResultsWrapper:
-    """The statsmodels results for a design."""
-    solution = solve_glm(design, family)
-    y, X = labelled_arrays(design, solution)
-    model = GLM(
-        y,
-        X,
-        family=families.Binomial() if family == "binomial" else families.Poisson(),
-        var_weights=design.weights,
-    )
-    attach(model, design, solution)
-    return model.fit()
-
-
-def solve_glm(design: Design, family: str) -> GlmSolution:
-    """Fit a design, and refuse it if it is separated."""
-    if family == "binomial" and design.y[0] in (0, 1) and np.ptp(design.y) == 0:
-        raise SeparationError(
-            f"{design.response} has the same outcome in every row used. Both must occur."
-        )
-    solution = fit_glm(design.X, design.y, design.weights, FAMILIES[family])
-    if not solution.separated:
-        return solution
-    terms = [name for name, columns in design.terms.items() if solution.diverging[columns].any()]
-    certain = np.abs(design.y - solution.fitted) < 1e-8
-    certain &= np.abs(solution.eta) > 15
-    kind, rows = (
-        ("Complete", "every row")
-        if certain.all()
-        else ("Quasi-complete", rows_named(design.index[certain]))
-    )
-    raise SeparationError(
-        f"{kind} separation: {design.response} is predicted perfectly in {rows} by "
-        f"{listing(terms) or 'the intercept'}, so some coefficients have no finite estimate. "
-        "Merge sparse levels, leave out a term, or collect more data."
-    )
-
-
-def null_solution(design: Design, solution: GlmSolution) -> GlmSolution:
-    """The fit with no predictors."""
-    constant = np.ones((solution.n, int(design.has_intercept)))
-    return fit_glm(constant, design.y, design.weights, solution.family)
-
-
-def _check_response(design: Design, family: str) -> None:
-    y = design.y
-    whole = family == "poisson" or design.weights is None
-    outside = (y < 0) | ((y > 1) & (family == "binomial"))
-    if (bad := outside | (whole & (np.abs(y - np.round(y)) > 1e-8))).any():
-        wanted = (
-            "counts"
-            if family == "poisson"
-            else "0 or 1, two labels, cbind(successes, failures), or a proportion with the "
-            "numbers of trials as weights="
-        )
+    if (bad := rules.impossible(design.y, design.weights)).any():
         raise InputError(
-            f"{design.response} is {listing(np.unique(y[bad]).round(4), 3)} in "
-            f"{rows_named(design.index[bad])}. A {family} response must be {wanted}."
+            f"{design.response} is {listing(np.unique(design.y[bad]).round(4), 3)} in "
+            f"{rows_named(design.index[bad])}. A {family} response must be {rules.response}."
         )
+    solution = solve_glm(design, rules)
+    y, X = labelled_arrays(design, solution, stacklevel=3)
+    name, link, _ = rules.in_statsmodels
+    theirs = getattr(families, name)(getattr(families.links, link)())
+    attach(model := GLM(y, X, family=theirs, var_weights=design.weights), design, solution)
+    return model.fit()
 
 
 class GLM(statsmodels_glm.GLM):
@@ -144,7 +108,7 @@ class GLM(statsmodels_glm.GLM):
         covariance = solution.covariance[np.ix_(kept, kept)]
         results = GLMResults(self, solution.coef[kept], covariance, 1.0, **errors)
         if cov_type.upper().startswith("HC"):  # statsmodels gives HC0 for all four.
-            results.cov_params_default = results._sandwich(cov_type.upper())
+            results.cov_params_default = _covariance(results, cov_type.upper()).of_coefficients
         results.method, results.converged = "IRLS", True
         results.mle_settings = {"optimizer": "IRLS"}
         results.fit_history = {"iteration": solution.steps}
@@ -165,11 +129,11 @@ class GLMResults(FormulaResults, statsmodels_glm.GLMResults):
 
     @property
     def llnull(self) -> float:
-        return null_solution(self.model.design, self.model.solution).loglik
+        return self.model.solution.null(self.model.design.has_intercept).loglik
 
     @property
     def null_deviance(self) -> float:
-        return null_solution(self.model.design, self.model.solution).deviance
+        return self.model.solution.null(self.model.design.has_intercept).deviance
 
     def llf_scaled(self, scale: float | None = None) -> float:
         return self.llf / (scale or 1)
@@ -192,7 +156,7 @@ class GLMResults(FormulaResults, statsmodels_glm.GLMResults):
         if self.cov_type != "nonrobust":
             return super().conf_int(alpha)
         solution = self.model.solution
-        return np.column_stack(solution.coef_intervals(1 - alpha))[solution.kept]
+        return profile_limits(solution, 1 - alpha).T[solution.kept]
 
     def get_hat_matrix_diag(self, observed: bool = True) -> np.ndarray:
         return self.model.solution.leverage
@@ -209,11 +173,11 @@ class GLMResults(FormulaResults, statsmodels_glm.GLMResults):
         return margins(self, at, method, atexog, dummy, count)
 
     def get_prediction(self, exog: Any = None, *args: Any, **kwargs: Any) -> Any:
-        X, index = self._transform_predict_exog(exog, kwargs.pop("transform", True))
+        X, index = self.rows_to_predict(exog, kwargs.pop("transform", True))
         kwargs.setdefault("row_labels", index)
         prediction = super().get_prediction(X, *args, transform=False, **kwargs)
         if link := getattr(prediction, "linpred", None):
-            link.var_pred = self._variance(X)
+            link.var_pred = _covariance(self).variance(self.model.exog if X is None else X)
             slope = self.family.link.inverse_deriv(link.predicted_mean)
             prediction.var_pred = slope**2 * link.var_pred
         return prediction
@@ -233,3 +197,7 @@ class GLMResultsWrapper(statsmodels_glm.GLMResultsWrapper):
 
 
 populate_wrapper(GLMResultsWrapper, GLMResults)
+
+
+def _covariance(results: GLMResults, errors: Any = None) -> Covariance:
+    return independent_fit(results, "glm").covariance(errors)

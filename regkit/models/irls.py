@@ -1,67 +1,16 @@
-"""Logistic and Poisson regression on arrays, by iteratively reweighted least squares."""
+"""Generalized linear models on arrays, by iteratively reweighted least squares."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, gammaln, logit, ndtri, xlogy
 
 from regkit.models.deletion import CaseDeletion
+from regkit.models.families import FAMILIES, Family
 from regkit.models.least_squares import LeastSquares
-from regkit.models.profile_limits import profile_limits
 
 MOST_STEPS = 100
 CONVERGED = 1e-10  # The fall in deviance that one more step promises, were each weight 1.
-
-
-class Binomial:
-    """Proportions ``y`` of ``weights`` trials, with the logit link."""
-
-    name = "binomial"
-    mean: Callable = expit
-
-    def start(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return logit((weights * y + 0.5) / (weights + 1))
-
-    def gap_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        p, q = expit(eta), expit(-eta)  # 1 - p would lose the digits that reveal separation.
-        return y * q - (1 - y) * p, p * q
-
-    def kernel(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
-        return (y - (eta > 0)) * eta - np.log1p(np.exp(-np.abs(eta)))
-
-    def saturated(self, y: np.ndarray) -> np.ndarray:
-        return xlogy(y, y) + xlogy(1 - y, 1 - y)
-
-    def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return gammaln(weights + 1) - gammaln(weights * y + 1) - gammaln(weights * (1 - y) + 1)
-
-
-class Poisson:
-    """Counts, with the log link."""
-
-    name = "poisson"
-    mean: Callable = np.exp
-
-    def start(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.log(y + 0.1)
-
-    def gap_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return y - np.exp(eta), np.exp(eta)
-
-    def kernel(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
-        return y * eta - np.exp(np.minimum(eta, 600))
-
-    def saturated(self, y: np.ndarray) -> np.ndarray:
-        return xlogy(y, y) - y
-
-    def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return -weights * gammaln(y + 1)
-
-
-Family = Binomial | Poisson
-FAMILIES: dict[str, Family] = {"binomial": Binomial(), "poisson": Poisson()}
 
 
 @dataclass(repr=False, eq=False)
@@ -77,6 +26,7 @@ class GlmSolution(CaseDeletion):
     steps: int
     diverging: np.ndarray  # For each column, whether its coefficient runs off to infinity.
     sigma = 1.0
+    misfit = "deviance"  # The attribute that measures it.
 
     def __post_init__(self) -> None:
         self.n = len(self.y)
@@ -123,10 +73,6 @@ class GlmSolution(CaseDeletion):
         return _working_problem(self.X, self.y, self.weights, self.family, self.eta, self.kept)
 
     @property
-    def _linear(self) -> LeastSquares:
-        return self.working
-
-    @property
     def _deletion_residual(self) -> np.ndarray:
         return self.residual
 
@@ -155,23 +101,13 @@ class GlmSolution(CaseDeletion):
         """The fitted mean, such as a probability, at these rows of a model matrix."""
         return self.family.mean(X[:, self.kept] @ self.coef[self.kept])
 
-    def estimable(self, X: np.ndarray) -> np.ndarray:
-        return self.working.estimable(X)
+    def null(self, has_intercept: bool) -> "GlmSolution":
+        """The fit with no predictors."""
+        return fit_glm(np.ones((self.n, int(has_intercept))), self.y, self.weights, self.family)
 
-    def intervals(
-        self, X: np.ndarray, *, level: float = 0.95
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The mean and its limits, carried over from a Wald interval on the link's scale."""
-        eta = X[:, self.kept] @ self.coef[self.kept]
-        margin = ndtri((1 + level) / 2) * np.sqrt(self.working.unscaled_variance(X))
-        mean = self.family.mean
-        return mean(eta), mean(eta - margin), mean(eta + margin)
-
-    def coef_intervals(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
-        """Lower and upper profile likelihood limits of the coefficients."""
-        limits = np.full((2, len(self.coef)), np.nan)
-        limits[:, self.kept] = profile_limits(self, ndtri((1 + level) / 2))
-        return limits[0], limits[1]
+    def gain_over(self, smaller: "GlmSolution") -> float:
+        """The fall in deviance."""
+        return max(smaller.deviance - self.deviance, 0.0) * (self.rank > smaller.rank)
 
 
 def _working_problem(

@@ -29,6 +29,7 @@ class LeastSquares(CaseDeletion):
 
     coef: np.ndarray
     rss: float
+    misfit = "rss"  # The attribute that measures it.
 
     def __init__(
         self,
@@ -134,7 +135,7 @@ class LeastSquares(CaseDeletion):
         return full
 
     @property
-    def _linear(self) -> "LeastSquares":
+    def working(self) -> "LeastSquares":
         return self
 
     @property
@@ -156,6 +157,12 @@ class LeastSquares(CaseDeletion):
     def predict(self, X: np.ndarray) -> np.ndarray:
         """The fitted mean at these rows of a model matrix."""
         return X @ np.where(np.isnan(self.coef), 0, self.coef)
+
+    def gain_over(self, smaller: "LeastSquares") -> float:
+        """The fall in the residual sum of squares."""
+        squares = (self.fitted - smaller.fitted) ** 2  # Subtracting the sums would lose digits.
+        gain = squares.sum() if self.weights is None else self.weights @ squares
+        return float(gain) * (self.rank > smaller.rank)
 
     def unscaled_variance(self, X: np.ndarray) -> np.ndarray:
         """The variance of the fitted mean at these rows, over sigma squared."""
@@ -188,14 +195,10 @@ class LeastSquares(CaseDeletion):
         return self.coef - margin, self.coef + margin
 
     def intervals(
-        self,
-        X: np.ndarray,
-        interval: str = "confidence",
-        level: float = 0.95,
-        weights: np.ndarray | float = 1.0,
+        self, X: np.ndarray, interval: str = "confidence", level: float = 0.95
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Fit, lower and upper limit at these rows, for the mean or for a "prediction"."""
-        variance = self.unscaled_variance(X) + (1 / weights if interval == "prediction" else 0)
+        variance = self.unscaled_variance(X) + (interval == "prediction")
         fit, margin = self.predict(X), self.t_quantile(level) * self.sigma * np.sqrt(variance)
         return fit, fit - margin, fit + margin
 
@@ -234,3 +237,17 @@ def orthonormal_basis(columns: np.ndarray, least: float = UNEXPLAINED) -> np.nda
         return columns
     q, r, _ = qr(columns, mode="economic", pivoting=True, check_finite=False)
     return q[:, np.abs(r.diagonal()) > least]
+
+
+def spans(large: np.ndarray, small: np.ndarray) -> bool:
+    """Whether each column of `small` is a combination of those of `large`."""
+    if not (small.size and large.size):
+        return not small.size
+    zero = np.zeros(len(large))
+    outer, inner = least_squares(large, zero), least_squares(small, zero)
+    # Rounding grows with collinearity, as between a calendar year and its powers.
+    condition = sum(
+        np.linalg.cond(one.r / np.linalg.norm(one.r, axis=0)) for one in (outer, inner) if one.rank
+    )
+    left = inner.basis - outer.basis @ (outer.basis.T @ inner.basis)
+    return bool(np.linalg.norm(left) <= min(1e-10 + 1e-13 * condition, 1e-3))

@@ -8,13 +8,17 @@ import pandas as pd
 from statsmodels.regression import linear_model
 
 from regkit.errors import InputError
-from regkit.formula.design import Design, build_design, read_weights
+from regkit.formula.design import Design, build_design
+from regkit.models.bridge import FormulaResults, attach, inference_df, influence_with
+from regkit.models.estimability import labelled_arrays
+from regkit.models.fit import Weights, linear_fit
 from regkit.models.least_squares import LeastSquares, least_squares
-from regkit.models.results import FormulaResults, attach, labelled_arrays
 
 
-def lm(formula: str, data: Any, weights: Any = None) -> linear_model.RegressionResultsWrapper:
+def lm(formula: str, data: Any, weights: Weights = None) -> linear_model.RegressionResultsWrapper:
     """Fit a linear model by least squares.
+
+    The estimate (X'WX)⁻¹ X'Wy minimises Σ w (y - x'b)². It is computed by QR decomposition.
 
     Parameters
     ----------
@@ -29,6 +33,14 @@ def lm(formula: str, data: Any, weights: Any = None) -> linear_model.RegressionR
     -------
     statsmodels regression results
         With ``params``, ``bse``, ``resid``, ``summary()``, ``predict(new)`` and the rest.
+
+    See Also
+    --------
+    coefficients, anova, predict, diagnose
+
+    References
+    ----------
+    Chambers (1992), Linear models, in Statistical Models in S; as cited by R's ``?lm``.
 
     Examples
     --------
@@ -55,22 +67,10 @@ def fit_linear(design: Design) -> linear_model.RegressionResultsWrapper:
     return model.fit()
 
 
-def prediction_weights(design: Design, weights: Any, table: pd.DataFrame) -> np.ndarray:
-    """The weights of new cases, which set the width of their prediction intervals."""
-    if weights is None and design.weights is not None:
-        raise InputError(
-            "A prediction interval from a weighted fit needs the new cases' weights, on the "
-            "scale of those fitted. Pass them as weights=."
-        )
-    values = read_weights(1.0 if weights is None else weights, table)
-    if values is None or (values <= 0).any():
-        raise InputError("The new cases' weights must all be positive.")
-    return values
-
-
 class LinearResults(FormulaResults):
     """Counts sigma in AIC and BIC, and predicts without forming the inverse of X'X."""
 
+    params: np.ndarray
     scale: float
     use_t: bool
 
@@ -93,11 +93,11 @@ class LinearResults(FormulaResults):
     # statsmodels finds leverage from the inverse of X'X, which can lose every digit.
     @property
     def cov_HC2(self) -> np.ndarray:
-        return self._sandwich("HC2")
+        return linear_fit(self, "lm").covariance("HC2").of_coefficients
 
     @property
     def cov_HC3(self) -> np.ndarray:
-        return self._sandwich("HC3")
+        return linear_fit(self, "lm").covariance("HC3").of_coefficients
 
     def compare_f_test(self, restricted: Any) -> Any:
         self._require_nested(restricted)
@@ -107,19 +107,8 @@ class LinearResults(FormulaResults):
         self._require_nested(restricted)
         return super().compare_lr_test(restricted, large_sample)  # type: ignore[misc]
 
-    def _is_nested(self, restricted: Any) -> bool:
-        """statsmodels' own answer depends on the data's units."""
-        from regkit.models.comparability import spans  # It imports this module.
-
-        ours, theirs = self.model, restricted.model
-        return bool(
-            np.array_equal(ours.wendog, theirs.wendog)
-            and theirs.df_resid > ours.df_resid
-            and spans(ours.wexog, theirs.wexog)
-        )
-
     def _require_nested(self, restricted: Any) -> None:
-        if not self._is_nested(restricted):
+        if not self.contains(restricted):
             raise InputError(
                 "The model in brackets must be a special case of this one, with the same "
                 "response, rows and weights. rk.anova(smaller, larger) says what differs."
@@ -129,20 +118,19 @@ class LinearResults(FormulaResults):
         self, exog: Any = None, transform: bool = True, weights: Any = None, row_labels: Any = None
     ) -> Any:
         """As in statsmodels; after a weighted fit, limits for new cases need their weights."""
-        design, solution = self.model.design, self.model.solution
-        X, index = self._transform_predict_exog(exog, transform)
+        fit, design = linear_fit(self, "lm"), self.model.design
+        X, index = self.rows_to_predict(exog, transform)
         labels = index if row_labels is None else row_labels
         prediction = super().get_prediction(X, False, row_labels=labels)  # type: ignore[misc]
         if weights is not None or (X is not None and design.weights is not None):
-            if X is None:
-                table = design.data
-            else:
+            table = None
+            if X is not None:
                 table = design.new_table(exog) if transform else pd.DataFrame(X)
-            known = np.nan if weights is None else prediction_weights(design, weights, table)
+            known = np.nan if weights is None else fit.new_weights(table, weights)
             prediction.var_resid = self.scale / known
-        prediction.var_pred = self._variance(X)
+        prediction.var_pred = fit.covariance().variance(self.model.exog if X is None else X)
         if self.use_t:  # With clusters, the coefficients have fewer degrees of freedom.
-            prediction.df = getattr(self, "df_resid_inference", solution.df)
+            prediction.df = inference_df(self)
             prediction.dist_args = (prediction.df,)
         return prediction
 
@@ -150,19 +138,7 @@ class LinearResults(FormulaResults):
 class OLSResults(LinearResults, linear_model.OLSResults):
     def get_influence(self) -> Any:
         """statsmodels' influence measures, with the numbers of `rk.influence`."""
-        from statsmodels.stats.outliers_influence import OLSInfluence  # Slow to import.
-
-        influence, solution = OLSInfluence(self), self.model.solution
-        # Left to itself, it refits once a case, and gives rounding noise at leverage 1.
-        influence._cache = {
-            "hat_matrix_diag": solution.leverage,
-            "resid_studentized_internal": solution.standardized,
-            "resid_studentized_external": solution.studentized,
-            "sigma2_not_obsi": solution.deleted_sigma**2,
-            "dfbetas": solution.dfbetas[:, solution.kept],
-            "cov_ratio": solution.covratio,
-        }
-        return influence
+        return influence_with(self, self.model.solution)
 
 
 class WLSResults(LinearResults, linear_model.RegressionResults):

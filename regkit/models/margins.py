@@ -48,7 +48,6 @@ class AverageEffects(DiscreteMargins):
     """
 
     def __init__(self, results: Any, dummy: bool) -> None:
-        self._cache: dict = {}
         self.results, self.margeff_options = results, {"method": "dydx", "at": "overall"}
         self._design, self._solution = results.model.design, results.model.solution
         self._shares = self._solution.weights / self._solution.weights.sum()
@@ -107,8 +106,9 @@ class AverageEffects(DiscreteMargins):
         """The average fitted mean if every case had this value, and its gradient."""
         X = self._matrix(name, value)
         eta, family = X @ self.results.params, self._solution.family
-        variance = family.gap_and_variance(self._solution.y, eta)[1]
-        return np.append(self._shares @ family.mean(eta), (self._shares * variance) @ X)
+        return np.append(
+            self._shares @ family.mean(eta), (self._shares * family.slopes(eta)[0]) @ X
+        )
 
     def _slope(self, name: str, x: np.ndarray) -> np.ndarray:
         """The average derivative of the fitted mean, and its gradient."""
@@ -117,19 +117,17 @@ class AverageEffects(DiscreteMargins):
         size = spread if x.min() < 0 < x.max() else np.where(x, np.minimum(abs(x), spread), spread)
         up, down = x + STEP * size, x - STEP * size
         change = (self._matrix(name, up) - self._matrix(name, down)) / (up - down)[:, None]
-        mean = solution.fitted
-        variance = solution.family.gap_and_variance(solution.y, solution.eta)[1]
-        bend = variance * (1 - 2 * mean) if solution.family.name == "binomial" else variance
+        rate, bend = solution.family.slopes(solution.eta)
         slope = change @ self.results.params
-        gradient = (self._shares * variance) @ change
+        gradient = (self._shares * rate) @ change
         gradient += (self._shares * bend * slope) @ self.results.model.exog
-        return np.append(self._shares @ (variance * slope), gradient)
+        return np.append(self._shares @ (rate * slope), gradient)
 
     def _matrix(self, name: str, value: Any) -> np.ndarray:
         data = self._design.data[self._design.variables].assign(**{name: value})
         with warnings.catch_warnings(action="ignore"):  # A step may pass a spline's last knot.
             X = self._design.matrix(data)
-        if not self._solution.estimable(X).all():
+        if not self._solution.working.estimable(X).all():
             raise InputError(
                 f"The average effect of {name} cannot be estimated, because some columns are "
                 "aliased. Fit a model without them."

@@ -5,34 +5,35 @@ of a matrix, and a step needs only products with X. Coefficients are held as the
 the estimates, in coordinates where the information at the estimates is the identity.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import ndtri
 
 from regkit.errors import InputError
-
-if TYPE_CHECKING:
-    from regkit.models.irls import GlmSolution
+from regkit.models.irls import GlmSolution
 
 MOST_STEPS = 200
 BATCH = 200_000  # Rows times limits at a time, so that the arrays stay in the processor's cache.
 
 
-def profile_limits(solution: "GlmSolution", z: float) -> np.ndarray:
-    """The lower and upper limits of the kept coefficients, where the deviance has risen by z²."""
+def profile_limits(solution: GlmSolution, level: float) -> np.ndarray:
+    """The lower and upper limits of the coefficients, where the deviance has risen by z²."""
+    z, limits = ndtri((1 + level) / 2), np.full((2, len(solution.coef)), np.nan)
     surface, se = _Surface(solution), solution.se[solution.kept]
     axes = surface.r_inverse.T / se
     axes = np.hstack([-axes, axes])
     size = max(BATCH // solution.n, 8)
     reach = [surface.reach(axes[:, i : i + size], z) for i in range(0, axes.shape[1], size)]
-    return solution.coef[solution.kept] + np.hstack(reach).reshape(2, -1) * [-se, se]
+    limits[:, solution.kept] = np.hstack(reach).reshape(2, -1) * [-se, se]
+    return solution.coef + limits
 
 
 class _Surface:
     """The deviance around the estimates."""
 
-    def __init__(self, solution: "GlmSolution") -> None:
+    def __init__(self, solution: GlmSolution) -> None:
         self.family, self.r_inverse = solution.family, solution.working.r_inverse
         self.y, self.eta = solution.y[:, None], solution.eta[:, None]
         self.weights = solution.weights[:, None]

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from regkit import palette
-from regkit.errors import InputError
+from regkit.errors import InputError, InputTypeError
 from regkit.smoothing.trend import trend
 
 MAX_PANELS = 36
@@ -45,7 +45,7 @@ def panels(ax: Any, count: int, columns: int | None = None, sharey: bool = False
 def given_panels(ax: Any, count: int) -> np.ndarray:
     axes = np.array(ax, dtype=object)
     if not all(isinstance(one, Axes) for one in axes.flat):
-        raise InputError(
+        raise InputTypeError(
             f"ax= takes matplotlib axes, not {type(ax).__name__}. Make them with "
             "`fig, ax = plt.subplots()`."
         )

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from regkit.common.messages import suggestion
-from regkit.errors import InputError
+from regkit.errors import InputError, InputTypeError
 
 MAX_GROUPS = 16
 
@@ -26,7 +26,7 @@ def pick(names: Any, available: Sequence[Any], what: str) -> list[Any]:
 
 def table(data: Any) -> pd.DataFrame:
     if not isinstance(data, pd.DataFrame):
-        raise InputError(f"This plot takes a DataFrame first, not {type(data).__name__}.")
+        raise InputTypeError(f"This plot takes a DataFrame first, not {type(data).__name__}.")
     if data.empty:
         raise InputError("The table is empty, so there is nothing to plot.")
     return data

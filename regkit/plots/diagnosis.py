@@ -8,8 +8,11 @@ from typing import Any
 import pandas as pd
 
 from regkit.common.display import without_mathematics
-from regkit.diagnostics.cases import cases_of
 from regkit.diagnostics.findings import Finding, findings_of, looked_for
+from regkit.models.fit import (
+    Results,
+    as_fit,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,7 +76,7 @@ def _advice(finding: Finding) -> str:
     return f"{finding.remedy} See chapter{'s' * (len(finding.chapters) > 1)} {chapters}."
 
 
-def diagnose(fit: Any, *, plot: bool = True, ax: Any = None) -> Diagnosis:
+def diagnose(fit: Results, *, plot: bool = True, ax: Any = None) -> Diagnosis:
     """Draw the diagnostic panels, say what stands out, and name the remedy and its chapter.
 
     It can raise a doubt, and never certifies a model.
@@ -85,23 +88,33 @@ def diagnose(fit: Any, *, plot: bool = True, ax: Any = None) -> Diagnosis:
         Whether to draw the panels.
     ax : four Axes, optional
 
+    See Also
+    --------
+    influence, vif, autocorrelation
+
+    References
+    ----------
+    R's ``?plot.lm``, for the panels.
+
     Examples
     --------
     >>> import regkit as rk
     >>> "curvature" in rk.diagnose(rk.lm("weight ~ height", rk.load("women"))).kinds
     True
     """
-    cases = cases_of(fit)
-    cases.require_scatter()
-    findings, axes = findings_of(fit, cases), None
+    model = as_fit(fit)
+    model.require_scatter()
+    findings, axes = findings_of(model), None
     if plot:
-        from regkit.plots.residual import draw_diagnostics
+        from regkit.plots.residual import draw_diagnostics  # matplotlib is slow to load.
 
         # The panels name the cases that the words do.
         named = [case for finding in findings for case in finding.cases][:6]
-        axes = draw_diagnostics(cases, named if named and cases.index.is_unique else None, ax)
+        axes = draw_diagnostics(
+            model, named if named and model.design.index.is_unique else None, ax
+        )
     caution = (
-        f"Looked for {looked_for(cases)}. Passing these checks does not make a model valid: they "
+        f"Looked for {looked_for(model)}. Passing these checks does not make a model valid: they "
         "can miss a fault, above all in a small sample, and cannot see an omitted variable or "
         "how the data were collected. Read the plots yourself."
     )

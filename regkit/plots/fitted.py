@@ -1,6 +1,6 @@
 """The data with the fitted curve and its bands."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,16 +8,22 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from regkit import palette
-from regkit.common.arguments import check_choice
-from regkit.diagnostics.cases import Cases, cases_of
+from regkit.common.arguments import check_choice, check_level
 from regkit.diagnostics.curves import Slice
 from regkit.errors import InputError
+from regkit.models.fit import (
+    Fit,
+    Interval,
+    Results,
+    as_fit,
+)
 from regkit.plots import canvas
 from regkit.plots.columns import groups, pick
 from regkit.plots.labels import Label, name_cases, notable
+from regkit.plots.residual import cutoff
 from regkit.plots.theme import group_look, styled
 
-_BANDS = {
+_BANDS: dict[str | None, list[Interval]] = {
     "confidence": ["confidence"],
     "prediction": ["prediction"],
     "both": ["confidence", "prediction"],
@@ -28,13 +34,13 @@ _OPACITY = {"confidence": 0.22, "prediction": 0.08}
 
 @styled()
 def fit(
-    fit: Any,
+    fit: Results,
     x: str | None = None,
     *,
     by: str | None = None,
-    bands: str | None = "confidence",
+    bands: Literal["confidence", "prediction", "both"] | None = "confidence",
     level: float = 0.95,
-    scale: str = "model",
+    scale: Literal["model", "data"] = "model",
     label: Label = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -65,15 +71,16 @@ def fit(
     """
     check_choice("bands", bands or None, _BANDS)
     check_choice("scale", scale, ["model", "data"])
-    cases = cases_of(fit)
-    view = Slice(fit, cases, on_data_scale=scale == "data")
+    check_level(level)
+    model = as_fit(fit)
+    view = Slice(model, on_data_scale=scale == "data")
     x, by = _roles(view, x, by)
     x_name, x_values = view.horizontal(x)
     y_name, y_values = view.vertical()
     factor = not isinstance(x_values, np.ndarray)
     masks = {None: np.ones(len(y_values), bool)}
     if by is not None:
-        found = groups(cases.design.data[by])
+        found = groups(model.design.data[by])
         masks = {name: found.codes == code for code, name in enumerate(found.categories)}
     kinds = _BANDS[bands or None]
     curves = [view.curve(x, by, rows, kinds, level) for rows in masks.values()]
@@ -83,7 +90,7 @@ def fit(
     if factor:
         ax.set_xticks(range(len(x_values.categories)), map(canvas.literal, x_values.categories))
         x_values = x_values.codes + rng.uniform(-0.25, 0.25, len(y_values)) / len(masks)
-    sizes = _sizes(cases)
+    sizes = _sizes(model)
     for place, ((name, rows), curve) in enumerate(zip(masks.items(), curves, strict=True)):
         color, marker, dashes = group_look(place)
         line = palette.VERMILION if by is None else color
@@ -102,7 +109,13 @@ def fit(
         canvas.legend(ax, keys, title=by, beside=True)
     elif "prediction" in kinds:
         canvas.legend(ax, [_key(kind, level) for kind in kinds])
-    name_cases(ax, x_values, y_values, cases.index, notable(cases.index, _notice(cases), label, 1))
+    name_cases(
+        ax,
+        x_values,
+        y_values,
+        model.design.index,
+        notable(model.design.index, _notice(model), label, 1),
+    )
     canvas.name_axes(ax, x_name, y_name)
     if held := view.held(x, by):
         _footnote(ax, held)
@@ -127,21 +140,21 @@ def _roles(view: Slice, x: str | None, by: str | None) -> tuple[str, str | None]
     return x, pick(by, others, "other predictor")[0]
 
 
-def _sizes(cases: Cases) -> Any:
+def _sizes(fit: Fit) -> Any:
     """Area shows weight, within limits that keep every case visible."""
-    weights = cases.design.weights
+    weights = fit.design.weights
     if weights is None or len(weights) > 3000:
         return 24
     return np.clip(24 * weights / np.median(weights), 6, 110)
 
 
-def _notice(cases: Cases) -> np.ndarray:
+def _notice(fit: Fit) -> np.ndarray:
     """Above 1 for a case with a large residual or a Cook's distance above 1/2."""
-    score = np.abs(cases.standardized) / cases.cutoff * (not cases.binary)
-    return score if cases.cooks is None else np.fmax(score, np.sqrt(cases.cooks / 0.5))
+    score = np.abs(fit.standardized) / cutoff(fit) * (not fit.binary)
+    return score if fit.cooks is None else np.fmax(score, np.sqrt(fit.cooks / 0.5))
 
 
-def _curve(ax: Axes, curve: Any, kinds: list[str], color: str, dashes: Any) -> None:
+def _curve(ax: Axes, curve: Any, kinds: list[Interval], color: str, dashes: Any) -> None:
     ax.plot(curve.x, curve.fit, color=color, linestyle=dashes)
     for kind in kinds:
         lower, upper = curve.bands[kind]
@@ -151,7 +164,9 @@ def _curve(ax: Axes, curve: Any, kinds: list[str], color: str, dashes: Any) -> N
                 ax.plot(curve.x, edge, color=color, linewidth=0.8, linestyle=(0, (4, 3)))
 
 
-def _means(ax: Axes, at: np.ndarray, curve: Any, kinds: list[str], half: float, color: str) -> None:
+def _means(
+    ax: Axes, at: np.ndarray, curve: Any, kinds: list[Interval], half: float, color: str
+) -> None:
     ax.hlines(curve.fit, at - half, at + half, color=color)
     for kind in kinds:
         lower, upper = curve.bands[kind]

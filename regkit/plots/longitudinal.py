@@ -12,6 +12,9 @@ from matplotlib.lines import Line2D
 
 from regkit import palette
 from regkit.errors import InputError
+from regkit.models.fit import (
+    Results,
+)
 from regkit.plots import canvas
 from regkit.plots.columns import groups, numbers, pick, table
 from regkit.plots.theme import group_look, styled
@@ -29,7 +32,7 @@ def profiles(
     *,
     by: str | None = None,
     separate: bool = False,
-    fit: Any = None,
+    fit: Results | None = None,
     ax: Any = None,
 ) -> Any:
     """Join each group's measurements with a line, and draw the average course over them.
@@ -82,7 +85,7 @@ def profiles(
     return ax
 
 
-def _fitted(fit: Any, data: pd.DataFrame) -> np.ndarray:
+def _fitted(fit: Results, data: pd.DataFrame) -> np.ndarray:
     fitted = getattr(fit, "fittedvalues", None)
     if isinstance(fitted, pd.Series):
         if fitted.index.equals(data.index):

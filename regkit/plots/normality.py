@@ -1,15 +1,18 @@
 """The normal Q-Q plot."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from regkit import palette
-from regkit.diagnostics.cases import cases_of
 from regkit.diagnostics.envelope import envelope, normal_quantiles
-from regkit.errors import InputError
+from regkit.errors import InputError, InputTypeError
+from regkit.models.fit import (
+    Results,
+    as_fit,
+    is_results,
+)
 from regkit.plots import canvas
 from regkit.plots.labels import Label, name_cases, notable
 from regkit.plots.theme import styled
@@ -17,7 +20,11 @@ from regkit.plots.theme import styled
 
 @styled()
 def qq(
-    fit: Any, *, level: float | None = 0.95, label: Label = None, ax: Axes | None = None
+    fit: Results | ArrayLike,
+    *,
+    level: float | None = 0.95,
+    label: Label = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Plot ordered standardized residuals against normal quantiles.
 
@@ -38,16 +45,16 @@ def qq(
     >>> rk.plots.qq(rk.lm("dist ~ speed", rk.load("cars"))).get_xlabel()
     'Normal quantile'
     """
-    if hasattr(fit, "params"):
-        cases = cases_of(fit)
-        cases.require_scatter()
-        values = pd.Series(cases.standardized, cases.index, name=cases.residual_name)
+    if is_results(fit):
+        model = as_fit(fit)
+        model.require_scatter()
+        values = pd.Series(model.standardized, model.design.index, name=model.standardized_name)
         # The residuals of a binary response are far from normal even when the model is right.
-        return draw_qq(ax, values, None if cases.binary else level, label, standardized=True)
+        return draw_qq(ax, values, None if model.binary else level, label, standardized=True)
     try:
         values = pd.Series(fit, dtype=float)
     except (TypeError, ValueError):
-        raise InputError(
+        raise InputTypeError(
             f"qq takes a fitted model or one column of numbers, not this {type(fit).__name__}."
         ) from None
     return draw_qq(ax, values, level, label, standardized=False)

@@ -8,9 +8,12 @@ import numpy as np
 from regkit import palette
 from regkit.common.arguments import check_positive
 from regkit.diagnostics.added_variable import added_variable as adjust
-from regkit.diagnostics.cases import cases_of
 from regkit.errors import InputError
-from regkit.models.fit import design_of, is_glm, solution_of
+from regkit.models.fit import (
+    Results,
+    as_fit,
+    independent_fit,
+)
 from regkit.plots import canvas
 from regkit.plots.columns import pick
 from regkit.plots.labels import Label, name_cases, notable
@@ -21,7 +24,7 @@ from regkit.smoothing.trend import SPAN, marginal_curves
 
 @styled()
 def added_variable(
-    fit: Any, terms: str | Sequence[str] | None = None, *, label: Label = None, ax: Any = None
+    fit: Results, terms: str | Sequence[str] | None = None, *, label: Label = None, ax: Any = None
 ) -> Any:
     """Plot the response against each predictor, both adjusted for the other predictors.
 
@@ -47,16 +50,17 @@ def added_variable(
     >>> rk.plots.added_variable(fit, "income").get_xlabel()
     'income | others'
     """
-    design, solution = design_of(fit), solution_of(fit)
+    model = independent_fit(fit, "plots.added_variable")
+    design, solution = model.design, model.solution
     known = {design.columns[j]: [j] for part in design.terms.values() for j in part} | design.terms
     names = pick(design.terms if terms is None else terms, list(known), "term")
     columns = [j for name in names for j in known[name] if j in solution.kept]
     if not columns:
         raise InputError(f"{names[0]} is a combination of the other terms, so it adds nothing.")
     axes = canvas.panels(ax, len(columns))
-    response = "Working response" if is_glm(fit) else design.response
+    response = model.working_name
     for panel, j in zip(axes, columns, strict=True):
-        added = adjust(fit, design.columns[j])
+        added = adjust(model, design.columns[j])
         x, y, slope = added.x, added.y, added.slope
         canvas.points(panel, x, y)
         ends = np.array([x.min(), x.max()])
@@ -76,7 +80,7 @@ def _big_pull(n: int) -> float:
 
 @styled()
 def marginal_model(
-    fit: Any, against: str | Sequence[str] | None = None, *, span: float = SPAN, ax: Any = None
+    fit: Results, against: str | Sequence[str] | None = None, *, span: float = SPAN, ax: Any = None
 ) -> Any:
     """Smooth the response and the fitted values against each predictor; the curves should agree.
 
@@ -102,26 +106,24 @@ def marginal_model(
     3
     """
     check_positive("span", span)
-    cases = cases_of(fit)
+    model = as_fit(fit)
     chosen = {}
-    for name, x in horizontal_axes(cases, against).items():
-        if x is cases.fitted and cases.is_glm:
-            chosen["Linear predictor"] = cases.linear_predictor
+    for name, x in horizontal_axes(model, against).items():
+        if x is model.fitted:
+            chosen[model.linear_predictor_name] = model.linear_predictor
         elif isinstance(x, np.ndarray):
             chosen[name] = x
         elif against is not None:
             raise InputError(f"{name} is a factor, and a smooth curve needs numbers.")
-    axes, y = canvas.panels(ax, len(chosen), sharey=True), cases.design.y
+    axes, y = canvas.panels(ax, len(chosen), sharey=True), model.design.y
     for panel, (name, x) in zip(axes, chosen.items(), strict=True):
-        curves = marginal_curves(x, y, cases.fitted, cases.design.weights, span)
+        curves = marginal_curves(x, y, model.fitted, model.design.weights, span)
         canvas.points(panel, x, y, color=palette.GRAY, size=16)
-        data, model = curves.data, curves.model
-        if cases.kind == "binomial":
-            data, model = data.clip(0, 1), model.clip(0, 1)
+        data, fitted = curves.data.clip(*model.bounds), curves.model.clip(*model.bounds)
         panel.plot(curves.x, data, color=palette.BLUE, label="data")
-        panel.plot(curves.x, model, color=palette.VERMILION, ls=(0, (4, 2)), label="model")
+        panel.plot(curves.x, fitted, color=palette.VERMILION, ls=(0, (4, 2)), label="model")
         panel.set_xlabel(canvas.literal(name))
         if ax is not None or panel.get_subplotspec().is_first_col():
-            panel.set_ylabel(canvas.literal(cases.response_name))
+            panel.set_ylabel(canvas.literal(model.response_name))
     canvas.legend(axes[0], list(axes[0].lines[-2:]))
     return canvas.drawn(axes)

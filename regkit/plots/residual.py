@@ -8,9 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from regkit import palette
-from regkit.diagnostics.cases import Cases, cases_of
-from regkit.diagnostics.sequence import row_numbers
 from regkit.formula.predictors import as_variable, predictors_of
+from regkit.models.fit import (
+    Fit,
+    Results,
+    as_fit,
+)
 from regkit.plots import canvas
 from regkit.plots.columns import pick
 from regkit.plots.labels import CAPTION, Label, name_cases, notable
@@ -21,7 +24,7 @@ from regkit.smoothing.trend import binned_means
 _MOST_TICKS = 30
 
 
-def diagnostics(fit: Any, *, label: Label = None, ax: Any = None) -> np.ndarray:
+def diagnostics(fit: Results, *, label: Label = None, ax: Any = None) -> np.ndarray:
     """Draw residuals against fitted values, normal Q-Q, scale-location and leverage.
 
     A binary response gets binned residuals and Cook's distances as its middle two panels.
@@ -45,32 +48,32 @@ def diagnostics(fit: Any, *, label: Label = None, ax: Any = None) -> np.ndarray:
     >>> axes[1, 1].get_xlabel()
     'Leverage'
     """
-    return draw_diagnostics(cases_of(fit), label, ax)
+    return draw_diagnostics(as_fit(fit), label, ax)
 
 
 @styled()
-def draw_diagnostics(cases: Cases, label: Label, ax: Any) -> np.ndarray:
-    cases.require_scatter()
+def draw_diagnostics(fit: Fit, label: Label, ax: Any) -> np.ndarray:
+    fit.require_scatter()
     axes = canvas.panels(ax, 4)
-    _against_fitted(axes[0], cases, label)
-    if cases.binary:
-        _binned(axes[1], cases)
-        _cooks(axes[2], cases, label)
+    _against_fitted(axes[0], fit, label)
+    if fit.binary:
+        _binned(axes[1], fit)
+        _cooks(axes[2], fit, label)
     else:
-        ordered = pd.Series(cases.standardized, cases.index, name=cases.residual_name)
+        ordered = pd.Series(fit.standardized, fit.design.index, name=fit.standardized_name)
         draw_qq(axes[1], ordered, 0.95, label, standardized=True).set_title("Normal Q-Q")
-        _scale_location(axes[2], cases, label)
-    if cases.leverage is None:
-        _against(axes[3], cases, "Row", _rows(cases), label)
-        axes[3].set(title="Residuals in row order", ylabel=cases.residual_name)
+        _scale_location(axes[2], fit, label)
+    if fit.leverage is None:
+        _against(axes[3], fit, "Row", fit.design.positions + 1.0, label)
+        axes[3].set(title="Residuals in row order", ylabel=fit.standardized_name)
     else:
-        _against_leverage(axes[3], cases, cases.leverage, label)
+        _against_leverage(axes[3], fit, fit.leverage, label)
     return axes.reshape(2, 2)
 
 
 @styled()
 def residuals(
-    fit: Any, against: str | Sequence[str] | None = None, *, label: Label = None, ax: Any = None
+    fit: Results, against: str | Sequence[str] | None = None, *, label: Label = None, ax: Any = None
 ) -> Any:
     """Plot standardized residuals against each predictor and the fitted values.
 
@@ -93,26 +96,26 @@ def residuals(
     >>> rk.plots.residuals(rk.lm("dist ~ speed", rk.load("cars")), "fitted").get_xlabel()
     'Fitted value'
     """
-    cases = cases_of(fit)
-    cases.require_scatter()
-    chosen = horizontal_axes(cases, against)
+    model = as_fit(fit)
+    model.require_scatter()
+    chosen = horizontal_axes(model, against)
     axes = canvas.panels(ax, len(chosen), sharey=True)
     for panel, (name, x) in zip(axes, chosen.items(), strict=True):
-        _against(panel, cases, name, x, label)
+        _against(panel, model, name, x, label)
         if ax is not None or panel.get_subplotspec().is_first_col():
-            panel.set_ylabel(cases.residual_name)
+            panel.set_ylabel(model.standardized_name)
     return canvas.drawn(axes)
 
 
-def horizontal_axes(cases: Cases, against: Any) -> dict[str, Any]:
+def horizontal_axes(fit: Fit, against: Any) -> dict[str, Any]:
     """What `against` names, by axis label. None means each predictor and the fitted values."""
-    data, predictors = cases.design.data, predictors_of(cases.design)
+    data, predictors = fit.design.data, predictors_of(fit.design)
     special = {
-        "fitted": (cases.fitted_name, cases.fitted),
-        "order": ("Row", _rows(cases)),
+        "fitted": (fit.fitted_name, fit.fitted),
+        "order": ("Row", fit.design.positions + 1.0),
     }
     if against is None:
-        return {**predictors, cases.fitted_name: cases.fitted}
+        return {**predictors, fit.fitted_name: fit.fitted}
     chosen = {}
     for name in pick(against, list(dict.fromkeys([*predictors, *special, *data])), "variable"):
         if name in predictors:
@@ -124,23 +127,22 @@ def horizontal_axes(cases: Cases, against: Any) -> dict[str, Any]:
     return chosen
 
 
-def _rows(cases: Cases) -> np.ndarray:
-    """Row numbers from 1, with a gap where a row was left out."""
-    numbers = row_numbers(cases.design)
-    return 1.0 + (np.arange(len(cases.index)) if numbers is None else numbers)
+def cutoff(fit: Fit) -> float:
+    """The size of standardized residual that deserves a look."""
+    return 2.0 if len(fit.design.y) < 1000 else 4.0
 
 
-def _against(ax: Axes, cases: Cases, name: str, x: Any, label: Label) -> None:
-    y = cases.standardized
+def _against(ax: Axes, fit: Fit, name: str, x: Any, label: Label) -> None:
+    y = fit.standardized
     ax.axhline(0, **canvas.GUIDE)
-    for side in (-cases.cutoff, cases.cutoff):
+    for side in (-cutoff(fit), cutoff(fit)):
         ax.axhline(side, color=palette.GRAY, linewidth=0.7, linestyle=":")
     if isinstance(x, pd.Categorical):
         x = _strips(ax, x, y)
     else:
         canvas.points(ax, x, y)
-        canvas.smooth(ax, x, y, robust=not cases.binary)
-    _name_outliers(ax, cases, x, y, label)
+        canvas.smooth(ax, x, y, robust=not fit.binary)
+    _name_outliers(ax, fit, x, y, label)
     ax.set_xlabel(canvas.literal(name))
 
 
@@ -162,66 +164,68 @@ def _strips(ax: Axes, factor: pd.Categorical, y: np.ndarray) -> np.ndarray:
     return x
 
 
-def _name_outliers(ax: Axes, cases: Cases, x: np.ndarray, y: np.ndarray, label: Label) -> None:
-    chosen = notable(cases.index, np.abs(cases.standardized), label, above=cases.cutoff)
-    name_cases(ax, x, y, cases.index, chosen)
+def _name_outliers(ax: Axes, fit: Fit, x: np.ndarray, y: np.ndarray, label: Label) -> None:
+    chosen = notable(fit.design.index, np.abs(fit.standardized), label, above=cutoff(fit))
+    name_cases(ax, x, y, fit.design.index, chosen)
 
 
-def _against_fitted(ax: Axes, cases: Cases, label: Label) -> None:
-    x, y, name = cases.fitted, cases.residual, cases.raw_name
-    if cases.binary:
+def _against_fitted(ax: Axes, fit: Fit, label: Label) -> None:
+    x, y, name = fit.fitted, fit.residual, fit.residual_name
+    if fit.binary:
         # Deviance residuals of a yes or no do not average zero, even in a true model.
-        y, name = cases.design.y - x, "Observed minus fitted"
+        y, name = fit.design.y - x, "Observed minus fitted"
     ax.axhline(0, **canvas.GUIDE)
     canvas.points(ax, x, y)
-    canvas.smooth(ax, x, y, robust=not cases.binary, weights=_repeats(cases))
-    _name_outliers(ax, cases, x, y, label)
-    ax.set(title="Residuals against fitted", xlabel=cases.fitted_name, ylabel=name)
+    canvas.smooth(ax, x, y, robust=not fit.binary, weights=_repeats(fit))
+    _name_outliers(ax, fit, x, y, label)
+    ax.set(title="Residuals against fitted", xlabel=fit.fitted_name, ylabel=name)
 
 
-def _scale_location(ax: Axes, cases: Cases, label: Label) -> None:
-    x, y = cases.fitted, np.sqrt(np.abs(cases.standardized))
+def _scale_location(ax: Axes, fit: Fit, label: Label) -> None:
+    x, y = fit.fitted, np.sqrt(np.abs(fit.standardized))
     canvas.points(ax, x, y)
     canvas.smooth(ax, x, y)
-    _name_outliers(ax, cases, x, y, label)
-    ax.set(title="Scale-location", xlabel=cases.fitted_name, ylim=(0, None))
-    ax.set_ylabel(f"√|{cases.residual_name}|")
+    _name_outliers(ax, fit, x, y, label)
+    ax.set(title="Scale-location", xlabel=fit.fitted_name, ylim=(0, None))
+    ax.set_ylabel(f"√|{fit.standardized_name}|")
 
 
-def _repeats(cases: Cases) -> np.ndarray:
+def _repeats(fit: Fit) -> np.ndarray:
     """How many yes or no cases each row stands for. Other residuals already allow for weights."""
-    weights = cases.design.weights
-    return weights if cases.binary and weights is not None else np.ones(len(cases.index))
+    weights = fit.design.weights
+    return weights if fit.binary and weights is not None else np.ones(len(fit.design.index))
 
 
-def _binned(ax: Axes, cases: Cases) -> None:
-    p = cases.fitted
+def _binned(ax: Axes, fit: Fit) -> None:
+    p = fit.fitted
     bins = int(np.clip(np.sqrt(len(p)), 3, 40))
-    w = _repeats(cases)
-    columns = [w * p, w * (cases.design.y - p), w * p * (1 - p), w]
+    w = _repeats(fit)
+    columns = [w * p, w * (fit.design.y - p), w * p * (1 - p), w]
     (x, y, variance, weight), count = binned_means(p, columns, bins)
     x, y, reach = x / weight, y / weight, 2 * np.sqrt(variance / count) / weight
     ax.fill_between(x, -reach, reach, color=palette.SKY, alpha=0.22, linewidth=0)
     ax.axhline(0, **canvas.GUIDE)
     canvas.points(ax, x, y)
-    ax.set(title="Binned residuals, ±2 SE", xlabel=cases.fitted_name)
+    ax.set(title="Binned residuals, ±2 SE", xlabel=fit.fitted_name)
     ax.set_ylabel("Observed minus fitted share")
 
 
-def _cooks(ax: Axes, cases: Cases, label: Label) -> None:
-    x = _rows(cases)
-    canvas.points(ax, x, cases.cooks)
-    _name_influential(ax, cases, x, cases.cooks, label)
+def _cooks(ax: Axes, fit: Fit, label: Label) -> None:
+    x = fit.design.positions + 1.0
+    canvas.points(ax, x, fit.cooks)
+    _name_influential(ax, fit, x, fit.cooks, label)
     ax.set(title="Influence of each case", xlabel="Row", ylabel="Cook's distance")
 
 
-def _name_influential(ax: Axes, cases: Cases, x: np.ndarray, y: Any, label: Label) -> None:
-    above = 4 / (len(x) - cases.rank)
-    name_cases(ax, x, y, cases.index, notable(cases.index, np.asarray(cases.cooks), label, above))
+def _name_influential(ax: Axes, fit: Fit, x: np.ndarray, y: Any, label: Label) -> None:
+    above = 4 / (len(x) - fit.rank)
+    name_cases(
+        ax, x, y, fit.design.index, notable(fit.design.index, np.asarray(fit.cooks), label, above)
+    )
 
 
-def _against_leverage(ax: Axes, cases: Cases, leverage: np.ndarray, label: Label) -> None:
-    y, high = cases.standardized, 2 * cases.rank / len(leverage)
+def _against_leverage(ax: Axes, fit: Fit, leverage: np.ndarray, label: Label) -> None:
+    y, high = fit.standardized, 2 * fit.rank / len(leverage)
     ax.axhline(0, **canvas.GUIDE)
     canvas.points(ax, leverage, y)
     if (pinned := leverage == 1).any():
@@ -237,7 +241,7 @@ def _against_leverage(ax: Axes, cases: Cases, leverage: np.ndarray, label: Label
         _caption(ax, "cross: no residual", (right, -top), palette.INK, left=True)
     h = np.linspace(right / 200, min(right, 0.999), 100)
     for distance, dashes in ((0.5, (0, (4, 2))), (1, "-")):
-        contour = np.sqrt(distance * cases.rank * (1 - h) / h)
+        contour = np.sqrt(distance * fit.rank * (1 - h) / h)
         if contour[-1] < 0.9 * top:
             both = np.r_[h, np.nan, h], np.r_[contour, np.nan, -contour]
             ax.plot(*both, color=palette.VERMILION, linewidth=0.9, linestyle=dashes)
@@ -245,8 +249,8 @@ def _against_leverage(ax: Axes, cases: Cases, leverage: np.ndarray, label: Label
             below = -contour[-1] - 0.3 * top * (right > 0.9)  # Clear of the cases near 1.
             at = h[-1], min(contour[72], 0.85 * top) if distance == 1 else below
             _caption(ax, f"Cook's D = {distance}", at, palette.VERMILION, left=True)
-    _name_influential(ax, cases, leverage, y, label)
-    ax.set(title="Residuals against leverage", xlabel="Leverage", ylabel=cases.residual_name)
+    _name_influential(ax, fit, leverage, y, label)
+    ax.set(title="Residuals against leverage", xlabel="Leverage", ylabel=fit.standardized_name)
 
 
 def _caption(ax: Axes, text: str, at: tuple[float, float], color: str, left: bool) -> None:

@@ -1,16 +1,17 @@
 """Plots for choosing among models."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from scipy.optimize import isotonic_regression
 
 from regkit import palette
 from regkit.common.arguments import check_choice
-from regkit.errors import InputError
+from regkit.errors import InputTypeError
 from regkit.plots import canvas
 from regkit.plots.columns import pick
 from regkit.plots.theme import group_look, styled
@@ -56,7 +57,7 @@ def criteria(
     'BIC'
     """
     if not isinstance(subsets, pd.DataFrame) or not set(_CRITERIA) & set(subsets.columns):
-        raise InputError("criteria takes the table from rk.best_subsets(formula, data).")
+        raise InputTypeError("criteria takes the table from rk.best_subsets(formula, data).")
     names = pick(which, [name for name in _CRITERIA if name in subsets], "criterion")
     axes = canvas.panels(ax, len(names))
     for panel, name in zip(axes, names, strict=True):
@@ -73,7 +74,9 @@ def criteria(
 
 
 @styled()
-def lasso_path(lasso: Lasso, *, show: str = "coefficients", ax: Axes | None = None) -> Axes:
+def lasso_path(
+    lasso: Lasso, *, show: Literal["coefficients", "error"] = "coefficients", ax: Axes | None = None
+) -> Axes:
     """Plot the lasso's coefficients, or its cross-validated error, as the penalty falls.
 
     Parameters
@@ -90,7 +93,7 @@ def lasso_path(lasso: Lasso, *, show: str = "coefficients", ax: Axes | None = No
     'log'
     """
     if not isinstance(lasso, Lasso):
-        raise InputError("lasso_path takes the result of rk.lasso(formula, data).")
+        raise InputTypeError("lasso_path takes the result of rk.lasso(formula, data).")
     check_choice("show", show, ["coefficients", "error"])
     path = lasso.standardized[lasso.path.index > 0]
     ax = canvas.one_panel(ax)
@@ -145,7 +148,5 @@ def _paths(ax: Axes, path: pd.DataFrame) -> None:
 
 def _spread_out(heights: np.ndarray, gap: float = 0.05) -> np.ndarray:
     """The heights nearest to these ascending ones that lie `gap` apart, between 0 and 1."""
-    from scipy.optimize import isotonic_regression
-
     steps = gap * np.arange(len(heights))
     return np.clip(isotonic_regression(heights - steps).x, 0, 1 - steps[-1]) + steps

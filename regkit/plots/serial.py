@@ -5,16 +5,22 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from regkit import palette
 from regkit.diagnostics.autocorrelation import Autocorrelation
 from regkit.diagnostics.autocorrelation import autocorrelation as correlate
+from regkit.models.fit import (
+    Results,
+)
 from regkit.plots import canvas
 from regkit.plots.theme import styled
 
 
 @styled()
-def autocorrelation(fit: Any, lags: int | None = None, *, ax: Axes | None = None) -> Axes:
+def autocorrelation(
+    fit: Results | ArrayLike | Autocorrelation, lags: int | None = None, *, ax: Axes | None = None
+) -> Axes:
     """Plot the correlation of residuals with those 1, 2, ... rows earlier.
 
     Independent errors stay inside the band at about 19 lags in 20.

@@ -52,7 +52,7 @@ def style() -> None:
     >>> import regkit as rk
     >>> rk.plots.style()
     """
-    from regkit.plots.alt_text import enable_alt_text
+    from regkit.plots.alt_text import enable_alt_text  # IPython is slow to load.
 
     mpl.rcParams.update(_SETTINGS)
     enable_alt_text()

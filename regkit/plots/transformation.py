@@ -7,15 +7,19 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from regkit import palette
+from regkit.models.fit import (
+    Results,
+)
 from regkit.plots import canvas
 from regkit.plots.theme import DASHES, styled
 from regkit.transform import powers as power_curves
 from regkit.transform.boxcox import boxcox as estimate_power
 from regkit.transform.power_profile import PowerEstimate
+from regkit.transform.powers import PowerCurve
 
 
 @styled()
-def boxcox(fit: Any, *, level: float = 0.95, ax: Axes | None = None) -> Axes:
+def boxcox(fit: Results | PowerEstimate, *, level: float = 0.95, ax: Axes | None = None) -> Axes:
     """Plot the Box-Cox log-likelihood against the power, with the estimate and its interval.
 
     Parameters
@@ -53,7 +57,9 @@ def boxcox(fit: Any, *, level: float = 0.95, ax: Axes | None = None) -> Axes:
 
 
 @styled()
-def inverse_response(fit: Any, *, powers: Sequence[float] = (0, 1), ax: Axes | None = None) -> Axes:
+def inverse_response(
+    fit: Results | PowerCurve, *, powers: Sequence[float] = (0, 1), ax: Axes | None = None
+) -> Axes:
     """Plot fitted values against the response, with the power curve that follows them best.
 
     Parameters
@@ -69,8 +75,7 @@ def inverse_response(fit: Any, *, powers: Sequence[float] = (0, 1), ax: Axes | N
     >>> rk.plots.inverse_response(rk.lm("dist ~ speed", rk.load("cars"))).get_xlabel()
     'dist'
     """
-    given = isinstance(fit, power_curves.PowerCurve)
-    best = fit if given else power_curves.inverse_response(fit)
+    best = fit if isinstance(fit, PowerCurve) else power_curves.inverse_response(fit)
     grid = np.geomspace(best.x.min(), best.x.max(), 200)
     ax = canvas.one_panel(ax)
     canvas.points(ax, best.x, best.y)

@@ -23,6 +23,7 @@ KNOWN = AIR["Ozone"].notna()
         lambda: rk.lm(MODEL, AIR),
         lambda: rk.lm(MODEL, AIR.set_axis(pd.date_range("1973-05-01", periods=153))),
         lambda: rk.lm(MODEL, AIR[::-1]),
+        lambda: rk.lm(MODEL, AIR.set_axis(AIR["Day"].to_numpy())),
         lambda: rk.lm(MODEL, AIR.fillna(0), weights=KNOWN * 1.0),
         lambda: smf.ols(MODEL, AIR.set_axis(AIR["Day"].to_numpy())).fit(),
         lambda: smf.wls(MODEL, AIR.fillna(0), weights=KNOWN * 1.0).fit(),
@@ -55,6 +56,7 @@ def test_diagnose_pairs_no_rows_across_a_gap():
     rng = np.random.default_rng(0)
     level = np.repeat(np.resize([1.0, -1.0], 30), 3) + rng.normal(0, 0.2, 90)
     data = pd.DataFrame({"x": rng.normal(size=90), "y": np.where(np.arange(90) % 3, level, np.nan)})
+    data.index = rng.permutation(90)  # The gaps are placed by position, whatever the labels.
     assert "serial correlation" in rk.diagnose(rk.lm("y ~ x", data), plot=False).kinds
     assert "serial correlation" not in rk.diagnose(rk.lm("y ~ x", data.dropna()), plot=False).kinds
 

@@ -8,7 +8,7 @@ import pytest
 
 import regkit as rk
 from regkit.diagnostics.added_variable import added_variable
-from regkit.models.fit import design_of
+from regkit.models.fit import as_fit, independent_fit
 from tests.needs import ROOT
 
 CASES = json.loads((ROOT / "tests/reference/linear.json").read_text(encoding="utf-8"))
@@ -31,7 +31,7 @@ def fitted(answers):
         )
 
     large = fit(answers["formula"], data)
-    used = design_of(large).data
+    used = as_fit(large).design.data
     return SimpleNamespace(
         r=answers,
         fit=large,
@@ -133,7 +133,7 @@ def test_the_statsmodels_result_is_right_too(case):
 
 @cases("added")
 def test_added_variable(case):
-    added = added_variable(case.fit, design_of(case.fit).columns[-1])
+    added = added_variable(independent_fit(case.fit, ""), as_fit(case.fit).design.columns[-1])
     case.equal(np.column_stack([added.x, added.y])[case.r["rows"]], case.r["added"], zero=1e-9)
 
 

@@ -89,7 +89,7 @@ def test_bad_formulas(formula, message):
         (lambda: rk.coefficients(line(), errors="robust"), "'HC3', not 'robust'"),
         (lambda: rk.coefficients(DATA), "not a DataFrame"),
         (lambda: rk.influence(smf.ols("y ~ x", DATA)), r"call its .fit\(\)"),
-        (lambda: rk.influence(sm.OLS(DATA.y, DATA.x).fit()), "no formula"),
+        (lambda: rk.predict(sm.OLS(DATA.y, DATA.x).fit(), [[1, 2]]), "1 columns: x"),
         (lambda: rk.influence(smf.rlm("y ~ x", DATA).fit()), "not a RLM"),
         (lambda: rk.predict(line(), {"z": 1}), "no column 'x'"),
         (lambda: rk.glm("won ~ x + (1 | group)", DATA), "not supported in logistic"),

@@ -11,7 +11,7 @@ from pytest import approx
 
 import regkit as rk
 from regkit.errors import RegkitWarning
-from regkit.models.fit import design_of
+from regkit.models.fit import as_fit
 
 TABLES = [
     rk.coefficients,
@@ -153,9 +153,9 @@ def test_a_statsmodels_fit_outlives_edits_to_its_frame(data, engine, edit):
     EDITS[edit](data)
     for table in TABLES:
         pd.testing.assert_frame_equal(table(theirs), table(ours))
-    kept = design_of(theirs).data
+    kept = as_fit(theirs).design.data
     for column in kept.columns.intersection(["education", "income", "prestige"]):
-        assert kept[column].tolist() == design_of(ours).data[column].tolist()
+        assert kept[column].tolist() == as_fit(ours).design.data[column].tolist()
 
 
 def test_a_statsmodels_fit_predicts_by_our_rules(data, engine):
@@ -171,7 +171,7 @@ def test_a_statsmodels_fit_predicts_by_our_rules(data, engine):
 def test_a_statsmodels_fit_has_its_terms_as_written(data, engine):
     data = data.rename(columns={"education": "years taught"})
     formula = "prestige ~ Q('years taught') + I(women**2) + C(type, Treatment('wc')) * income"
-    design = design_of(smf.ols(formula, data).fit())
+    design = as_fit(smf.ols(formula, data).fit()).design
     uses = [["years taught"], ["women"], ["type"], ["income"], ["type", "income"]]
     assert [design.variables_in(term) for term in design.terms] == uses
 

@@ -9,8 +9,10 @@ from scipy import optimize, stats
 
 import regkit as rk
 from regkit.diagnostics.added_variable import added_variable
+from regkit.models.fit import as_fit
 from regkit.models.irls import fit_glm, logistic_loglik
 from regkit.models.least_squares import least_squares
+from regkit.models.profile_limits import profile_limits
 
 FORMULA = "y ~ u + g + v"
 seeds = st.integers(0, 2**32 - 1)
@@ -56,7 +58,7 @@ def test_units_and_row_order_change_no_test(data, exponent):
 @given(tables())
 def test_added_variable_has_the_fits_slope_and_residuals(data):
     fit = rk.lm(FORMULA, data, "w")
-    plot = added_variable(fit, "v")
+    plot = added_variable(as_fit(fit), "v")
     assert plot.slope == approx(fit.params["v"])
     assert plot.y - plot.slope * plot.x == approx(fit.resid.to_numpy())
 
@@ -91,6 +93,6 @@ def test_profile_limits_lose_the_right_likelihood(seed):
     X = np.column_stack([np.ones(16), x])
     solution = fit_glm(X, y)
     assert solution.loglik == approx(stats.bernoulli.logpmf(y, solution.fitted).sum())
-    for limits in solution.coef_intervals(0.99):
+    for limits in profile_limits(solution, 0.99):
         best = optimize.minimize_scalar(lambda a, b=limits[1]: -logistic_loglik(X, y, [a, b]))
         assert 2 * (solution.loglik + best.fun) == approx(stats.chi2.ppf(0.99, 1), rel=1e-5)

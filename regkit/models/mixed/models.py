@@ -2,24 +2,26 @@
 
 import pandas as pd
 
-from regkit.errors import InputError, RegkitError
+from regkit.errors import InputError, InputTypeError, RegkitError
 from regkit.formula.random_terms import split_formula
 from regkit.models.mixed.results import MixedResults
-from regkit.models.mixed.specification import Specification, build_model
+from regkit.models.mixed.specification import Correlation, Inference, Specification, build_model
 
 
 def gls(
     formula: str,
     data: pd.DataFrame,
-    correlation: str | None = "ar1",
+    correlation: Correlation = "ar1",
     reml: bool = True,
     *,
     group: str | None = None,
     time: str | None = None,
     variance: str | None = None,
-    inference: str = "satterthwaite",
+    inference: Inference = "satterthwaite",
 ) -> MixedResults:
     """Fit a linear model with correlated errors by generalized least squares, as ``nlme::gls``.
+
+    The estimate is (X'V⁻¹X)⁻¹ X'V⁻¹y, where V, the errors' covariance, maximises the likelihood.
 
     Parameters
     ----------
@@ -45,6 +47,14 @@ def gls(
     MixedResults
         With ``params``, ``bse``, ``llf``, ``rho``, ``sigma``, ``residuals(kind)`` and more.
 
+    See Also
+    --------
+    lmm, autocorrelation
+
+    References
+    ----------
+    R's ``?nlme::gls``.
+
     Examples
     --------
     >>> import regkit as rk
@@ -63,12 +73,15 @@ def lmm(
     data: pd.DataFrame,
     reml: bool = True,
     *,
-    correlation: str | None = None,
+    correlation: Correlation = None,
     time: str | None = None,
     variance: str | None = None,
-    inference: str = "satterthwaite",
+    inference: Inference = "satterthwaite",
 ) -> MixedResults:
     """Fit a linear mixed model, as ``nlme::lme``.
+
+    For each group, y = Xb + Zu + e. The random effects u and the errors e are normal and
+    independent of each other.
 
     Parameters
     ----------
@@ -91,6 +104,14 @@ def lmm(
         With ``params``, ``bse``, ``llf``, ``sigma``, ``random_sd``, ``random_effects``,
         ``residuals(kind)`` and more.
 
+    See Also
+    --------
+    gls, anova, plots.profiles
+
+    References
+    ----------
+    Laird and Ware (1982); as cited by R's ``?nlme::lme``.
+
     Examples
     --------
     >>> import regkit as rk
@@ -99,7 +120,7 @@ def lmm(
     -216.29
     """
     if not isinstance(formula, str):
-        raise InputError(f"The formula comes first, as text; got {type(formula).__name__}.")
+        raise InputTypeError(f"The formula comes first, as text; got {type(formula).__name__}.")
     fixed, random, group = split_formula(formula)
     spec = Specification(formula, reml, correlation, group, time, variance, inference)
     return MixedResults(build_model(spec, fixed, random, data))

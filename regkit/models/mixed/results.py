@@ -2,24 +2,21 @@
 
 import warnings
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from regkit.common.arguments import check_choice, check_level
 from regkit.common.display import Summarized
-from regkit.common.messages import listing
-from regkit.errors import InputError, RegkitWarning
-from regkit.formula.design import as_table
-from regkit.models.mixed.comparison import likelihood_ratio
+from regkit.errors import RegkitWarning
 from regkit.models.mixed.correlation import Autoregressive, Unstructured
-from regkit.models.mixed.grouping import label_column
-from regkit.models.mixed.satterthwaite import Satterthwaite
+from regkit.models.mixed.fit import MixedFit
 from regkit.models.mixed.specification import Model
 
+Residual = Literal["marginal", "conditional", "cholesky"]
 WANDERING = (
     "The correlation has run to its limit, 1: the errors wander and do not return to 0, so the "
     "intercept and sigma mean little. Add a trend, or model the changes from row to row."
@@ -47,19 +44,14 @@ class MixedResults(Summarized):
     """
 
     def __init__(self, model: Model) -> None:
+        self._fit = fit = MixedFit(model)
         self._model, self.specification = model, model.specification
         self.design, self.likelihood = model.design, model.likelihood
-        self._estimates = estimates = model.likelihood.maximize()
+        self._estimates = estimates = fit.estimates
         self.formula, self.reml = self.specification.formula, self.specification.reml
-        self.nobs, self.dropped = len(model.index), model.dropped
-        names = list(model.design.columns)
-        self.params = pd.Series(estimates.coef, names)
-        self._satterthwaite = Satterthwaite(self.likelihood, estimates.theta)
-        self._as_nlme = self.specification.inference == "nlme"
-        self.llf, self.sigma = estimates.loglik, estimates.sigma
-        self.parameter_count = self.likelihood.p + self.likelihood.size + 1
-        self.aic = 2 * self.parameter_count - 2 * self.llf
-        self.bic = float(np.log(self.likelihood.df) * self.parameter_count - 2 * self.llf)
+        self.nobs, self.dropped = len(index := model.design.index), len(model.design.dropped)
+        self.params, self.sigma = pd.Series(fit.coef, model.design.columns), estimates.sigma
+        self.llf, self.aic, _, self.bic = fit.information().values()
         self.rho = self.likelihood.correlation.rho(estimates.correlation)
         structure = self.likelihood.correlation
         self._wanders = isinstance(structure, Autoregressive) and structure.wanders(
@@ -74,11 +66,11 @@ class MixedResults(Summarized):
         self.random_effects = pd.DataFrame(estimates.random_effects, grouping.labels, effects)
         self.random_cov = pd.DataFrame(estimates.random_cov, effects, effects)
         self.random_sd = pd.Series(np.sqrt(estimates.random_cov.diagonal()), effects, name="sd")
-        self.groups = pd.Series(grouping.labels[grouping.unsort(grouping.codes)], model.index)
+        self.groups = pd.Series(grouping.labels[fit.series], index)
         own = (self.likelihood.Z * estimates.random_effects[grouping.codes]).sum(axis=1)
-        fitted = model.design.X @ estimates.coef + grouping.unsort(own)
-        self.fittedvalues = pd.Series(fitted, model.index, name="fitted")
-        self.resid = pd.Series(model.design.y - fitted, model.index, name="conditional")
+        fitted = fit.fitted + grouping.unsort(own)
+        self.fittedvalues = pd.Series(fitted, index, name="fitted")
+        self.resid = pd.Series(model.design.y - fitted, index, name="conditional")
 
     @cached_property
     def bse(self) -> pd.Series:
@@ -86,10 +78,7 @@ class MixedResults(Summarized):
 
     @cached_property
     def df(self) -> pd.Series:
-        fit = self.likelihood
-        if self._as_nlme:
-            return pd.Series(fit.counted_df() if fit.q else fit.n - fit.p, self.params.index)
-        return pd.Series(self._satterthwaite.coefficients.df, self.params.index)
+        return pd.Series(self._fit.df, self.params.index)
 
     @property
     def tvalues(self) -> pd.Series:
@@ -102,16 +91,12 @@ class MixedResults(Summarized):
     def contrast_df(self, contrasts: ArrayLike) -> np.ndarray:
         """The degrees of freedom of each row of `contrasts` times the coefficients."""
         rows = np.atleast_2d(np.asarray(contrasts, float))
-        if self._as_nlme:
+        if self._fit.as_nlme:
             return np.full(len(rows), self.df.min())
-        return self._satterthwaite.uncertainty(rows).df
+        return self._fit.satterthwaite.uncertainty(rows).df
 
     def cov_params(self) -> pd.DataFrame:
-        cov = self._estimates.cov
-        if self.specification.has_many_weights:
-            drift = self._satterthwaite.coefficients.drift
-            cov = cov + drift.T @ drift
-        return pd.DataFrame(cov, self.params.index, self.params.index)
+        return pd.DataFrame(self._fit.cov, self.params.index, self.params.index)
 
     @property
     def correlation_matrix(self) -> pd.DataFrame:
@@ -125,55 +110,30 @@ class MixedResults(Summarized):
             self._model.occasions,
         )
 
-    def residuals(self, kind: str = "conditional") -> pd.Series:
+    def residuals(self, kind: Residual = "conditional") -> pd.Series:
         """Residuals, with the data's index.
 
         "marginal" is the response less the fixed effects; "conditional" takes off the random
         effects too; "cholesky" is the marginal residuals transformed to be uncorrelated with
         variance 1 if the model is right.
         """
-        check_choice("kind", kind, ("marginal", "conditional", "cholesky"))
+        check_choice("kind", kind, get_args(Residual))
         if kind == "conditional":
             return self.resid.copy()
-        values = self.design.y - self.design.X @ self._estimates.coef
-        if kind == "cholesky":
-            values = self._whiten(values[None])[0] / self.sigma
-        return pd.Series(values, self._model.index, name=kind)
+        values = self._fit.standardized if kind == "cholesky" else self._fit.residual
+        return pd.Series(values, self.design.index, name=kind)
 
     def whitened(self) -> tuple[pd.Series, pd.DataFrame]:
         """The response and design, transformed so that their errors are independent.
 
         Least squares on them, with no added intercept, gives this fit's coefficients.
         """
-        white, index = self._whiten(np.vstack([self.design.y, self.design.X.T])), self._model.index
+        white, index = (
+            self._fit.whiten(np.vstack([self.design.y, self.design.X.T])),
+            self.design.index,
+        )
         response = pd.Series(white[0], index, name=self.design.response)
         return response, pd.DataFrame(white[1:].T, index, self.params.index)
-
-    def coefficient_table(self, level: float = 0.95) -> pd.DataFrame:
-        check_level(level)
-        margin = stdtrit(self.df, (1 + level) / 2) * self.bse
-        return pd.DataFrame(
-            {
-                "estimate": self.params,
-                "se": self.bse,
-                "statistic": self.tvalues,
-                "p": self.pvalues,
-                "lower": self.params - margin,
-                "upper": self.params + margin,
-            }
-        )
-
-    def model_row(self) -> dict[str, Any]:
-        return {
-            "n": self.nobs,
-            "dropped": self.dropped,
-            "df": self.nobs - len(self.params),
-            "sigma": self.sigma,
-            "loglik": self.llf,
-            "aic": self.aic,
-            "bic": self.bic,
-            "method": "REML" if self.reml else "ML",
-        }
 
     def predict(self, new: Any = None, level: float | None = None) -> pd.Series | pd.DataFrame:
         """The mean at new rows: the group's if `new` has the group column, else the population's.
@@ -181,47 +141,13 @@ class MixedResults(Summarized):
         With `level`, a table of fit, lower and upper. It makes no use of serial correlation, so it
         is not a forecast of the next error.
         """
-        new = self.design.data.set_axis(self._model.index) if new is None else as_table(new)
-        X, estimates = self.design.matrix(new), self._estimates
-        mean, Z, codes = X @ estimates.coef, None, None
-        random, group = self._model.random_design, self.specification.group
-        if random is not None and group is not None and group in (*new, *new.index.names):
-            Z, labels = random.matrix(new), label_column(new, group)
-            codes = self.random_effects.index.get_indexer(np.asarray(labels))
-            mean += (Z * estimates.random_effects[codes]).sum(axis=1)
-            mean[labels.isna().to_numpy()] = np.nan
-            if (unseen := (codes < 0) & ~np.isnan(mean)).any():
-                raise InputError(
-                    f"The fit has not seen {group} {listing(labels[unseen].unique())}. "
-                    f"For a new group, leave out the column {group!r} to get the population mean."
-                )
         if level is None:
-            return pd.Series(mean, new.index, name="fit")
+            return self._fit.mean(new)[0]
         check_level(level)
-        if self._as_nlme:
-            variance = self.likelihood.prediction(estimates.theta, X, Z, codes)[1]
-            df = self.df.min()
-        else:
-            found = self._satterthwaite.uncertainty(X, Z, codes)
-            variance, df = found.variance, found.df
-            # How far a group is shrunk depends much on the estimated variances.
-            if Z is not None or self.specification.has_many_weights:
-                variance = variance + (found.drift**2).sum(axis=0)
-        margin = stdtrit(df, (1 + level) / 2) * np.sqrt(variance)
-        return pd.DataFrame(
-            {"fit": mean, "lower": mean - margin, "upper": mean + margin}, new.index
-        )
-
-    def likelihood_ratio(self, other: Any) -> pd.DataFrame:
-        """Test the smaller of two nested fits against the larger; the test is in the last row."""
-        return likelihood_ratio(self, other)
+        return self._fit.predict(new, "confidence", level, None)
 
     def summary(self) -> "MixedResults":
         return self
-
-    def _whiten(self, W: np.ndarray) -> np.ndarray:
-        grouping = self.likelihood.grouping
-        return grouping.unsort(self.likelihood.whiten(self._estimates.theta, W[:, grouping.order]))
 
     def _summary(self) -> list[str | pd.DataFrame]:
         spec = self.specification
@@ -231,8 +157,8 @@ class MixedResults(Summarized):
             rows += f" in {len(self.random_effects)} groups of {spec.group}"
         if self.dropped:
             rows += f" ({self.dropped} dropped for missing values)"
-        table = self.coefficient_table()[["estimate", "se", "statistic", "p"]]
-        table.insert(2, "df", self.df.round(1))
+        columns = {"estimate": self.params, "se": self.bse, "df": self.df.round(1)}
+        table = pd.DataFrame(columns | {"statistic": self.tvalues, "p": self.pvalues})
         return [
             f"{kind} by {'REML' if self.reml else 'ML'}: {self.formula}",
             f"{rows}. Log-likelihood {self.llf:.2f}, AIC {self.aic:.1f}, BIC {self.bic:.1f}.",

@@ -1,14 +1,15 @@
 """From a formula, data and options to the arrays of the likelihood, with every check on the way."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice
 from regkit.common.messages import listing, rows_named
-from regkit.errors import InputError, RegkitWarning
+from regkit.errors import InputError, InputTypeError, RegkitWarning
 from regkit.formula.design import Design, as_table, build_design
 from regkit.models.mixed.correlation import STRUCTURES
 from regkit.models.mixed.grouping import Grouping, group_rows, label_column, time_values
@@ -18,16 +19,19 @@ MOST_STRATA = 50
 MOST_RANDOM_EFFECTS = 10
 ROUNDING = 1e-11  # what is left of a column, beside its size, when it is fitted exactly
 
+Correlation = Literal["ar1", "compound", "unstructured"] | None
+Inference = Literal["satterthwaite", "nlme"]
+
 
 @dataclass(frozen=True)
 class Specification:
     formula: str
     reml: bool
-    correlation: str | None = None
+    correlation: Correlation = None
     group: str | None = None
     time: str | None = None
     variance: str | None = None
-    inference: str = "satterthwaite"
+    inference: Inference = "satterthwaite"
 
     @property
     def has_many_weights(self) -> bool:
@@ -42,11 +46,9 @@ class Model:
     design: Design
     random_design: Design | None
     likelihood: Likelihood
-    index: pd.Index  # the data's own labels for the rows used
-    dropped: int
-    strata: pd.Index
-    occasions: pd.Index | None  # the labels of an unstructured correlation
-    time_unit: str
+    strata: pd.Index | None = None  # the levels of `variance`
+    occasions: pd.Index | None = None  # the labels of an unstructured correlation
+    time_unit: str = ""
 
 
 def build_model(spec: Specification, fixed: str, random: str | None, data: pd.DataFrame) -> Model:
@@ -67,7 +69,8 @@ def build_model(spec: Specification, fixed: str, random: str | None, data: pd.Da
         if len(random_design.y) < len(design.y):
             design = build_design(fixed, complete.loc[random_design.index])
     kept = rows.index.get_indexer(design.index)
-    used = labels.iloc[kept]
+    used, dropped = labels.iloc[kept], data.index.delete(kept)
+    design = replace(design, data=design.data.set_axis(used.index), dropped=dropped, positions=kept)
 
     unit = ""
     if spec.time is not None and spec.correlation != "ar1":
@@ -96,25 +99,22 @@ def build_model(spec: Specification, fixed: str, random: str | None, data: pd.Da
     )
     _check_identified(spec, design, likelihood)
     _check_errors_remain(spec, likelihood)
-    dropped = len(data) - len(kept)
     occasions = None
     if spec.correlation == "unstructured":
         named = pd.Index(times.astype(int) + 1 if spec.time is None else used[spec.time])
         occasions = named[np.unique(times, return_index=True)[1]]
-    return Model(
-        spec, design, random_design, likelihood, used.index, dropped, levels, occasions, unit
-    )
+    return Model(spec, design, random_design, likelihood, levels, occasions, unit)
 
 
 def _check_options(spec: Specification) -> None:
-    check_choice("inference", spec.inference, ("satterthwaite", "nlme"))
+    check_choice("inference", spec.inference, get_args(Inference))
     check_choice("correlation", spec.correlation, STRUCTURES)
     if not isinstance(spec.reml, bool | np.bool_):
-        raise InputError(f"reml must be True or False; got {spec.reml!r}.")
+        raise InputTypeError(f"reml must be True or False; got {spec.reml!r}.")
     for option in ("group", "time", "variance"):
         name = getattr(spec, option)
         if name is not None and not isinstance(name, str):
-            raise InputError(f"{option} must be a column's name; got {type(name).__name__}.")
+            raise InputTypeError(f"{option} must be a column's name; got {type(name).__name__}.")
     if spec.correlation in ("compound", "unstructured") and spec.group is None:
         raise InputError(
             f"The {spec.correlation} correlation cannot be estimated from one series. "

@@ -41,7 +41,7 @@ def test_fit_equals_nlme(case):
     )
     assert_allclose(fit.params, case["coef"], rtol=1e-4)
     assert_allclose(fit.bse, case["se"], rtol=1e-4)
-    assert_allclose(fit.coefficient_table()["p"], case["p"], atol=1e-4)
+    assert_allclose(rk.coefficients(fit)["p"], case["p"], atol=1e-4)
     close(np.sort(fit.error_sd), case["error_sd"])
     close(some(fit.fittedvalues), case["fitted"])
     if case["options"]["correlation"] == "unstructured":

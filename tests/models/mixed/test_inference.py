@@ -128,5 +128,5 @@ def test_a_variance_of_zero_is_tested_against_a_mixture():
         y: rk.anova(rk.lm(f"{y} ~ x", data), rk.lmm(f"{y} ~ x + (1 | g)", data)).iloc[-1]
         for y in ("tied", "level")
     }
-    assert_allclose(tests["tied"]["p"], stats.chi2.sf(tests["tied"]["statistic"], 1) / 2)
+    assert_allclose(tests["tied"]["p"], stats.chi2.sf(tests["tied"]["chi2"], 1) / 2)
     assert tests["level"]["p"] == 1

@@ -94,9 +94,9 @@ def test_likelihood_ratio(growth, slopes):
     intercepts = rk.lmm("distance ~ age * Sex + (1 | Subject)", growth)
     test = rk.anova(intercepts, slopes).iloc[-1]
     # nlme's log-likelihoods are -216.8786 and -216.2908.
-    assert test[["df", "statistic"]].tolist() == pytest.approx([2, 1.1756], abs=2e-4)
+    assert test[["df", "chi2"]].tolist() == pytest.approx([2, 1.1756], abs=2e-4)
     plain = rk.lm("distance ~ age * Sex", growth)
-    assert intercepts.likelihood_ratio(plain).loglik.iloc[0] == pytest.approx(-241.7796, abs=1e-4)
+    assert rk.anova(intercepts, plain).loglik.iloc[0] == pytest.approx(-241.7796, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_likelihood_ratio(growth, slopes):
         (lambda d: rk.lmm("distance ~ age + (1 | Subject)", d), "different fixed effects"),
         (lambda d: rk.lmm("distance ~ I(2 * age) * Sex + (1 | Subject)", d), "different fixed"),
         (lambda d: rk.lmm(SLOPES, d, reml=False), "REML and the other by ML"),
-        (lambda d: rk.lmm(SLOPES, d.drop(index=7)), r"different rows \(\[7\]"),
+        (lambda d: rk.lmm(SLOPES, d.drop(index=7)), r"different rows .* row 7"),
         (lambda d: rk.lmm("log(distance) ~ age * Sex + (1 | Subject)", d), "responses"),
         (lambda d: rk.gls("distance ~ age * Sex", d, group="Subject"), "not nested"),
     ],

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class Design:
         """What a term multiplies: log(x) and g in log(x):g."""
         return frozenset(part.name for part in self.parts[term])
 
-    @property
+    @cached_property
     def written_terms(self) -> list[str]:
         """The terms as a formula needs them, so that they can be joined with +."""
         return [":".join(part.written for part in self.parts[term]) for term in self.terms]

@@ -10,7 +10,6 @@ from regkit.common.messages import listing
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.formula.encoding import Encoder
-from regkit.formula.parsing import parse_formula
 from regkit.models import criteria
 from regkit.models.fit import Results, design_from
 from regkit.models.least_squares import PERFECT, orthonormal_basis
@@ -119,7 +118,7 @@ def candidates_of(design: Design) -> Candidates:
     if not design.terms:
         raise InputError("The formula has no terms to choose among. List them after the ~.")
     positions = [list(columns) for columns in design.terms.values()]
-    parts = [frozenset(term) for term in _variables(design)]
+    parts = [design.names_in(term) for term in design.terms]
     _require_fixed_coding(design, parts)
     candidates = reduce(
         design.X[:, np.concatenate(positions)],
@@ -139,15 +138,9 @@ def candidates_of(design: Design) -> Candidates:
 
 def named_terms(design: Design, needs: list[int], names: str | Iterable[str], option: str) -> int:
     """The set of the named terms, with the main effects that they need."""
-
-    def plain(name: str) -> frozenset[str]:
-        return frozenset(name.replace("`", "").replace(" ", "").replace("^", "**").split(":"))
-
-    known = {plain(term): position for position, term in enumerate(design.terms)}
-    exact = {term: position for position, term in enumerate(design.terms)}
     model = 0
     for name in [names] if isinstance(names, str) else names:
-        position = exact.get(name, known.get(plain(str(name))))
+        position = design.position_of(str(name))
         if position is None:
             raise InputError(
                 f"{option} names {name!r}, which is not a term of the formula. "
@@ -158,26 +151,12 @@ def named_terms(design: Design, needs: list[int], names: str | Iterable[str], op
 
 
 def names_of(design: Design, model: int) -> list[str]:
-    return [name for term, name in enumerate(design.terms) if model >> term & 1]
+    return [name for term, name in enumerate(design.written_terms) if model >> term & 1]
 
 
 def formula_of(design: Design, model: int) -> str:
     """The formula of a set of the design's terms."""
-
-    def spelt(name: str) -> str:
-        return f"`{name}`" if name in design.data and not name.isidentifier() else name
-
-    terms = [
-        ":".join(map(spelt, own)) for t, own in enumerate(_variables(design)) if model >> t & 1
-    ]
-    right = " + ".join(terms if design.has_intercept else ["0", *terms]) or "1"
-    return f"{spelt(design.response)} ~ {right}"
-
-
-def _variables(design: Design) -> list[list[str]]:
-    """The names of the variables that each term multiplies."""
-    parsed = parse_formula(design.formula, tuple(design.data.columns.tolist()))
-    return [[variable.name for variable in term] for term in parsed.terms]
+    return design.formula_with(t for t in range(len(design.terms)) if model >> t & 1)
 
 
 def _require_fixed_coding(design: Design, parts: list[frozenset[str]]) -> None:

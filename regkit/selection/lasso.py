@@ -67,7 +67,8 @@ class Lasso(Summarized):
     @property
     def terms(self) -> list[str]:
         coef = self.params.to_numpy()
-        return [term for term, columns in self._design.terms.items() if coef[columns].any()]
+        terms = zip(self._design.written_terms, self._design.terms.values(), strict=True)
+        return [term for term, columns in terms if coef[columns].any()]
 
     def coefficients(self, penalty: Penalty = "min") -> pd.Series:
         """The coefficients at "min", at "1se" or at any penalty."""

@@ -80,7 +80,7 @@ class Stepwise(Summarized):
 
     def _move(self, step: Step, move: int) -> tuple:
         term, adds, rss, k, p = (field[move] for field in step.moves)
-        name = list(self._design.terms)[term]
+        name = self._design.written_terms[term]
         return "add" if adds else "drop", name, abs(k - step.k), p, rss, k
 
     def _table(self, rows: list[tuple]) -> pd.DataFrame:
@@ -190,7 +190,8 @@ def stepwise(
     if not path[-1].k:
         raise InputError("No term was chosen, and there is no intercept. Add one, or use force=.")
     chosen = formula_of(design, path[-1].model)
-    smaller = replace(build_design(chosen, design.data, design.weights), dropped=design.dropped)
+    smaller = build_design(chosen, design.data, design.weights)
+    smaller = replace(smaller, dropped=design.dropped, positions=design.positions)
     fit = given.with_same_errors(fit_linear(smaller)) if given else fit_linear(smaller)
     errors = given.errors if given else "classical"
     return Stepwise(chosen, fit, direction, criterion, design, candidates, path, errors)

@@ -77,7 +77,7 @@ def best_subsets(
     """
     check_choice("size", size, ["coefficients", "terms"])
     design = largest_model(formula, data, weights, "best_subsets")
-    names = list(design.terms)
+    names = design.written_terms
     if len(names) > search.MOST_TERMS:
         raise InputError(
             f"An exact search takes at most {search.MOST_TERMS} terms, and this formula has "

@@ -51,3 +51,19 @@ def test_positions_count_rows_whatever_their_labels():
 def test_the_wrong_kind_of_argument_is_a_type_error(call):
     with pytest.raises(rk.InputTypeError):
         call()
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        lambda formula, data: rk.stepwise(formula, data).terms,
+        lambda formula, data: rk.lasso(formula, data).terms,
+        lambda formula, data: rk.best_subsets(formula, data).loc[1, "terms"],
+        lambda formula, data: rk.applets.terms(formula, data, terms=["Area (sq ft)"]).terms,
+        lambda formula, data: rk.applets.subsets(formula, data).terms,
+    ],
+)
+def test_chosen_terms_join_into_a_formula(chosen):
+    data = DATA.assign(y=9 * DATA["Area (sq ft)"] + DATA["Price ($)"])
+    terms = chosen("y ~ `Area (sq ft)` + Solar.R", data)
+    assert "Area (sq ft)" in rk.lm("y ~ " + " + ".join(terms), data).params

@@ -54,7 +54,7 @@ class StepwiseSearch(Applet):
         self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
     ) -> None:
         design = chosen_design(formula, data, EXAMPLE)
-        self.design, self.names = design, list(design.terms)
+        self.design, self.names = design, design.written_terms
         require_few(self.names, "terms")
         self.candidates, self.search = candidates_of(design), cache(self._search)
         listed = every_model(self.candidates)

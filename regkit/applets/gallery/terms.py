@@ -68,7 +68,7 @@ class Terms(TermPicker):
         return pd.Series(self.fit_of(self.model).coef, names)
 
     def _columns(self, model: int) -> list[int]:
-        return [0, *(c for name in self.names_in(model) for c in self.design.terms[name])]
+        return [0, *(c for c, term in enumerate(self.owner, 1) if model >> term & 1)]
 
     def _fit(self, model: int) -> LeastSquares:
         return least_squares(self.design.X[:, self._columns(model)], self.design.y)

@@ -104,7 +104,7 @@ class TermPicker(Applet):
     terms = TermSet(())
 
     def offer(self, design: Design) -> None:
-        self.design, self.names = design, list(design.terms)
+        self.design, self.names = design, design.written_terms
         require_few(self.names, "terms")
         if not design.has_intercept:
             raise InputError("This applet needs an intercept. Put it back in the formula.")

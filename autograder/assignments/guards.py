@@ -24,18 +24,22 @@ _DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 @dataclass(frozen=True)
-class Reliance:
+class Protection:
     guards: Guards = Guards()
     # Variables and functions that the instructor's cells set.
     given: tuple[str, ...] = ()
+
+    def digest_text(self) -> str:
+        """Stored outcomes hold a digest of this. Any change to it has every class graded again."""
+        return f"Reliance(guards={self.guards!r}, given={self.given!r})"
 
     def set_by(self, source: str) -> tuple[str, ...]:
         return tuple(sorted(_bound_by(source) & set(self.given))) if self.given else ()
 
 
-def find_reliance(
+def find_protection(
     cells: list[MasterCell], solutions: list[str], files: set[str], fixed: set[str]
-) -> Reliance:
+) -> Protection:
     code = [
         (cell, text) for cell, text in zip(cells, solutions, strict=True) if cell.kind == "code"
     ]
@@ -57,13 +61,13 @@ def find_reliance(
     guards = Guards(statements, tuple(sorted(chains)))
     if not all(_is_solved(text) for cell, text in code if cell.is_answer):
         # Without a model answer, there is no telling what a student is meant to change.
-        return Reliance(guards)
+        return Protection(guards)
     if "*" not in everything:
         guards = replace(guards, builtins=tuple(sorted((used & set(dir(builtins))) - everything)))
     if not any(_WRITES_FILES.search(text) for _, text in code):
         guards = replace(guards, files=tuple(sorted(fixed)))
     given = (used & assigned) - rebound - _perhaps_changed(answers, everything)
-    return Reliance(guards, tuple(sorted(given)))
+    return Protection(guards, tuple(sorted(given)))
 
 
 def _is_solved(source: str) -> bool:

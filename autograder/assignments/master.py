@@ -12,7 +12,7 @@ from nbgrader import preprocessors, utils
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.converters import GenerateAssignment
 
-from autograder.assignments.guards import Reliance, find_reliance
+from autograder.assignments.guards import Protection, find_protection
 from autograder.assignments.ordinary import Assignment
 from autograder.assignments.scrubbing import make_step, scrub
 from autograder.course.questions import sync_cells
@@ -28,7 +28,7 @@ class MasterNotebook:
     name: str
     cells: list[MasterCell]
     metadata: dict[str, Any]
-    reliance: Reliance
+    protection: Protection
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,11 @@ class Master:
     def digest(self) -> str:
         files = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
         notebooks = [
-            [nb.name, repr(nb.reliance), [(c.kind, c.source, c.metadata) for c in nb.cells]]
+            [
+                nb.name,
+                nb.protection.digest_text(),
+                [(c.kind, c.source, c.metadata) for c in nb.cells],
+            ]
             for nb in self.notebooks
         ]
         text = json.dumps([notebooks, files, sorted(self.editable)], sort_keys=True)
@@ -102,8 +106,10 @@ def _notebook(
         for cell, public in zip(saved.cells, released.cells, strict=True)
     ]
     solutions = [cell.source for cell in solved.cells]
-    reliance = find_reliance(cells, solutions, files, fixed) if assignment.has_tests else Reliance()
-    return MasterNotebook(name, cells, saved.metadata, reliance)
+    protection = (
+        find_protection(cells, solutions, files, fixed) if assignment.has_tests else Protection()
+    )
+    return MasterNotebook(name, cells, saved.metadata, protection)
 
 
 def _fill_in_autotests(

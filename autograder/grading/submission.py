@@ -154,14 +154,14 @@ class _Grading:
         steps = [self._step(notebook, cell) for cell in running]
         try:
             run = self.brief.run(
-                Job(steps, self.files, self.brief.limits, notebook.reliance.guards)
+                Job(steps, self.files, self.brief.limits, notebook.protection.guards)
             )
         except RegkitError as error:
             raise RunnerFailed(str(error)) from error
         # Later notebooks see what earlier ones wrote.
         self.files = _over(self.files, run.files)
         self.files |= {
-            name: self.brief.master.files[name] for name in notebook.reliance.guards.files
+            name: self.brief.master.files[name] for name in notebook.protection.guards.files
         }
         if run.out_of_time:
             seconds = self.brief.limits.notebook_seconds
@@ -178,7 +178,7 @@ class _Grading:
         if not (self.assignment.has_tests and cell.is_instructors):
             return Step(cell.source)
         role = "test" if cell.master and cell.master.is_test else "given"
-        return Step(cell.source, role, notebook.reliance.set_by(cell.source))
+        return Step(cell.source, role, notebook.protection.set_by(cell.source))
 
     def _marks(self, document: dict[str, Any]) -> dict[str, float | None]:
         if self.brief.mark is None:

@@ -7,6 +7,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
+from regkit.assignment.protocol import ANSWER_SUFFIX
 from regkit.checks.keyfile import key_path, read_keys
 from regkit.checks.keys import Key
 from regkit.errors import RegkitError
@@ -22,8 +23,8 @@ def write_page(name: Path, notebooks: Path, pages: Path, execute: bool) -> None:
     keys = read_keys(keyfile) if keyfile.exists() else {}
     shell, cells = NotebookShell(), []
     for cell in notebook.cells:
-        if cell.id.endswith("-answer"):
-            key = keys.get(cell.id.removesuffix("-answer"))
+        if cell.id.endswith(ANSWER_SUFFIX):
+            key = keys.get(cell.id.removesuffix(ANSWER_SUFFIX))
             cells += [new_markdown_cell(_help(key))] if key else []
         elif cell.cell_type == "code":
             cells += _with_outputs(cell, shell, name) if execute else [cell]

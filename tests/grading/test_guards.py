@@ -2,22 +2,22 @@
 
 import pytest
 
-from autograder.assignments.guards import find_reliance
+from autograder.assignments.guards import find_protection
 from regkit.assignment.cell import MasterCell
 
 
-def reliance(solution):
+def protection(solution):
     sources = ["import numpy as np\nrows = [3, 1]", solution, "assert np.sum(rows) == sum(rows)"]
     flags = [{"locked": True}, {"solution": True}, {"grade": True}]
     cells = [
         MasterCell("code", source, source, "", {"nbgrader": {"grade_id": "x", **flag}})
         for source, flag in zip(sources, flags, strict=True)
     ]
-    return find_reliance(cells, sources, {"data.csv"}, {"data.csv"})
+    return find_protection(cells, sources, {"data.csv"}, {"data.csv"})
 
 
 def test_what_the_model_answer_only_reads_is_guarded():
-    found = reliance("total = np.mean(rows) + len(open('data.csv').read())")
+    found = protection("total = np.mean(rows) + len(open('data.csv').read())")
     assert found.given == ("rows",)
     assert found.guards.builtins == ("sum",)
     assert found.guards.files == ("data.csv",)
@@ -38,9 +38,9 @@ def test_what_the_model_answer_only_reads_is_guarded():
     ],
 )
 def test_what_it_may_change_is_not(solution):
-    assert reliance(solution).given == ()
+    assert protection(solution).given == ()
 
 
 def test_nor_is_a_builtin_that_it_defines_or_a_file_that_it_may_write():
-    assert reliance("def sum(items): return items").guards.builtins == ()
-    assert reliance("open('data.csv', 'a').write('1')").guards.files == ()
+    assert protection("def sum(items): return items").guards.builtins == ()
+    assert protection("open('data.csv', 'a').write('1')").guards.files == ()

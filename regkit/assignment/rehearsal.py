@@ -114,7 +114,7 @@ def run_rehearsal(path: Path) -> Rehearsal:
     rehearsal = Rehearsal(f"Ran {path.name} as it was saved on {saved}.")
 
     files, running = _files(path.parent, manifest), [cell for cell in cells if cell.runs]
-    job = Job([Step(cell.source) for cell in running], files, Limits(**manifest.limits))
+    job = Job([Step(cell.source) for cell in running], files, Limits().changed(manifest.limits))
     run = run_job(job, Unconfined({"JUPYTERHUB_USER": login()} if manifest.exchange else {}))
     own = (name.partition("/")[0].partition(".")[0] for name in [*files, *run.files])
     modules = {*manifest.modules, *sys.stdlib_module_names, *COSMETIC, *own}

@@ -39,11 +39,9 @@ def typed(cells: pd.DataFrame, grid: Grid, decimal: Any, dayfirst: Any, keep: An
     return pd.DataFrame(columns, index=cells.index, columns=cells.columns)
 
 
-def _shapes(column: pd.Series) -> set[str]:
+def _shapes(values: set[str]) -> set[str]:
     """The ways in which a column's values are written: few, so far quicker to match than all."""
-    marked = (
-        "\x1f".join(["", *set(column.tolist())]).replace("\x1f0", "\x1f\0").replace("-0", "-\0")
-    )
+    marked = "\x1f".join(["", *values]).replace("\x1f0", "\x1f\0").replace("-0", "-\0")
     return set(marked.translate(_SHAPE).split("\x1f")[1:])
 
 
@@ -58,13 +56,13 @@ def decimal_marks(forms: set[str]) -> str:
 
 def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
     """A column's numbers without their unit, and the decimal marks that they could have."""
+    forms = _shapes(set(column.tolist()) - NO_NUMBER)
+    if forms and not any(decimal_marks({_bare(form)}) for form in forms):
+        return None
     column = column[~column.isin(NO_NUMBER)]
-    forms = _shapes(column)
     if marks := decimal_marks(forms):
         is_code = any(re.fullmatch(r"0\d+|\d{19,}", form) for form in forms)
         return None if is_code or not forms else (column, marks)
-    if not any(decimal_marks({_bare(form)}) for form in forms):
-        return None
     bare = column.map(_bare)
     odd = column[[not decimal_marks({value}) for value in bare]]
     if len(odd) >= max(len(column) / 2, 2):
@@ -78,7 +76,7 @@ def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
         fault = f"has another unit than {column[units.index[0]]!r}. Write them all in one unit."
         raise InputError(f"{_at(grid, column[units.index[1:]])} {fault}")
     if odd.empty and (known or not any(units)):
-        return bare, decimal_marks(_shapes(bare))
+        return bare, decimal_marks(_shapes(set(bare)))
     odd = odd if len(odd) else column[units.index[units != ""]]
     message = f"is not a number, so the column {column.name!r} was read as text."
     warnings.warn(f"{_at(grid, odd)} {message}", RegkitWarning, stacklevel=4)

@@ -56,7 +56,7 @@ def read_grid(
     else:
         encoding = encoding or json.detect_encoding(content)  # Which form of Unicode.
         text, encoding = _decoded(path, content, encoding), codecs.lookup(encoding).name
-        cut = "\n".join(text.split("\n", most_lines)[:most_lines]) if most_lines else text
+        cut = next(re.finditer(rf"(.*\n){{,{most_lines}}}", text))[0] if most_lines else text
         lines = re.sub(r'\A(```.*|"?sep=.*)|\n```\s*\Z', "", cut).split("\n")
         lines = [line if n >= first else "" for n, line in enumerate(lines, 1)]
         separator = separator or _separator(path, [*filter(str.strip, lines)][:200])

@@ -107,27 +107,27 @@ def _tidy(
         raise ValueError("not a row of names with a case on each line below")
     if point not in (".", ",") or decimal not in (None, point):
         raise ValueError("the decimal mark is in doubt")
-    body = head.text.partition("\n")[2].rstrip("\n")
+    content = head.text.encode()
     table = pd.read_csv(
-        io.BytesIO(body.encode()),
+        io.BytesIO(content),
         sep=sep,
         decimal=point,
         header=None,
+        skiprows=1,
         dtype={i: object for i, name in enumerate(names) if name not in numeric},
         na_values={names.get_loc(name): NO_NUMBER for name in numeric},
         keep_default_na=False,
-        skip_blank_lines=False,
         **_EXACT,
     ).set_axis(names, axis=1)
     numbers, cells = table[numeric], table.drop(columns=numeric)
-    unquoted = re.sub(f'"(?<![^{sep}\n]")[^"\n]*"(?![^{sep}\n])', "", body)
+    unquoted = re.sub(f'"(?<![^{sep}\n]")[^"\n]*"(?![^{sep}\n])'.encode(), b"", content)
     if (
-        '"' in unquoted  # pandas passes over a stray quotation mark, and fills a short row.
-        or unquoted.count(sep) != len(table) * (len(names) - 1)
+        b'"' in unquoted  # pandas passes over a stray quotation mark, and fills a short row.
+        or unquoted.count(ord(sep), unquoted.index(b"\n")) != len(table) * (len(names) - 1)
         or any(dtype.kind not in "if" for dtype in numbers.dtypes)
         or numbers.isna().all(axis=1).any()  # An empty row, or a note.
         or not (numbers.min().gt(-1e15) & numbers.max().lt(1e15)).all()  # Long codes, infinity.
-        or _has_codes(body, sep)
+        or _has_codes(content, sep)
         or any(v != v.strip() or v == n for n in cells for v in cells[n].unique())
         or _totals(cells, head.path, sure=True)
     ):
@@ -138,12 +138,14 @@ def _tidy(
     return _indexed(numbers.join(labels)[names], head)
 
 
-def _has_codes(body: str, sep: str) -> bool:
-    """Whether a cell is like 007. The first test is only there because it is quicker."""
-    byte = np.frombuffer(f"\n{body}".encode(), np.uint8)
-    starts = (byte[:-2] <= ord('"')) | (byte[:-2] == ord(sep))
-    could = (starts & (byte[1:-1] == ord("0")) & (byte[2:] - ord("0") < 10)).any()
-    return bool(could and re.search(rf'0(?<![^\s"{sep}]0)\d+(?![^\s"{sep}])', body))
+def _has_codes(content: bytes, sep: str) -> bool:
+    """Whether a cell is like 007. numpy, on blocks that fit the cache, spares most searches."""
+    for at in range(0, len(content), 2**16):
+        byte = np.frombuffer(content[at : at + 2**16 + 2], np.uint8)
+        starts = (byte[:-2] <= ord('"')) | (byte[:-2] == ord(sep))
+        if (starts & (byte[1:-1] == ord("0")) & (byte[2:] - ord("0") < 10)).any():
+            return bool(re.search(rf'0(?<![^\s"{sep}]0)\d+(?![^\s"{sep}])'.encode(), content))
+    return False
 
 
 def _names(grid: Grid) -> pd.Index:

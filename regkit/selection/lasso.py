@@ -139,7 +139,6 @@ def lasso(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> coef = rk.lasso("y ~ .", rk.load("UScrime")).coefficients(penalty=200)
     >>> list(coef.index[coef != 0])
     ['Intercept', 'Po1']

@@ -152,7 +152,6 @@ def stepwise(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.stepwise("y ~ .", rk.load("UScrime"), criterion="bic").terms
     ['M', 'Ed', 'Po1', 'U2', 'Ineq', 'Prob']
     """

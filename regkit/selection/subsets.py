@@ -70,7 +70,6 @@ def best_subsets(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> table = rk.best_subsets("y ~ .", rk.load("UScrime"))
     >>> table.loc[table["bic"].idxmin(), "terms"]
     ('M', 'Ed', 'Po1', 'U2', 'Ineq', 'Prob')

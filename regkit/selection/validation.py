@@ -48,7 +48,6 @@ def split(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> train, test = rk.split(rk.load("cars"), test=0.2, seed=1)
     >>> len(train), len(test)
     (40, 10)
@@ -137,7 +136,6 @@ def cross_validate(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.cross_validate("dist ~ speed", rk.load("cars"), folds="loo").mse, 1)
     246.4
     """

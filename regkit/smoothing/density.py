@@ -93,7 +93,6 @@ def density(values: ArrayLike | pd.Series, bandwidth: float | Rule | None = None
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.density(rk.load("faithful")["eruptions"])
     Kernel density of 272 values, bandwidth 0.14
     """

@@ -108,7 +108,6 @@ def loess(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.loess("dist ~ speed", rk.load("cars")).predict([10, 20]).round(2).tolist()
     [21.87, 56.46]
     """
@@ -161,7 +160,6 @@ def local_polynomial(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.local_polynomial("accel ~ times", rk.load("mcycle")).bandwidth, 3)
     1.445
     """
@@ -211,7 +209,6 @@ def penalized_spline(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> len(rk.penalized_spline("accel ~ times", rk.load("mcycle")).knots)
     23
     """

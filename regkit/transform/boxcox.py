@@ -37,7 +37,6 @@ def boxcox(fit: Results, *, level: float = 0.95) -> PowerEstimate:
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.boxcox(rk.lm("dist ~ speed", rk.load("cars"))).power, 3)
     0.431
     """

@@ -100,7 +100,6 @@ def boxcox_joint(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.boxcox_joint(rk.load("Prestige"), ["income", "education"]).power.round(2).tolist()
     [0.26, 0.42]
     """

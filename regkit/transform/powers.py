@@ -36,7 +36,6 @@ def scaled_power(values: Any, power: float, *, normalize: bool = False) -> Any:
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.scaled_power([1, 4, 9], 0.5).round(6).tolist()
     [0.0, 2.0, 4.0]
     """
@@ -142,7 +141,6 @@ def inverse_response(fit: Results, *, level: float = 0.95) -> PowerCurve:
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.inverse_response(rk.lm("dist ~ speed", rk.load("cars"))).power, 1)
     0.4
     """
@@ -189,7 +187,6 @@ def predictor_power(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.predictor_power("log(brain) ~ body", rk.load("mammals")).rounded
     0.0
     """

@@ -4,20 +4,18 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from regkit.diagnostics.added_variable import AddedVariable, partial_out
 from regkit.errors import InputError
 
-from ..layer import Applet, Axis, Choice, Panel, Picture, Slider, chosen_design, figures
+from ..layer import Axis, Choice, DataApplet, Panel, Picture, Slider, figures
 from ..layer.data import some_rows
 from ..layer.line_fit import fit_line, r_squared
 
-EXAMPLE = "prestige ~ income + education", "Duncan"
 MOST_TRAILS = 200
 
 
-class AddedVariablePlot(Applet):
+class added_variable(DataApplet):
     """Turn a scatterplot into an added-variable plot, one adjustment at a time.
 
     Parameters
@@ -29,11 +27,11 @@ class AddedVariablePlot(Applet):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.applets.added_variable(from_y=1, from_x=1).numbers["slope"], 3)
     0.599
     """
 
+    example = "prestige ~ income + education", "Duncan"
     heading = "Build an added-variable plot"
     instruction = "Slide both sliders to the end, one after the other, and watch the slope."
 
@@ -41,16 +39,13 @@ class AddedVariablePlot(Applet):
     from_x = Slider("and out of x", 0.0, 0, 1, 0.02, text="{:.0%}".format)
     predictor: Any
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        design = chosen_design(formula, data, EXAMPLE)
+    def prepare(self) -> None:
+        design = self.design
         if not design.has_intercept or len(design.columns) < 3:
             raise InputError('This applet needs an intercept and two predictors: "y ~ u + v".')
-        self.design, self.shown = design, some_rows(len(design.y), 100)
+        self.shown = some_rows(len(design.y), 100)
         self.parts = cache(self._parts)
         self.add_traits(predictor=Choice("x is", design.columns[1:]))
-        super().__init__(**state)
 
     def _parts(self, name: str) -> tuple[np.ndarray, np.ndarray, AddedVariable, Axis, Axis]:
         design, column = self.design, self.design.columns.index(name)
@@ -123,6 +118,3 @@ def _draw_leveling(panel: Panel, explained: np.ndarray, residual: np.ndarray, sh
     panel.segments(explained, kept, explained, kept + residual, "purple", width=1, opacity=0.5)
     panel.straight(0, 1 - share, "purple", width=2)
     panel.points(explained, kept + residual, size=2.3)
-
-
-added_variable = AddedVariablePlot

@@ -1,7 +1,5 @@
 """One predictor and two groups: the four ways to draw two lines."""
 
-from typing import Any
-
 import numpy as np
 
 import regkit
@@ -43,12 +41,11 @@ def _matrix(x: np.ndarray, after: np.ndarray | int) -> np.ndarray:
     return np.column_stack(np.broadcast_arrays(1.0, x, after, x * after))
 
 
-class Ancova(Applet):
+class ancova(Applet):
     """Fit coincident, parallel, same-intercept and separate lines to the whiteside data.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.applets.ancova(model="separate", at=0).numbers["gap"], 2)
     -2.13
     """
@@ -59,13 +56,12 @@ class Ancova(Applet):
     model = Choice("Model", {key: name for key, (name, _, _) in MODELS.items()})
     at = Slider("Gap at Temp", 4.0, -1, 10, 0.1)
 
-    def __init__(self, **state: Any) -> None:
+    def prepare(self) -> None:
         house = regkit.load("whiteside")
         self.x, self.y = house["Temp"].to_numpy(), house["Gas"].to_numpy()
         self.after = (house["Insul"] == "After").to_numpy()
         X = _matrix(self.x, self.after)
         self.fits = {key: least_squares(X[:, used], self.y) for key, (_, used, _) in MODELS.items()}
-        super().__init__(**state)
 
     def draw(self, picture: Picture) -> None:
         fit, full = self.fits[self.model], self.fits["separate"]
@@ -101,6 +97,3 @@ class Ancova(Applet):
         picture.number("F", F, "F against separate lines", decimals=1)
         picture.p_value("p", p, "Its p-value")
         picture.say(claim + " The partial F test rejects that." * (p < 0.05))
-
-
-ancova = Ancova

@@ -20,12 +20,11 @@ READINGS = (
 )
 
 
-class Anscombe(Applet):
+class anscombe(Applet):
     """Morph between Anscombe's four data sets while their summary holds still.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.applets.anscombe(dataset=2.5).numbers["slope"], 2)
     0.5
     """
@@ -35,11 +34,10 @@ class Anscombe(Applet):
 
     dataset = Slider("Data set", 1.0, 1, 4, 0.02, text="{:g}".format)
 
-    def __init__(self, **state: Any) -> None:
+    def prepare(self) -> None:
         quartet = regkit.load("anscombe").sort_values("x1")
         self.sets = [quartet[[f"x{k}", f"y{k}"]].to_numpy(float).T for k in range(1, 5)]
         self.fits = [fit_line(x, y) for x, y in self.sets]
-        super().__init__(**state)
 
     @property
     def data(self) -> pd.DataFrame:
@@ -92,6 +90,3 @@ class Anscombe(Applet):
         picture.number("r2", r_squared(fit, y), "R²", decimals=2)
         between = "A blend of two of Anscombe's data sets. It too has the very same summary."
         picture.say(between if self.dataset % 1 else READINGS[int(self.dataset) - 1])
-
-
-anscombe = Anscombe

@@ -16,12 +16,11 @@ TIME = np.arange(1.0, CASES + 1)
 X = with_intercept(TIME)
 
 
-class SerialCorrelation(Simulation):
+class autocorrelation(Simulation):
     """Correlate the errors of a time series, and count the intervals that cover its slope.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.autocorrelation(rho=0.8).numbers["covered"] < 70
     True
     """
@@ -96,6 +95,3 @@ class SerialCorrelation(Simulation):
             picture.say(
                 "The errors alternate and cancel, so these intervals are longer than needed."
             )
-
-
-autocorrelation = SerialCorrelation

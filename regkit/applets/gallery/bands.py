@@ -10,12 +10,11 @@ ACROSS, UP = Axis(0, 12, "x"), Axis(-2, 22, "y (simulated)")
 INTERCEPT, SLOPE, MOST_CASES = 4.0, 1.0, 1000
 
 
-class Bands(OneSample):
+class bands(OneSample):
     """Compare the confidence band for the mean with the prediction band for a new case.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> numbers = rk.applets.bands(n=1000).numbers
     >>> numbers["prediction_width"] > 20 * numbers["confidence_width"]
     True
@@ -92,6 +91,3 @@ class Bands(OneSample):
                 "More cases pin down the mean, so its band closes on the line. A new case brings "
                 "its own error, so the prediction band never closes."
             )
-
-
-bands = Bands

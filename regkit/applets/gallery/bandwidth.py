@@ -10,7 +10,7 @@ from regkit.models.least_squares import least_squares
 from regkit.smoothing.density import Density, sheather_jones, silverman
 from regkit.smoothing.local_fit import gaussian
 
-from ..layer import Applet, Axis, Picture, Slider, Toggle, button, chosen_design
+from ..layer import Axis, DataApplet, Picture, Slider, Toggle, button
 from ..layer.axis import aligned
 from ..layer.data import some_rows
 from ..layer.line_fit import is_perfect
@@ -18,14 +18,46 @@ from ..layer.line_fit import is_perfect
 BUMPS, REACH = 14, np.linspace(-3, 3, 25)
 
 
-class Bandwidth(Applet):
+class bandwidth(DataApplet):
+    """Slide the bandwidth of a kernel density estimate, beside the Sheather-Jones choice.
+
+    Parameters
+    ----------
+    formula, data : optional
+        ``"x"`` or ``"x ~ 1"`` for the density of a column; with predictors, that of the model's
+        residuals. Without them: the lengths of eruptions, in faithful.
+    **state
+        ``bandwidth``, ``histogram``.
+
+    Examples
+    --------
+    >>> rk.applets.bandwidth("waiting", rk.load("faithful"), bandwidth=4).numbers["peaks"]
+    2
+    """
+
+    example = "eruptions ~ 1", "faithful"
     heading = "The bandwidth of a density"
     instruction = "Narrow the bumps, then widen them. Which peaks do you believe?"
 
     bandwidth = Slider("Bandwidth", 1.0, 0.1, 10, log=True)
     histogram = Toggle("Histogram", True)
 
-    def __init__(self, values: np.ndarray, name: str, **state: Any) -> None:
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        if isinstance(formula, str) and "~" not in formula:
+            formula += " ~ 1"
+        super().__init__(formula, data, **state)
+
+    def prepare(self) -> None:
+        fit = least_squares(self.design.X, self.design.y)
+        values, name = fit.y, self.design.response
+        if self.design.terms:
+            values, name = fit.residual, f"Residual of {name}"
+        if is_perfect(fit, fit.y) or np.ptp(np.quantile(values, [0.25, 0.75])) == 0:
+            raise InputError(
+                f"{name} has too few different values for a density. Count them instead."
+            )
         self.values, self.rule_of_thumb = values, silverman(values)
         self.chosen = chosen = sheather_jones(values)
         self.across = Axis.around(values, name, 0.2)
@@ -38,7 +70,6 @@ class Bandwidth(Applet):
         low, high = chosen / 7, max(10 * chosen, self.rule_of_thumb)
         low = min(low, self.rule_of_thumb)
         self.add_traits(bandwidth=Slider("Bandwidth", chosen / 3, low, high, log=True))
-        super().__init__(**state)
 
     @button("Sheather-Jones")
     def use_sheather_jones(self) -> None:
@@ -97,34 +128,3 @@ class Bandwidth(Applet):
             picture.say(
                 "Near the Sheather-Jones choice, which balances the bias against the noise."
             )
-
-
-def bandwidth(
-    formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-) -> Bandwidth:
-    """Slide the bandwidth of a kernel density estimate, beside the Sheather-Jones choice.
-
-    Parameters
-    ----------
-    formula, data : optional
-        ``"x"`` or ``"x ~ 1"`` for the density of a column; with predictors, that of the model's
-        residuals. Without them: the lengths of eruptions, in faithful.
-    **state
-        ``bandwidth``, ``histogram``.
-
-    Examples
-    --------
-    >>> import regkit as rk
-    >>> rk.applets.bandwidth("waiting", rk.load("faithful"), bandwidth=4).numbers["peaks"]
-    2
-    """
-    if isinstance(formula, str) and "~" not in formula:
-        formula += " ~ 1"
-    design = chosen_design(formula, data, ("eruptions ~ 1", "faithful"))
-    fit = least_squares(design.X, design.y)
-    values, name = design.y, design.response
-    if design.terms:
-        values, name = fit.residual, f"Residual of {name}"
-    if is_perfect(fit, design.y) or np.ptp(np.quantile(values, [0.25, 0.75])) == 0:
-        raise InputError(f"{name} has too few different values for a density. Count them instead.")
-    return Bandwidth(values, name, **state)

@@ -1,9 +1,6 @@
 """The Box-Cox profile, beside the residuals that each power leaves."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from regkit.diagnostics.envelope import envelope, normal_quantiles
 from regkit.errors import InputError
@@ -11,14 +8,14 @@ from regkit.models.least_squares import least_squares
 from regkit.transform.boxcox import response_power
 from regkit.transform.power_profile import powers_from_logs
 
-from ..layer import Applet, Axis, Panel, Picture, Slider, button, chosen_design
+from ..layer import Axis, DataApplet, Panel, Picture, Slider, button
 from ..layer.ladder import power_slider, power_text
 from ..layer.line_fit import is_perfect
 from ..layer.residual_panel import RESIDUAL, draw_clamped, draw_residuals, residual_panel
 from ..layer.svg import fixed
 
 
-class BoxCox(Applet):
+class boxcox(DataApplet):
     """Climb the Box-Cox profile, and see the residuals at each power of the response.
 
     Parameters
@@ -30,20 +27,18 @@ class BoxCox(Applet):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.applets.boxcox("dist ~ speed", rk.load("cars")).numbers["best"], 2)
     0.43
     """
 
+    example = "Weight ~ Length", "Perch"
     heading = "The Box-Cox profile"
     instruction = "Drag the power up the hill, and watch what the climb does to the residuals."
 
     power = Slider("Power λ", 1.0, -2, 2)
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        self.design = design = chosen_design(formula, data, ("Weight ~ Length", "Perch"))
+    def prepare(self) -> None:
+        design = self.design
         self.estimate = estimate = response_power(design.X, design.y, name=design.response)
         slider = power_slider("Power λ", estimate)
         self.add_traits(power=slider)
@@ -58,7 +53,6 @@ class BoxCox(Applet):
             [top, top - max(2 * (top - min(plain)), 15)], "Log-likelihood", 0.12
         )
         self.quantiles = normal_quantiles(len(design.y))
-        super().__init__(**state)
 
     @button("Best power")
     def climb(self) -> None:
@@ -131,6 +125,3 @@ class BoxCox(Applet):
         hill.segments(self.power, hill.y.low, self.power, loglik, "orange", width=1.5)
         hill.surface("profile", self.mover("power"))
         self.grip(hill, "power", loglik, "Power", step=0.05)
-
-
-boxcox = BoxCox

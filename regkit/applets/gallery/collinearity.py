@@ -15,12 +15,11 @@ SAMPLES, TRUTH = 200, 1.0
 RADIUS = (-2 * np.log(0.05)) ** 0.5  # of the ellipse that holds 95% of a normal cloud
 
 
-class Collinearity(Simulation):
+class collinearity(Simulation):
     """Correlate two predictors, and watch the cloud of their estimated coefficients.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.applets.collinearity(correlation=0.9).numbers["vif"], 2)
     5.26
     """
@@ -86,6 +85,3 @@ class Collinearity(Simulation):
                 f"Each estimate's SD is √VIF = {vif**0.5:.1f} times that with no correlation. The "
                 f"cloud is still centred on the truth, and the data still pin down the {known}."
             )
-
-
-collinearity = Collinearity

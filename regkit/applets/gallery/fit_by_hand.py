@@ -12,12 +12,11 @@ GRIPS = (1.0, 9.0)
 CONTOURS = np.array([0.25, 1, 3, 8, 20, 45])  # RSS above its least value, as multiples of that
 
 
-class FitByHand(OneSample):
+class fit_by_hand(OneSample):
     """Fit a line by hand, with the squared residuals drawn as squares.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> applet = rk.applets.fit_by_hand()
     >>> applet.numbers["rss"] > applet.numbers["least"]
     True
@@ -107,6 +106,3 @@ class FitByHand(OneSample):
             bowl.ellipse(center, shape, radius, "faint", opacity=0.13, label="Lines of equal total")
         if self.answer:
             bowl.points(center[0], center[1], "green", shape="cross", size=6)
-
-
-fit_by_hand = FitByHand

@@ -1,7 +1,6 @@
 """Move the group means: one-way ANOVA, the straight line, and the lack of fit between them."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from ..layer.svg import fixed
 EACH = 6
 
 
-class GroupMeans(OneSample):
+class group_means(OneSample):
     """Drag group means, and compare regression with one-way ANOVA and the lack-of-fit test.
 
     Parameters
@@ -25,7 +24,6 @@ class GroupMeans(OneSample):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.group_means(means=[5, 15, 15, 5]).numbers["p_lack_of_fit"] < 0.001
     True
     """
@@ -37,9 +35,8 @@ class GroupMeans(OneSample):
     sigma = Slider("Spread within groups", 1.2, 0.2, 3, 0.05)
     groups = Choice("Groups", [2, 3, 4], 4)
 
-    def __init__(self, **state: Any) -> None:
+    def prepare(self) -> None:
         self.means = [7, 9.2, 10.6, 13]
-        super().__init__(**state)
 
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
         noise = self.rng().normal(size=(4, EACH))
@@ -125,6 +122,3 @@ class GroupMeans(OneSample):
             "The means lie about as near the line as chance allows, so the line describes them "
             f"with 2 coefficients where one-way ANOVA uses {self.groups}."
         )
-
-
-group_means = GroupMeans

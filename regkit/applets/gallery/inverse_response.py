@@ -1,18 +1,15 @@
 """The inverse response plot: the curve of fitted values on y is the transformation to use."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from regkit.models.least_squares import least_squares
 from regkit.transform.powers import straightening_power
 
-from ..layer import Applet, Axis, Picture, Slider, Toggle, button, chosen_design
+from ..layer import Axis, DataApplet, Picture, Slider, Toggle, button
 from ..layer.ladder import Ladder, power_slider, power_text
 
 
-class InverseResponse(Applet):
+class inverse_response(DataApplet):
     """Find the power of the response that is linear in the fitted values.
 
     Parameters
@@ -24,21 +21,19 @@ class InverseResponse(Applet):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.applets.inverse_response("dist ~ speed", rk.load("cars")).numbers["best"], 1)
     0.4
     """
 
+    example = "Weight ~ Length", "Perch"
     heading = "The inverse response plot"
     instruction = "Change the power until the curve follows the points."
 
     power = Slider("Power λ", 1.0, -2, 2)
     compare = Toggle("Show powers 0 and 1")
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        design = chosen_design(formula, data, ("Weight ~ Length", "Perch"))
+    def prepare(self) -> None:
+        design = self.design
         self.y, self.fitted = design.y, least_squares(design.X, design.y).fitted
         self.estimate = straightening_power(self.y, self.fitted, name=design.response)
         slider = power_slider("Power λ", self.estimate)
@@ -54,7 +49,6 @@ class InverseResponse(Applet):
         self.grid = np.union1d(self.power_axis.grid(), [self.estimate.power])
         self.total = len(self.y) * self.fitted.var()
         self.missed = self.estimate.rss(self.grid) / self.total
-        super().__init__(**state)
 
     @button("Best power")
     def descend(self) -> None:
@@ -110,6 +104,3 @@ class InverseResponse(Applet):
         else:
             way = "lower" if power > estimate.power else "higher"
             picture.say(f"The points bend away from the curve. Try a {way} power.")
-
-
-inverse_response = InverseResponse

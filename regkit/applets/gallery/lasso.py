@@ -8,12 +8,10 @@ import pandas as pd
 
 from regkit.selection.lasso import lasso as fit_lasso
 
-from ..layer import Applet, Axis, Panel, Picture, Slider, button, chosen_design, figures
+from ..layer import Axis, DataApplet, Panel, Picture, Slider, button, figures
 from ..layer.axis import aligned
 from ..layer.checklist import require_few, row_height, row_panel
 from ..layer.svg import shorten
-
-EXAMPLE = "lpsa ~ .", "prostate"
 
 
 class PenaltySlider(Slider):
@@ -27,7 +25,7 @@ class PenaltySlider(Slider):
         return float(self.grid[np.abs(np.log(self.grid / value)).argmin()])
 
 
-class LassoPath(Applet):
+class lasso(DataApplet):
     """Slide the lasso's penalty along its path, beside the cross-validated error.
 
     Parameters
@@ -39,21 +37,19 @@ class LassoPath(Applet):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.lasso(penalty=0.3).numbers["nonzero"]
     3
     """
 
+    example = "lpsa ~ .", "prostate"
     heading = "The lasso path"
     instruction = "Raise the penalty and watch the coefficients reach zero. Where would you stop?"
 
     penalty: Any
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        design = chosen_design(formula, data, EXAMPLE)
-        self.design, self.names = design, design.columns[1:]
+    def prepare(self) -> None:
+        design = self.design
+        self.names = design.columns[1:]
         require_few(self.names, "coefficients")
         self.found = found = fit_lasso(design.formula, design.data, min(10, len(design.y)))
         self.grid, self.paths = found.path.index.to_numpy(), found.standardized.to_numpy().T
@@ -64,7 +60,6 @@ class LassoPath(Applet):
         errors = Axis.around([self.mse - self.se, self.mse + self.se], "MSE", 0.1)
         self.up, self.errors = aligned(up, errors)
         self.add_traits(penalty=PenaltySlider(self.grid))
-        super().__init__(**state)
 
     @property
     def params(self) -> pd.Series:
@@ -159,6 +154,3 @@ class LassoPath(Applet):
                 words = shorten(self.names[row], 110)
                 path.text(self.penalty, coef[row], words, anchor=anchor, dx=dx, dy=-7)
                 placed.append(heights[row])
-
-
-lasso = LassoPath

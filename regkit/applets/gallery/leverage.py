@@ -10,7 +10,19 @@ from traitlets import observe
 from regkit.errors import InputError
 from regkit.models.least_squares import LeastSquares
 
-from ..layer import Applet, Axis, Count, Pair, Panel, Picture, Simulation, Toggle, Values, pair_from
+from ..layer import (
+    Applet,
+    Axis,
+    Count,
+    Pair,
+    Panel,
+    Picture,
+    Simulation,
+    Toggle,
+    Values,
+    chosen_design,
+    pair_of,
+)
 from ..layer.line_fit import fit_line, is_perfect, r_squared
 from ..layer.svg import fixed
 
@@ -227,7 +239,6 @@ def leverage(
 
     Examples
     --------
-    >>> import regkit as rk
     >>> applet = rk.applets.leverage()
     >>> applet.move(19, x=9, y=1)
     >>> applet.numbers["kind"], applet.data.shape
@@ -235,6 +246,6 @@ def leverage(
     """
     if formula is None and data is None:
         return SimulatedLeverage(**state)
-    pair = pair_from(formula, data)
+    pair = pair_of(chosen_design(formula, data))
     axes = Axis.around(pair.x, pair.x_name, 0.15), Axis.around(pair.y, pair.y_name, 0.3)
     return Leverage(pair, *axes, **state)

@@ -21,12 +21,11 @@ def _valid_residuals(seed: int) -> tuple[np.ndarray, np.ndarray]:
     return x, np.array([fit_line(x, e).standardized for e in rng.normal(size=(PACK, CASES))])
 
 
-class Lineup(Simulation):
+class lineup(Simulation):
     """Pick out the one faulty residual plot among twelve.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.lineup(guess=3).numbers["real"] in range(1, 13)
     True
     """
@@ -85,6 +84,3 @@ class Lineup(Simulation):
         if self.guess == real:
             return "Found it. Luck alone does that 1 time in 12. Try a new, smaller fault."
         return f"It was plot {real}. What caught your eye in plot {self.guess} was noise."
-
-
-lineup = Lineup

@@ -17,12 +17,11 @@ MIDPOINT, SLOPE = Axis(11, 15, "Midpoint"), Axis(0.2, 3.5, "Slope")
 CONTOURS = (1000, 300, 100, 30, 10, 3)
 
 
-class LogisticCurve(Applet):
+class logistic_curve(Applet):
     """Fit a logistic curve to the menarche data by hand, beside a map of its likelihood.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> applet = rk.applets.logistic_curve()
     >>> applet.solve()
     >>> round(applet.numbers["deviance"], 1)
@@ -36,14 +35,13 @@ class LogisticCurve(Applet):
     slope = Slider("Slope", 0.7, SLOPE.low, SLOPE.high, 0.01)
     log_odds = Toggle("Log odds scale")
 
-    def __init__(self, **state: Any) -> None:
+    def prepare(self) -> None:
         girls = regkit.load("menarche")
         self.x, self.trials = girls["Age"].to_numpy(), girls["Total"].to_numpy(float)
         self.y, self.X = girls["Menarche"].to_numpy() / self.trials, with_intercept(self.x)
         self.best = fit_glm(self.X, self.y, self.trials)
         self.peak = -self.best.coef[0] / self.best.coef[1], self.best.coef[1]
         self.contours = self._contours()
-        super().__init__(**state)
 
     def _loglik(self, midpoint: Any, slope: Any) -> np.ndarray:
         coef = np.stack([-midpoint * slope, slope], axis=-1)
@@ -124,6 +122,3 @@ class LogisticCurve(Applet):
             label="The curve a year after the midpoint",
             along="y",
         )
-
-
-logistic_curve = LogisticCurve

@@ -1,26 +1,23 @@
 """Smooth the data and the fitted values alike. If the model is valid, the curves agree."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from regkit.errors import InputError
 from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.smoothing.trend import SPAN, binned_means, marginal_curves
 
-from ..layer import Applet, Axis, Choice, Picture, Slider, chosen_design
+from ..layer import Axis, Choice, DataApplet, Picture, Slider
 from ..layer.data import sample_note, some_rows
 from ..layer.line_fit import is_perfect, r_squared
 
-EXAMPLE = "prestige ~ income + education", "Prestige"
 FITTED = "fitted values"
 MOST_SMOOTHED = 500
 GAP = Axis(-2, 2, "Residual SDs")
 
 
-class MarginalModel(Applet):
+class marginal_model(DataApplet):
     """Compare a smooth of the data with a smooth of the fitted values, and mend the model.
 
     Parameters
@@ -33,11 +30,11 @@ class MarginalModel(Applet):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.marginal_model(add="log").sentence[:16]
     'The curves agree'
     """
 
+    example = "prestige ~ income + education", "Prestige"
     heading = "Marginal model plot"
     instruction = "Do the two curves agree? If not, add a term and look again."
 
@@ -47,19 +44,16 @@ class MarginalModel(Applet):
     )
     span = Slider("Span", SPAN, 0.2, 1, 0.01)
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        design = chosen_design(formula, data, EXAMPLE)
+    def prepare(self) -> None:
+        design = self.design
         if not design.terms:
             raise InputError('This applet needs a predictor, as in "y ~ x".')
-        self.design, self.shown = design, some_rows(len(design.y))
+        self.shown = some_rows(len(design.y))
         self.model = lru_cache(8)(self._model)
         self.up = Axis.around(design.y, design.response, 0.15)
         self.add_traits(
             against=Choice("Against", [*design.columns[design.has_intercept :], FITTED])
         )
-        super().__init__(**state)
 
     def _model(self, against: str, add: str) -> tuple[np.ndarray, LeastSquares, list[np.ndarray]]:
         """The direction, the fit, and the x, y, fitted values and weights to smooth."""
@@ -115,6 +109,3 @@ class MarginalModel(Applet):
                 "The curves agree as closely as noise allows at this span. The model passes along "
                 f"{self.against}; a valid one passes in every direction."
             )
-
-
-marginal_model = MarginalModel

@@ -1,23 +1,21 @@
 """Loess is a weighted regression in a window that slides along x."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from regkit.errors import InputError
 from regkit.smoothing.local_fit import LocalFit, tricube
 from regkit.smoothing.loess import LoessCurve
 
-from ..layer import Applet, Axis, Choice, Panel, Picture, Slider, pair_from
+from ..layer import Axis, Choice, DataApplet, Panel, Picture, Slider, pair_of
 from ..layer.axis import aligned
 from ..layer.data import sample_note, some_rows
 
 WINDOW = np.linspace(-1, 1, 41)
 
 
-class MovingWindow(Applet):
+class moving_window(DataApplet):
     """Slide loess's window along the data, and see each local fit.
 
     Parameters
@@ -29,11 +27,11 @@ class MovingWindow(Applet):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.moving_window(at=20, span=0.2).numbers["value"] < -90
     True
     """
 
+    example = "accel ~ times", "mcycle"
     heading = "The moving window"
     instruction = "Drag the window along, and its local fit draws the curve. Then change the span."
 
@@ -41,10 +39,8 @@ class MovingWindow(Applet):
     span = Slider("Span", 0.3, 0.05, 1, 0.01)
     degree = Choice("Local fit", {0: "Mean", 1: "Line", 2: "Parabola"}, 1)
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        pair = pair_from(formula, data, ("accel ~ times", "mcycle"))
+    def prepare(self) -> None:
+        pair = pair_of(self.design)
         low, high = float(pair.x.min()), float(pair.x.max())
         if low == high:
             raise InputError(f"{pair.x_name} has only one value, so a window has nowhere to move.")
@@ -56,7 +52,6 @@ class MovingWindow(Applet):
         self.axes = Axis.around(pair.x, pair.x_name, 0.03), *aligned(*upright)
         self.grid, self.smooth = np.linspace(low, high, 121), lru_cache(4)(self._smooth)
         self.add_traits(at=Slider("Window at", low + 0.42 * (high - low), low, high))
-        super().__init__(**state)
 
     def _smooth(self, span: float, degree: int) -> tuple[LoessCurve, np.ndarray, float]:
         curve = LoessCurve(self.pair.x, self.pair.y, span, degree)
@@ -109,6 +104,3 @@ class MovingWindow(Applet):
         kernel.band(window, 0, tricube(WINDOW), "blue", opacity=0.15)
         kernel.segments(x[inside], 0, x[inside], weights[inside], "blue", width=1, opacity=0.6)
         kernel.rule(y=0, tone="faint", dash="solid")
-
-
-moving_window = MovingWindow

@@ -32,14 +32,13 @@ def _search(seed: int, count: int, criterion: str) -> tuple[np.ndarray, Moves]:
     return np.array(candidates.members(end.model), int) + 1, end.moves
 
 
-class NoiseSelection(Simulation):
+class noise_selection(Simulation):
     """Run forward selection on pure noise, then test the chosen model on fresh data.
 
     The applet also has ``terms``, ``data`` and ``fresh_data``.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> numbers = rk.applets.noise_selection(candidates=40, fresh=True).numbers
     >>> numbers["r2"] > 0.2 > numbers["fresh_r2"]
     True
@@ -138,6 +137,3 @@ def _draw_tests(
     panel.segments(kept, 0, kept, heights, tone, width=2, opacity=0.7)
     panel.points(kept, heights, tone, size=4.5, shape=shape, opacity=1, label=label, clip=False)
     return int((t > fit.t_quantile()).sum())
-
-
-noise_selection = NoiseSelection

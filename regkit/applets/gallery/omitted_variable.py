@@ -19,12 +19,11 @@ BARS = Axis(2.6, -0.6, ticks=((0, "z held fixed"), (1, "+ bias"), (2, "= z left 
 NODES = {"x": (0.12, 0.2), "y": (0.88, 0.2), "z": (0.5, 0.84)}
 
 
-class OmittedVariable(OneSample):
+class omitted_variable(OneSample):
     """Leave out a variable z, and see the bias in the slope of x follow its formula.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> abs(rk.applets.omitted_variable(correlation=0).numbers["bias"]) < 1e-12
     True
     """
@@ -109,6 +108,3 @@ class OmittedVariable(OneSample):
                 u, v, "purple" if name == "z" else "blue", size=15, opacity=0.12, clip=False
             )
             panel.text(u, v, name, anchor="middle", bold=True)
-
-
-omitted_variable = OmittedVariable

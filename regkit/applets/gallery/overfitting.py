@@ -53,14 +53,13 @@ def _fits(seed: int, n: int, sigma: float, validate: bool) -> tuple[np.ndarray, 
     return coef, np.sqrt([np.mean(error**2, axis=1) for error in errors[: 2 + validate]])
 
 
-class Overfitting(Simulation):
+class overfitting(Simulation):
     """Raise a polynomial's degree, and watch the training and test errors part.
 
     The applet also has ``data`` and ``test_data``.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> numbers = rk.applets.overfitting(degree=14).numbers
     >>> numbers["test"] > 2 * numbers["train"]
     True
@@ -132,6 +131,3 @@ class Overfitting(Simulation):
                 "Overfitted: the curve follows the noise in the training cases. Their error keeps "
                 "falling, while the error on new cases has risen."
             )
-
-
-overfitting = Overfitting

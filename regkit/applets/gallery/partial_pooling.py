@@ -29,14 +29,13 @@ def _simulate(seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return truth, y, np.array([shrink_means(y, GROUPS, sd, WITHIN).shrunk for sd in GRID])
 
 
-class PartialPooling(Simulation):
+class partial_pooling(Simulation):
     """Shrink the means of groups of different sizes towards their overall mean.
 
     The applet also has ``data`` and ``estimates``.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.partial_pooling(sd_between=1).numbers["weight_small"]
     0.2
     """
@@ -121,6 +120,3 @@ class PartialPooling(Simulation):
                 f"mean. The true SDs are {BETWEEN:g} between groups and {WITHIN:g} within; a mixed "
                 "model estimates both."
             )
-
-
-partial_pooling = PartialPooling

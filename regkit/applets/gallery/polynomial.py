@@ -1,16 +1,13 @@
 """Raise the degree of a polynomial: R² always rises, and the curve does not always improve."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 from numpy.polynomial.legendre import legvander
 
 from regkit.errors import InputError
 from regkit.models.criteria import adj_r2
 from regkit.models.least_squares import least_squares
 
-from ..layer import Applet, Axis, Picture, Slider, Toggle, pair_from
+from ..layer import Axis, DataApplet, Picture, Slider, Toggle, pair_of
 from ..layer.axis import whole_ticks
 from ..layer.data import sample_note, some_rows
 from ..layer.line_fit import f_test, is_perfect
@@ -18,7 +15,7 @@ from ..layer.line_fit import f_test, is_perfect
 HIGHEST = 10
 
 
-class Polynomial(Applet):
+class polynomial(DataApplet):
     """Slide the degree of a polynomial, and compare R² with adjusted R².
 
     Parameters
@@ -30,21 +27,19 @@ class Polynomial(Applet):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.polynomial(degree=2).numbers["p"] < 0.001
     True
     """
 
+    example = "prestige ~ income", "Prestige"
     heading = "Polynomial regression"
     instruction = "Raise the degree. Watch R², and watch the curve where the data are thin."
 
     degree = Slider("Degree", 1, 0, HIGHEST, 1)
     band = Toggle("95% confidence band", True)
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        pair = pair_from(formula, data, ("prestige ~ income", "Prestige"))
+    def prepare(self) -> None:
+        pair = pair_of(self.design)
         self.pair, n = pair, len(pair.x)
         highest = min(HIGHEST, len(np.unique(pair.x)) - 1, n - 2)
         if highest < 1 or not np.ptp(pair.y):
@@ -62,7 +57,6 @@ class Polynomial(Applet):
         self.scores = Axis.around([*self.r2[1:], *self.adjusted[1:]], pad=0.25)
         reach = 1.1 * max(np.abs(fit.residual).max() for fit in self.fits) or 1.0
         self.residual_axis = Axis(-reach, reach)
-        super().__init__(**state)
 
     def draw(self, picture: Picture) -> None:
         pair, d, fit = self.pair, self.degree, self.fits[self.degree]
@@ -104,6 +98,3 @@ class Polynomial(Applet):
                 f"Degree {d} gains no more on degree {d - 1} than chance might. R² cannot fall "
                 "when a term is added, so its rise is no reason to keep one."
             )
-
-
-polynomial = Polynomial

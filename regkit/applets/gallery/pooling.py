@@ -1,7 +1,5 @@
 """A trend in pooled data that reverses within every group."""
 
-from typing import Any
-
 import numpy as np
 
 import regkit
@@ -12,14 +10,13 @@ from ..layer.line_fit import fit_line
 STYLES = (("blue", "circle"), ("green", "triangle"), ("purple", "square"))
 
 
-class Pooling(Applet):
+class pooling(Applet):
     """See the trend in penguins' bills reverse once the species are told apart.
 
     An overlap of 0 leaves the data as they are, and 1 puts all species on one centre.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> [rk.applets.pooling(overlap=share).numbers["slope"] > 0 for share in (0, 1)]
     [False, True]
     """
@@ -30,7 +27,7 @@ class Pooling(Applet):
     grouped = Toggle("Tell the species apart")
     overlap = Slider("Remove species differences", 0.0, 0, 1, 0.02, text="{:.0%}".format)
 
-    def __init__(self, **state: Any) -> None:
+    def prepare(self) -> None:
         columns = ["bill_length_mm", "bill_depth_mm"]
         birds = regkit.load("penguins").dropna(subset=columns)
         self.points = birds[columns].to_numpy(float)
@@ -38,7 +35,6 @@ class Pooling(Applet):
         self.shifts = self.points.mean(axis=0) - centers
         self.rows = {k: (birds.species == k).to_numpy() for k in sorted(set(birds.species))}
         self.slopes = {k: fit_line(*self.points[rows].T).coef[1] for k, rows in self.rows.items()}
-        super().__init__(**state)
 
     def draw(self, picture: Picture) -> None:
         x, y = (self.points + self.overlap * self.shifts).T
@@ -75,6 +71,3 @@ class Pooling(Applet):
             )
         else:
             picture.say("Pooled, longer bills seem to be shallower. Is that true of any species?")
-
-
-pooling = Pooling

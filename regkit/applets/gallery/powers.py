@@ -1,13 +1,10 @@
 """The ladder of powers, for the response and the predictor."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from regkit.errors import InputError
 
-from ..layer import Applet, Axis, Picture, Slider, pair_from
+from ..layer import Axis, DataApplet, Picture, Slider, pair_of
 from ..layer.ladder import RUNGS, Ladder, power_text
 from ..layer.line_fit import fit_line, is_perfect, r_squared
 from ..layer.residual_panel import FEWEST_JUDGED, Shape, draw_residuals, residual_panel
@@ -20,7 +17,7 @@ def _skewness(values: np.ndarray) -> float:
     return float((z * z) @ z / len(z))
 
 
-class Powers(Applet):
+class powers(DataApplet):
     """Move the response and the predictor along the ladder of powers.
 
     Parameters
@@ -32,11 +29,11 @@ class Powers(Applet):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> round(rk.applets.powers(y_power=0, x_power=0).numbers["r2"], 2)
     0.92
     """
 
+    example = "brain ~ body", "mammals"
     heading = "The ladder of powers"
     instruction = (
         "Step each variable down the ladder until the cloud is straight and evenly spread."
@@ -45,13 +42,10 @@ class Powers(Applet):
     y_power = Slider("Power of y", 1.0, -2, 2, 0.05, text=power_text)
     x_power = Slider("Power of x", 1.0, -2, 2, 0.05, text=power_text)
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        self.pair = pair = pair_from(formula, data, ("brain ~ body", "mammals"))
+    def prepare(self) -> None:
+        self.pair = pair = pair_of(self.design)
         self.across, self.up = Ladder(pair.x, pair.x_name), Ladder(pair.y, pair.y_name)
         self.original = Axis.around(pair.x, pair.x_name), Axis.around(pair.y, pair.y_name)
-        super().__init__(**state)
 
     def draw(self, picture: Picture) -> None:
         scatter = picture.panel(
@@ -137,6 +131,3 @@ class Powers(Applet):
             "No strong bend or fan is left. Prefer a plain rung nearby, and do not choose by R²: "
             "it cannot be compared between powers of y."
         )
-
-
-powers = Powers

@@ -11,12 +11,11 @@ INTERCEPT, SLOPE = 3.0, 1.0
 SAMPLES, MOST_CASES, LINES_DRAWN = 100, 100, 30
 
 
-class RepeatedSamples(Simulation):
+class repeated_samples(Simulation):
     """Draw 100 samples from one line, and count the intervals that cover its slope.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> 35 < rk.applets.repeated_samples(level=0.5).numbers["covered"] < 65
     True
     """
@@ -68,6 +67,3 @@ class RepeatedSamples(Simulation):
             f"In the long run {self.level:.0%} cover the true slope. More cases, less noise and "
             "a wider range of x shorten the intervals, but do not change that share."
         )
-
-
-repeated_samples = RepeatedSamples

@@ -16,12 +16,11 @@ READINGS = {
 }
 
 
-class ResidualPlot(OneSample):
+class residual_plot(OneSample):
     """Level a fitted line until the scatterplot is a residual plot.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.residual_plot(level=1, fault="fan").sentence
     'The residuals fan out: the variance grows with x.'
     """
@@ -63,6 +62,3 @@ class ResidualPlot(OneSample):
         picture.number("sigma", fit.sigma, "Residual SD", decimals=2)
         hidden = "The trend takes up most of the height, and hides what the line has missed."
         picture.say(hidden if self.level < 0.8 else READINGS[self.fault])
-
-
-residual_plot = ResidualPlot

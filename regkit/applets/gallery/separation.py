@@ -16,14 +16,13 @@ UP = Axis(-0.14, 1.14, "Probability that y = 1", ((0, "0"), (0.5, "0.5"), (1, "1
 SLOPES = Axis(0.1, 100, "Slope", log=True)
 
 
-class Separation(Applet):
+class separation(Applet):
     """Pull the outcomes of a logistic regression apart, until the likelihood has no peak.
 
     The gap is the lowest x with y = 1, less the highest with y = 0.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.separation(gap=0.5).numbers["slope"]
     inf
     """
@@ -103,6 +102,3 @@ class Separation(Applet):
             picture.say(
                 "Where the outcomes overlap, too steep a curve pays for it: hence the peak."
             )
-
-
-separation = Separation

@@ -1,17 +1,15 @@
 """Follow a forward, backward or stepwise search, one move at a time."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from regkit.errors import InputError
 from regkit.selection.candidates import CRITERION_NAMES, candidates_of, formula_of, names_of
 from regkit.selection.step_search import Step, walk
 from regkit.selection.subsets import every_model
 
-from ..layer import Applet, Axis, Choice, Count, Panel, Picture, button, chosen_design, figures
+from ..layer import Axis, Choice, Count, DataApplet, Panel, Picture, button, figures
 from ..layer.axis import whole_ticks
 from ..layer.checklist import EXAMPLE, checklist, require_few, row_height, written
 from ..layer.svg import fixed, shorten
@@ -23,7 +21,7 @@ CHANGES = tuple((float(np.arcsinh(v)), fixed(v, 0)) for v in (-100, -10, -2, 0, 
 P_VALUES = tuple((float(np.sqrt(-np.log10(p))), f"{p:g}") for p in (1, 0.5, LEVEL, 0.001))
 
 
-class StepwiseSearch(Applet):
+class stepwise(DataApplet):
     """Take a search one step at a time, seeing every move that it weighs.
 
     Parameters
@@ -36,11 +34,11 @@ class StepwiseSearch(Applet):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.stepwise(step=2).terms
     ['Po1', 'Ineq']
     """
 
+    example = EXAMPLE
     heading = "Step through a search"
     instruction = "Press Next step to take the best move on offer. Do all the searches end alike?"
 
@@ -50,16 +48,13 @@ class StepwiseSearch(Applet):
     criterion = Choice("Judged by", RULES)
     step = Count("The step")
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        design = chosen_design(formula, data, EXAMPLE)
-        self.design, self.names = design, design.written_terms
+    def prepare(self) -> None:
+        design = self.design
+        self.names = design.written_terms
         require_few(self.names, "terms")
         self.candidates, self.search = candidates_of(design), cache(self._search)
         listed = every_model(self.candidates)
         self.lowest = {k: v.min(initial=np.inf) for k, v in listed[1].items()} if listed else {}
-        super().__init__(**state)
 
     def _search(self, direction: str, criterion: str) -> tuple[list[Step], np.ndarray]:
         """The steps, and the score of each: under p-values, its RSS."""
@@ -201,6 +196,3 @@ class StepwiseSearch(Applet):
                 trail.text(count, scores[count], words, dx=9, dy=dy)
                 placed = height
         trail.surface("steps", lambda x, y: self.set(step=int(np.clip(round(x), 0, self._last))))
-
-
-stepwise = StepwiseSearch

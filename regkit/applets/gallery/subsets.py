@@ -4,12 +4,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from regkit.errors import InputError
 from regkit.selection.subsets import best_subsets, every_model, score
 
-from ..layer import Axis, Choice, Panel, Picture, button, chosen_design
+from ..layer import Axis, Choice, Panel, Picture, button
 from ..layer.axis import whole_ticks
 from ..layer.checklist import CRITERIA, EXAMPLE, TermPicker, checklist, row_height, written
 
@@ -22,7 +21,7 @@ def _losses(values: Any, criterion: str) -> np.ndarray:
     return np.where(np.isnan(values), np.inf, -values if criterion == "adj_r2" else values)
 
 
-class Subsets(TermPicker):
+class subsets(TermPicker):
     """Tick terms, and see your model among all the subsets, by each criterion.
 
     Parameters
@@ -34,23 +33,21 @@ class Subsets(TermPicker):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> applet = rk.applets.subsets(criterion="bic")
     >>> applet.solve()
     >>> applet.formula
     'y ~ M + Ed + Po1 + U2 + Ineq + Prob'
     """
 
+    example = EXAMPLE
     heading = "All the subsets"
     instruction = "Tick terms to improve the criterion, or drag the diamond to each size's best."
 
     criterion = Choice("Criterion", CRITERIA, "bic")
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        design = chosen_design(formula, data, EXAMPLE)
-        self.offer(design)
+    def prepare(self) -> None:
+        design = self.design
+        super().prepare()
         table = best_subsets(design.formula, design.data)
         table = table.drop(0, errors="ignore")
         if table.empty:
@@ -70,7 +67,6 @@ class Subsets(TermPicker):
         self.perfect = table["rss"].min() <= 100 * self.candidates.least_rss
         self.everything, self.backdrop = every_model(self.candidates), cache(self._backdrop)
         self.terms = self.names[:3]
-        super().__init__(**state)
 
     def _scores(self, model: int) -> dict[str, float]:
         rss, k = self.candidates.solve(model)
@@ -190,6 +186,3 @@ class Subsets(TermPicker):
                 self.choose_size(beyond[np.abs(beyond - x).argmin()])
 
         chart.handle("size", size, y, move, label=self.size_name, along="x", tone=None, step=1)
-
-
-subsets = Subsets

@@ -11,12 +11,11 @@ from ..layer.sampling import OneSample
 X = np.linspace(0.5, 9.5, 15)
 
 
-class SumsOfSquares(OneSample):
+class sums_of_squares(OneSample):
     """Split the total sum of squares into regression and residual, and read off R² and F.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.sums_of_squares(slope=1.5, sigma=0, curvature=0.5).numbers["r2"] > 0.9
     True
     """
@@ -88,6 +87,3 @@ class SumsOfSquares(OneSample):
                 f"The line accounts for {r2:.0%} of the variation in y. Squared and summed, the "
                 "gaps in the first panel equal those in the other two together."
             )
-
-
-sums_of_squares = SumsOfSquares

@@ -1,7 +1,6 @@
 """Move terms in and out of a model, and watch the other coefficients change."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,15 +9,13 @@ from regkit.errors import InputError
 from regkit.models.criteria import adj_r2
 from regkit.models.least_squares import LeastSquares, least_squares
 
-from ..layer import Axis, Panel, Picture, chosen_design, figures
+from ..layer import Axis, Panel, Picture, figures
 from ..layer.checklist import TermPicker, checklist, require_few, row_height
 from ..layer.data import sample_note, some_rows
 from ..layer.line_fit import f_test, is_perfect
 
-EXAMPLE = "Price2014 ~ Bedrooms + SquareFeet + NumFullBaths + Distance + Acre", "RailsTrails"
 
-
-class Terms(TermPicker):
+class terms(TermPicker):
     """Tick terms in and out, and watch the coefficients, R² and the partial F test.
 
     Parameters
@@ -30,19 +27,17 @@ class Terms(TermPicker):
 
     Examples
     --------
-    >>> import regkit as rk
     >>> rk.applets.terms(terms=["SquareFeet", "Bedrooms"]).formula
     'Price2014 ~ Bedrooms + SquareFeet'
     """
 
+    example = "Price2014 ~ Bedrooms + SquareFeet + NumFullBaths + Distance + Acre", "RailsTrails"
     heading = "Terms in and out"
     instruction = "Click a row to add or drop its term, and watch what the other coefficients do."
 
-    def __init__(
-        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
-    ) -> None:
-        design = chosen_design(formula, data, EXAMPLE)
-        self.offer(design)
+    def prepare(self) -> None:
+        design = self.design
+        super().prepare()
         require_few(design.columns[1:], "coefficients")
         self.fit_of = lru_cache(16)(self._fit)
         self.owner = [t for t, columns in enumerate(design.terms.values()) for _ in columns]
@@ -59,7 +54,6 @@ class Terms(TermPicker):
         self.across = Axis(low, span.high, "SDs of y per SD of the predictor")
         self.shown, self.y_axis = some_rows(len(design.y)), Axis.around(design.y, design.response)
         self.terms = self.names[:1]
-        super().__init__(**state)
 
     @property
     def params(self) -> pd.Series:
@@ -134,6 +128,3 @@ class Terms(TermPicker):
         anchor, dx, dy = ("middle", 0, -14) if len(rows) < 9 else ("start", 9, 0)
         for row in np.flatnonzero(np.isfinite(coef)).tolist():
             panel.text(coef[row] * scale[row], row, figures(coef[row]), anchor=anchor, dx=dx, dy=dy)
-
-
-terms = Terms

@@ -32,12 +32,11 @@ def _slopes(seed: int, variance_power: float, weight_power: float) -> tuple[np.n
     return coef[:, 1], float(np.mean(np.abs(coef[:, 1] - SLOPE) <= margin))
 
 
-class Weights(Simulation):
+class weights(Simulation):
     """Choose weights for a variance that grows with x, and see what they gain.
 
     Examples
     --------
-    >>> import regkit as rk
     >>> numbers = rk.applets.weights(weight_power=3, variance_power=3).numbers
     >>> numbers["sd"] < numbers["sd_equal"]
     True
@@ -113,6 +112,3 @@ class Weights(Simulation):
                 f"{who} count for too much. The slope is still right on average, but it varies "
                 "more than it need, and the usual standard error no longer measures how much."
             )
-
-
-weights = Weights

@@ -3,7 +3,7 @@
 from .applet import Applet, Simulation
 from .axis import Axis
 from .controls import Choice, Count, Slider, Toggle, Values, button
-from .data import Pair, chosen_design, pair_from
+from .data import DataApplet, Pair, chosen_design, pair_of
 from .panel import Panel
 from .picture import Picture
 from .svg import figures
@@ -14,6 +14,7 @@ __all__ = [
     "Axis",
     "Choice",
     "Count",
+    "DataApplet",
     "Pair",
     "Panel",
     "Picture",
@@ -24,6 +25,6 @@ __all__ = [
     "button",
     "chosen_design",
     "figures",
-    "pair_from",
+    "pair_of",
     "table",
 ]

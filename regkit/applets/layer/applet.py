@@ -50,6 +50,7 @@ class Applet(AnyWidget):
         # JupyterLab can be set to deliver input on a thread of its own, while a cell runs.
         self._lock = threading.RLock()
         self._depth, self._room, self._answered = 0, FULL_WIDTH, ""
+        self.prepare()
         members = _members(type(self))
         self._state = {k: v for k, v in members.items() if isinstance(v, State)}
         buttons = [k for k, v in members.items() if hasattr(v, "button_label")]
@@ -61,6 +62,9 @@ class Applet(AnyWidget):
         super().__init__(_view=self._describe())
         self.observe(self._state_changed, names=list(self._state))
         self.on_msg(self._receive)
+
+    def prepare(self) -> None:
+        """Work out, once, what does not depend on the state."""
 
     def draw(self, picture: Picture) -> None:
         raise NotImplementedError

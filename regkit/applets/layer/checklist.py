@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from regkit.errors import InputError
-from regkit.formula.design import Design
 from regkit.selection.candidates import (
     CRITERION_NAMES,
     candidates_of,
@@ -17,9 +16,9 @@ from regkit.selection.candidates import (
 )
 
 from . import svg
-from .applet import Applet
 from .axis import Axis
 from .controls import State
+from .data import DataApplet
 from .panel import Panel
 from .picture import Picture
 
@@ -98,17 +97,17 @@ class TermSet(State[tuple[str, ...]]):
         return applet.names_in(named_terms(applet.design, applet.candidates.needs, terms, "terms"))
 
 
-class TermPicker(Applet):
+class TermPicker(DataApplet):
     """`terms` is a subset of a formula's terms. An interaction brings its main effects."""
 
     terms = TermSet(())
 
-    def offer(self, design: Design) -> None:
-        self.design, self.names = design, design.written_terms
+    def prepare(self) -> None:
+        self.names = self.design.written_terms
         require_few(self.names, "terms")
-        if not design.has_intercept:
+        if not self.design.has_intercept:
             raise InputError("This applet needs an intercept. Put it back in the formula.")
-        self.candidates = candidates_of(design)
+        self.candidates = candidates_of(self.design)
 
     @property
     def model(self) -> int:

@@ -1,6 +1,7 @@
 """The data behind an applet that takes the learner's own formula."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pandas as pd
 from regkit.data.loading import load
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
+
+from .applet import Applet
 
 MOST_ROWS = 100_000
 
@@ -40,10 +43,19 @@ def chosen_design(
     return design
 
 
-def pair_from(
-    formula: str | None, data: pd.DataFrame | None, example: tuple[str, str] | None = None
-) -> Pair:
-    design = chosen_design(formula, data, example)
+class DataApplet(Applet):
+    """An applet on the learner's own formula and data, or else on its `example`."""
+
+    example: tuple[str, str]
+
+    def __init__(
+        self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
+    ) -> None:
+        self.design = chosen_design(formula, data, self.example)
+        super().__init__(**state)
+
+
+def pair_of(design: Design) -> Pair:
     if not design.has_intercept or design.X.shape[1] != 2:
         raise InputError(
             'This applet needs an intercept and one numeric predictor, as in "y ~ x". '

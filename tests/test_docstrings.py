@@ -5,6 +5,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import regkit as rk
+from tests.needs import STATISTICS
 
 PUBLIC = [
     (module, name)
@@ -26,11 +27,11 @@ def test_every_public_name_has_an_example_that_runs(module, name, tmp_path, monk
     assert result.failed == 0
 
 
-DOCUMENTED = ("regkit.transform", "regkit.selection", "regkit.smoothing")
+STATISTICAL = tuple(f"regkit.{part}" for part in STATISTICS)
 
 
 @pytest.mark.parametrize(
-    "name", [n for m, n in PUBLIC if getattr(m, n).__module__.startswith(DOCUMENTED)]
+    "name", [n for m, n in PUBLIC if getattr(m, n).__module__.startswith(STATISTICAL)]
 )
 def test_every_statistical_function_has_see_also_and_references(name):
     text = inspect.getdoc(getattr(rk, name))

@@ -44,7 +44,8 @@ class Candidates:
         """Which sets hold the main effects of all their interactions."""
         allowed = np.ones(len(models), bool)
         for term, needs in enumerate(self.needs):
-            allowed &= (models >> term & 1 == 0) | (models & needs == needs)
+            if needs:
+                allowed &= (models >> term & 1 == 0) | (models & needs == needs)
         return allowed
 
     def members(self, model: int) -> list[int]:

@@ -13,7 +13,7 @@ from regkit.common.display import Summarized
 from regkit.common.progress_line import progress
 from regkit.errors import InputError
 from regkit.formula.design import Design, as_table
-from regkit.models.fit import Results, design_from
+from regkit.models.fit import Results, Weights, design_from
 from regkit.selection.validation import Folds, assign_folds, pool_folds
 
 Penalty = float | Literal["min", "1se"]
@@ -103,7 +103,7 @@ def lasso(
     *,
     penalties: ArrayLike | None = None,
     seed: int | None = 0,
-    weights: str | ArrayLike | None = None,
+    weights: Weights = None,
 ) -> Lasso:
     """Fit the lasso along a path of penalties, and choose one by cross-validation.
 

@@ -7,14 +7,13 @@ from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_choice, check_share
 from regkit.common.display import Summarized
 from regkit.common.progress_line import progress
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
-from regkit.models.fit import Results, linear_fit
+from regkit.models.fit import Results, Weights, linear_fit
 from regkit.models.lm import fit_linear
 from regkit.selection.candidates import (
     CRITERION_NAMES,
@@ -109,7 +108,7 @@ def stepwise(
     start: Iterable[str] | None = None,
     enter: float = 0.05,
     remove: float | None = None,
-    weights: str | ArrayLike | None = None,
+    weights: Weights = None,
 ) -> Stepwise:
     """Select terms by adding or dropping one at a time.
 

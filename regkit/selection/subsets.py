@@ -5,12 +5,11 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_choice, check_count
 from regkit.errors import InputError
 from regkit.models import criteria
-from regkit.models.fit import Results
+from regkit.models.fit import Results, Weights
 from regkit.selection import subset_search as search
 from regkit.selection.candidates import (
     Candidates,
@@ -30,7 +29,7 @@ def best_subsets(
     force: Iterable[str] = (),
     max_size: int | None = None,
     size: Literal["coefficients", "terms"] = "coefficients",
-    weights: str | ArrayLike | None = None,
+    weights: Weights = None,
 ) -> pd.DataFrame:
     """Find the best model of each size, exactly: the one with the least RSS.
 

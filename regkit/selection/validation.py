@@ -7,14 +7,13 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_count, check_share
 from regkit.common.display import Summarized
 from regkit.common.messages import rows_named
 from regkit.errors import InputError, InputTypeError
 from regkit.formula.design import Design
-from regkit.models.fit import Results, design_from
+from regkit.models.fit import Results, Weights, design_from
 from regkit.models.least_squares import LEAST_INFORMATION, least_squares, root_weights
 
 Folds: TypeAlias = int | Literal["loo"] | Sequence | np.ndarray | pd.Series
@@ -101,7 +100,7 @@ def cross_validate(
     folds: Folds = 10,
     *,
     seed: int | None = 0,
-    weights: str | ArrayLike | None = None,
+    weights: Weights = None,
 ) -> CrossValidation:
     """Estimate a linear model's error of prediction by cross-validation.
 

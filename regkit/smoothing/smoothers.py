@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from regkit.errors import InputError, RegkitError, RegkitWarning
 from regkit.formula.design import Design, as_table, build_design
+from regkit.models.fit import Weights
 from regkit.smoothing.local_polynomial import KernelCurve
 from regkit.smoothing.loess import LoessCurve, LoessSurface
 from regkit.smoothing.spline import Penalty, spline_curve
@@ -73,7 +74,7 @@ def loess(
     span: float = 0.75,
     degree: int = 2,
     *,
-    weights: str | ArrayLike | None = None,
+    weights: Weights = None,
     robust: bool = False,
 ) -> Smooth:
     """Smooth by local regression on the nearest cases, as R's ``loess`` does.

@@ -98,7 +98,7 @@ def test_scaled_power_keeps_labels_and_missing_values():
         (lambda d: rk.boxcox(rk.lm("women ~ income", d)), "women has 5 .*rows"),
         (lambda d: rk.inverse_response(rk.lm("women ~ income", d)), "women has 5"),
         (lambda d: rk.scaled_power(d["women"], 0.5), "women has 5"),
-        (lambda d: rk.boxcox(d["income"]), "least-squares fit"),
+        (lambda d: rk.boxcox(d["income"]), "needs a .*fit"),
         (lambda d: rk.boxcox(rk.lm("income ~ 1", d), level=95), "level"),
         (lambda d: rk.inverse_response(rk.lm("income ~ 1", d)), "must vary"),
         (lambda d: rk.predictor_power("prestige ~ income + women", d), "predictor="),

@@ -134,7 +134,7 @@ def _series(given: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, str]
     """The values, their places in time, their groups if they have any, and what they are."""
     if is_results(given):
         fit = as_fit(given)
-        x, steps, series, size = fit.whitened()[1], fit.steps, fit.series, 0.0
+        x, steps, series, size = fit.pearson, fit.steps, fit.series, 0.0
         source = "residuals" if series is None else f"{fit.standardized_name}s"
         # A perfect fit leaves only rounding error.
         x = x * (not fit.is_perfect and x @ x > 1e-12 * (fit.dispersion or 0))

@@ -51,9 +51,9 @@ class Finding:
 
 def findings_of(fit: Fit) -> list[Finding]:
     """The findings, in the order in which to attend to them."""
-    X, y, root_weights = fit.whitened()
+    X, root_weights = fit.whitened()
     counts = fit.dispersion is not None
-    residuals = Residuals.of(X, y, variance=fit.dispersion)
+    residuals = Residuals.of(X, fit.pearson, variance=fit.dispersion)
     dispersion = _overdispersion(fit, residuals) if counts and not fit.binary else None
     if dispersion:
         # Judge the rest against the scatter that is there, or every case would look odd.

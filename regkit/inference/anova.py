@@ -127,7 +127,7 @@ def lack_of_fit(fit: Results) -> pd.DataFrame:
     means = (np.bincount(group, weights * design.y) / np.bincount(group, weights))[group]
     lack, pure = weights @ (means - solution.fitted) ** 2, weights @ (design.y - means) ** 2
     df = [count - solution.rank, solution.n - count]
-    return model.variance_table(df, [lack, pure]).set_axis(["Lack of fit", "Pure error"])
+    return model.variance_table(["Lack of fit", "Pure error"], df, [lack, pure])
 
 
 def _by_term(fit: IndependentFit, kind: Kind) -> pd.DataFrame:
@@ -148,8 +148,7 @@ def _by_term(fit: IndependentFit, kind: Kind) -> pd.DataFrame:
         if robust:
             adjusted = kind == "partial"
             walds.append(covariance.wald(design.X[:, without], design.X[:, within], adjusted))
-    table = fit.tests(df, gain)
-    table.index = pd.Index([*names, "Residuals"][: len(table)])
+    table = fit.tests(names, df, gain)
     if not robust:
         return table
     return _retested(table, fit.errors, [*walds, np.nan][: len(table)], covariance.df)
@@ -174,7 +173,7 @@ def _compare(fits: list[Fit]) -> pd.DataFrame:
             f"The fits have different standard errors ({', '.join([smallest, *kinds])}). "
             "Fit them all with the same cov_type."
         )
-    table = fits[-1].comparison(fits).set_axis([fit.formula for fit in fits])
+    table = fits[-1].comparison(fits)
     if kinds[0] == "classical":
         return table
     covariances = [independent_fit(fit, "anova").covariance() for fit in fits[1:]]

@@ -166,9 +166,9 @@ def _from_arrays(model: Any) -> Design:
     )
 
 
-def _from_formula(fit: Any) -> Design:
+def _from_formula(results: Any) -> Design:
     """The design keeps statsmodels' own columns and their names."""
-    model = fit.model
+    model = results.model
     spec, weights = model.data.model_spec, _weights(model)
     positive = weights > 0
     frame = model.data.frame
@@ -182,11 +182,11 @@ def _from_formula(fit: Any) -> Design:
             codes[name] = [factor.code if by_patsy else factor.expr for factor in term.factors]
     formula = str(model.formula)
     outcome, parts = read_fitted_terms(formula, codes, tuple(map(str, frame.columns)))
-    data, dropped = _rows_fitted(fit, frame, outcome)
+    data, dropped = _rows_fitted(results, frame, outcome)
     behind = (name for term in parts.values() for part in term for name in part.columns.values())
     variables = list(dict.fromkeys(behind))
     missing = getattr(model.data, "missing_row_idx", [])
-    encoder = _Encoder(fit, variables)
+    encoder = _Encoder(results, variables)
     design = encoder.design = Design(
         formula=formula,
         response=formula.partition("~")[0].strip(),
@@ -215,13 +215,15 @@ def _weights(model: Any) -> np.ndarray:
     return np.asarray(model.iweights * model.n_trials, dtype=float)
 
 
-def _rows_fitted(fit: Any, frame: pd.DataFrame, outcome: Variable) -> tuple[pd.DataFrame, pd.Index]:
+def _rows_fitted(
+    results: Any, frame: pd.DataFrame, outcome: Variable
+) -> tuple[pd.DataFrame, pd.Index]:
     """The rows fitted, and the labels of those left out.
 
     statsmodels keeps no copy of the frame. If the user has changed it since, all that is left
     is what the fit's own arrays hold.
     """
-    model = fit.model
+    model = results.model
     labels, missing = model.data.row_labels, getattr(model.data, "missing_row_idx", [])
     size = len(labels) + len(missing)
     rows, dropped = np.delete(np.arange(size), missing), pd.Index(missing, dtype=int)
@@ -229,19 +231,19 @@ def _rows_fitted(fit: Any, frame: pd.DataFrame, outcome: Variable) -> tuple[pd.D
         dropped = frame.index.delete(rows)
     else:
         rows = frame.index.get_indexer(labels) if frame.index.is_unique else np.array([-1])
-    if (rows >= 0).all() and _still_gives(fit, frame, rows, outcome):
+    if (rows >= 0).all() and _still_gives(results, frame, rows, outcome):
         return frame.iloc[rows], dropped
     arrays = dict(zip(model.exog_names, model.exog.T, strict=True)) | {outcome.name: model.endog}
     return pd.DataFrame({k: v for k, v in arrays.items() if k.isidentifier()}, labels), dropped
 
 
-def _still_gives(fit: Any, frame: pd.DataFrame, rows: np.ndarray, outcome: Variable) -> bool:
+def _still_gives(results: Any, frame: pd.DataFrame, rows: np.ndarray, outcome: Variable) -> bool:
     def same(new: np.ndarray, old: np.ndarray) -> bool:
         return bool((np.abs(new - old) <= 1e-12 * np.abs(old).max(axis=0)).all())
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            X = np.asarray(fit._transform_predict_exog(frame.reset_index(drop=True))[0], float)
+            X = np.asarray(results._transform_predict_exog(frame.reset_index(drop=True))[0], float)
     except Exception:  # Each formula engine has errors of its own.
         return False
     try:
@@ -250,17 +252,17 @@ def _still_gives(fit: Any, frame: pd.DataFrame, rows: np.ndarray, outcome: Varia
     except RegkitError:  # The response uses one of the caller's names, which we cannot see.
         y = None
     # A binomial response may be labels, or two columns of counts.
-    one_trial = np.all(getattr(fit.model, "n_trials", 1) == 1)
-    if isinstance(y, np.ndarray) and y.ndim == 1 and one_trial and not same(y, fit.model.endog):
+    one_trial = np.all(getattr(results.model, "n_trials", 1) == 1)
+    if isinstance(y, np.ndarray) and y.ndim == 1 and one_trial and not same(y, results.model.endog):
         return False
-    return same(X[rows], fit.model.exog)
+    return same(X[rows], results.model.exog)
 
 
 @dataclass(repr=False, eq=False)
 class _Encoder:
     """Codes new rows with the fit's own formula engine, and holds it to the rules of ours."""
 
-    fit: Any
+    results: Any
     variables: list[str]
     design: Design = field(init=False)
     uses_other_rows: list[str] | None = None
@@ -296,7 +298,7 @@ class _Encoder:
             with warnings.catch_warnings(), np.errstate(all="ignore"):
                 # formulaic would predict the baseline for a level that it has not seen.
                 warnings.simplefilter("error", DataMismatchWarning)
-                X = self.fit._transform_predict_exog(new.reset_index(drop=True))[0]
+                X = self.results._transform_predict_exog(new.reset_index(drop=True))[0]
         except Exception as error:  # Each formula engine has errors of its own.
             cause = str(error.__cause__ or error).splitlines()[0]
             raise InputError(f"The new data does not suit the formula: {cause}") from error

@@ -43,19 +43,12 @@ class Fit(ABC):
     coef: np.ndarray  # NaN for an aliased column.
     rank: int
     parameters: int  # All that was estimated: coefficients, variances and correlations.
-    loglik: float
-    fitted: np.ndarray  # The mean, without any random effects.
-    residual: np.ndarray  # Allowing for any weights.
-    standardized: np.ndarray
-    leverage: np.ndarray | None = None
-    cooks: np.ndarray | None = None
 
     description: str  # How an error message speaks of this kind of fit.
     family_name = "gaussian"
     errors = "classical"  # Or the cov_type that it was made with, such as "HC3".
     restricted = False  # Whether the likelihood is REML's.
     is_perfect = False  # Whether the residuals that estimate sigma are only rounding error.
-    binary = False  # Whether each case is a single yes or no.
     dispersion: float | None = None  # If the family fixes it, and so no sigma is estimated.
     bounds = (-np.inf, np.inf)  # Of the response.
     ratio_of: str | None = None  # What exp(coefficient) multiplies, if there is a link.
@@ -63,9 +56,27 @@ class Fit(ABC):
     fitted_name = linear_predictor_name = "Fitted value"
     residual_name, standardized_name = "Residual", "Standardized residual"
 
+    @property
     @abstractmethod
-    def whitened(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        """X and the residuals, made to have equal, independent errors; and any root weights."""
+    def loglik(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def fitted(self) -> np.ndarray:
+        """The mean, without any random effects."""
+
+    @property
+    @abstractmethod
+    def residual(self) -> np.ndarray:
+        """Allowing for any weights."""
+
+    @property
+    @abstractmethod
+    def standardized(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def whitened(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """The X that goes with the `pearson` residuals, and any root weights that are in it."""
 
     @abstractmethod
     def uncertainty(self, level: float, errors: Errors | None) -> tuple[Any, ...]:
@@ -96,19 +107,27 @@ class Fit(ABC):
         return self.fitted
 
     @property
+    def pearson(self) -> np.ndarray:
+        """Residuals that are independent and of equal variance, if the model is right."""
+        return self.residual
+
+    @property
+    def leverage(self) -> np.ndarray | None:
+        return None
+
+    @property
+    def cooks(self) -> np.ndarray | None:
+        return None
+
+    @property
+    def binary(self) -> bool:
+        """Whether each case is a single yes or no."""
+        return False
+
+    @property
     def steps(self) -> np.ndarray:
         """Each case's place in time, as a whole number. A row that was left out leaves a gap."""
-        design, used = self.design, self.design.index
-        # The model that stepwise chooses knows the dropped rows' labels, but not yet their places.
-        if (
-            len(design.dropped)
-            and design.positions[-1] < len(used)
-            and used.is_monotonic_increasing
-        ):
-            every = used.append(design.dropped)
-            if every.is_unique:
-                return every.sort_values().get_indexer(used)
-        return design.positions
+        return self.design.positions
 
     @property
     def response_name(self) -> str:
@@ -159,27 +178,27 @@ class IndependentFit(Fit):
         """A function that solves the model with only some of its columns."""
 
     @abstractmethod
-    def tests(self, df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
+    def tests(self, labels: list[str], df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
         """A test of each fall in deviance, and then any row that they are tested against."""
 
-    @cached_property
+    @property
     def loglik(self) -> float:
         return np.inf if self.is_perfect else self.solution.loglik
 
-    @cached_property
+    @property
     def fitted(self) -> np.ndarray:
         return self.solution.fitted
 
-    @cached_property
+    @property
     def standardized(self) -> np.ndarray:
         return self.solution.standardized
 
-    @cached_property
-    def leverage(self) -> np.ndarray | None:
+    @property
+    def leverage(self) -> np.ndarray:
         return self.solution.leverage
 
-    @cached_property
-    def cooks(self) -> np.ndarray | None:
+    @property
+    def cooks(self) -> np.ndarray:
         return self.solution.cooks
 
     def covariance(self, errors: Errors | None = None) -> Covariance:
@@ -248,7 +267,7 @@ class IndependentFit(Fit):
         solutions: list[Any] = [fit.solution for fit in fits]
         df = [np.nan, *(large.rank - small.rank for small, large in pairwise(solutions))]
         gain = [np.nan, *(large.gain_over(small) for small, large in pairwise(solutions))]
-        table = self.tests(df, gain)[: len(fits)].copy()
+        table = self.tests([fit.formula for fit in fits], df, gain)[: len(fits)].copy()
         name = self.solution.misfit
         table.insert(0, name, [getattr(solution, name) for solution in solutions])
         table.insert(0, "df_resid", [solution.df for solution in solutions])
@@ -271,15 +290,14 @@ class LinearFit(IndependentFit):
         self.working_name = design.response
         self.residual_name = "Residual" if design.weights is None else "Weighted residual"
 
-    @cached_property
+    @property
     def residual(self) -> np.ndarray:
         return self.solution.weighted_residual
 
-    def whitened(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        X, weights, residual = self.design.X, self.design.weights, self.residual
-        if weights is None:
-            return X, residual, None
-        return X * np.sqrt(weights)[:, None], residual, np.sqrt(weights)
+    def whitened(self) -> tuple[np.ndarray, np.ndarray | None]:
+        if (weights := self.design.weights) is None:
+            return self.design.X, None
+        return self.design.X * np.sqrt(weights)[:, None], np.sqrt(weights)
 
     def statistics(self) -> dict[str, Any]:
         solution, intercept = self.solution, self.design.has_intercept
@@ -306,17 +324,23 @@ class LinearFit(IndependentFit):
         coordinates = self.solution.coordinates(self.design.X)
         return lambda columns: least_squares(coordinates[:, columns], self.solution.effects)
 
-    def tests(self, df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
-        return self.variance_table([*df, self.solution.df], [*gain, self.solution.rss])
+    def tests(self, labels: list[str], df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
+        return self.variance_table(
+            [*labels, "Residuals"], [*df, self.solution.df], [*gain, self.solution.rss]
+        )
 
-    def variance_table(self, df: Sequence[float], ss: Sequence[float]) -> pd.DataFrame:
+    def variance_table(
+        self, labels: list[str], df: Sequence[float], ss: Sequence[float]
+    ) -> pd.DataFrame:
         """Each row tested against the last. A sum of squares that is only rounding error is 0."""
         noise = PERFECT**2 * (self.solution.effects @ self.solution.effects)
         sums = np.where(np.less_equal(ss, noise), 0.0, ss)
         with np.errstate(divide="ignore", invalid="ignore"):
             ms = sums / df
             F = np.append(ms[:-1] / ms[-1], np.nan)
-        return pd.DataFrame({"df": df, "ss": sums, "ms": ms, "F": F, "p": f_tail(F, df, df[-1])})
+        return pd.DataFrame(
+            {"df": df, "ss": sums, "ms": ms, "F": F, "p": f_tail(F, df, df[-1])}, labels
+        )
 
     def with_same_errors(self, other: Results) -> Any:
         """Another linear fit to the same rows, given this one's kind of standard errors."""
@@ -340,9 +364,13 @@ class GeneralizedFit(IndependentFit):
         self.bounds, self.ratio_of = family.bounds, family.ratio_of
         self.description = f"a {family.name} fit"
 
-    @cached_property
+    @property
     def residual(self) -> np.ndarray:
         return self.solution.residual
+
+    @property
+    def pearson(self) -> np.ndarray:
+        return self.solution.pearson
 
     @property
     def linear_predictor(self) -> np.ndarray:
@@ -359,11 +387,11 @@ class GeneralizedFit(IndependentFit):
             return f"P({design.response} = {1 if design.event is None else design.event})"
         return "Proportion of successes" if design.outcome.function == "cbind" else design.response
 
-    def whitened(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    def whitened(self) -> tuple[np.ndarray, np.ndarray | None]:
         solution = self.solution
         variance = self.family.gap_and_variance(solution.y, solution.eta)[1]
         root = np.sqrt(solution.weights * variance)
-        return self.design.X * root[:, None], solution.pearson, root
+        return self.design.X * root[:, None], root
 
     def uncertainty(self, level: float, errors: Errors | None) -> tuple[Any, ...]:
         se, df, *limits = super().uncertainty(level, errors)
@@ -391,9 +419,9 @@ class GeneralizedFit(IndependentFit):
         X, y, weights = self.design.X, self.design.y, self.design.weights
         return lambda columns: fit_glm(X[:, columns], y, weights, self.family)
 
-    def tests(self, df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
+    def tests(self, labels: list[str], df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
         p = np.where(np.greater(df, 0), chdtrc(df, gain), np.nan)
-        return pd.DataFrame({"df": df, "chi2": gain, "p": p})
+        return pd.DataFrame({"df": df, "chi2": gain, "p": p}, labels)
 
 
 def is_results(given: object) -> TypeGuard[Results]:

@@ -41,8 +41,6 @@ class MixedFit(Fit):
         self.grouping, self.estimates = likelihood.grouping, likelihood.maximize()
         self.coef, self.rank, self.restricted = self.estimates.coef, likelihood.p, likelihood.reml
         self.parameters = likelihood.p + likelihood.size + 1
-        self.loglik, self.fitted = self.estimates.loglik, self.design.X @ self.coef
-        self.residual = self.design.y - self.fitted
         self.series = self.grouping.unsort(self.grouping.codes)
         self.satterthwaite = Satterthwaite(likelihood, self.estimates.theta)
         self.as_nlme = self.spec.inference == "nlme"
@@ -51,9 +49,25 @@ class MixedFit(Fit):
     def formula(self) -> str:
         return self.spec.formula
 
+    @property
+    def loglik(self) -> float:
+        return self.estimates.loglik
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return self.design.X @ self.coef
+
+    @property
+    def residual(self) -> np.ndarray:
+        return self.design.y - self.fitted
+
+    @cached_property
+    def pearson(self) -> np.ndarray:
+        return self.whiten(self.residual[None])[0]
+
     @cached_property
     def standardized(self) -> np.ndarray:
-        return self.whiten(self.residual[None])[0] / self.estimates.sigma
+        return self.pearson / self.estimates.sigma
 
     @cached_property
     def cov(self) -> np.ndarray:
@@ -90,8 +104,8 @@ class MixedFit(Fit):
         ordered = W[:, self.grouping.order]
         return self.grouping.unsort(self.likelihood.whiten(self.estimates.theta, ordered))
 
-    def whitened(self) -> tuple[np.ndarray, np.ndarray, None]:
-        return self.whiten(self.design.X.T).T, self.standardized * self.estimates.sigma, None
+    def whitened(self) -> tuple[np.ndarray, None]:
+        return self.whiten(self.design.X.T).T, None
 
     def uncertainty(self, level: float, errors: Errors | None) -> tuple[Any, ...]:
         check_choice("errors, for a GLS or mixed fit,", errors or "classical", ["classical"])
@@ -150,7 +164,7 @@ class MixedFit(Fit):
             {"parameters": fit.parameters, **fit.information(), **test}
             for fit, test in zip(fits, tests, strict=True)
         ]
-        return pd.DataFrame(rows).drop(columns="aicc")
+        return pd.DataFrame(rows, [fit.formula for fit in fits]).drop(columns="aicc")
 
 
 def _likelihood_ratio(small: MixedFit, large: MixedFit) -> dict[str, float]:

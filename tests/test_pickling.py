@@ -38,7 +38,7 @@ NEW = {"lm": PRESTIGE[:3], "lasso": PRESTIGE[:3], "glm": {"k5": 1, "age": 40}, "
 
 
 def test_no_statistical_function_is_left_out():
-    modules = {name: getattr(getattr(rk, name), "__module__", "") for name in rk.__all__}
+    modules = {name: getattr(getattr(rk, name), "__module__", ".") for name in rk.__all__}
     statistical = {name for name, module in modules.items() if module.split(".")[1] in STATISTICS}
     assert statistical - RETURN_TABLES <= set(RESULTS)
 

@@ -49,7 +49,7 @@ def _at(grid: Grid, column: pd.Series) -> str:
     return f"{grid.path}, line {column.index[0]}: {column.iloc[0]!r}"
 
 
-def decimal_marks(forms: set[str]) -> str:
+def _marks(forms: set[str]) -> str:
     """The decimal marks with which all these are numbers."""
     return "".join(mark for mark, fits in _NUMBER.items() if all(map(fits, forms)))
 
@@ -57,14 +57,14 @@ def decimal_marks(forms: set[str]) -> str:
 def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
     """A column's numbers without their unit, and the decimal marks that they could have."""
     forms = _shapes(set(column.tolist()) - NO_NUMBER)
-    if forms and not any(decimal_marks({_bare(form)}) for form in forms):
+    if forms and not any(_marks({_bare(form)}) for form in forms):
         return None
     column = column[~column.isin(NO_NUMBER)]
-    if marks := decimal_marks(forms):
+    if marks := _marks(forms):
         is_code = any(re.fullmatch(r"0\d+|\d{19,}", form) for form in forms)
         return None if is_code or not forms else (column, marks)
     bare = column.map(_bare)
-    odd = column[[not decimal_marks({value}) for value in bare]]
+    odd = column[[not _marks({value}) for value in bare]]
     if len(odd) >= max(len(column) / 2, 2):
         return None
     units = column.map(lambda v: (m := _UNIT.search(v)) and m[0].strip()).fillna("")
@@ -76,7 +76,7 @@ def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
         fault = f"has another unit than {column[units.index[0]]!r}. Write them all in one unit."
         raise InputError(f"{_at(grid, column[units.index[1:]])} {fault}")
     if odd.empty and (known or not any(units)):
-        return bare, decimal_marks(_shapes(set(bare)))
+        return bare, _marks(_shapes(set(bare)))
     odd = odd if len(odd) else column[units.index[units != ""]]
     message = f"is not a number, so the column {column.name!r} was read as text."
     warnings.warn(f"{_at(grid, odd)} {message}", RegkitWarning, stacklevel=4)

@@ -46,9 +46,7 @@ def read_grid(
     separator: str | None = None,
     header_line: int | None = None,
     sheet: str | None = None,
-    most_lines: int | None = None,
 ) -> Grid:
-    """With ``most_lines``, only the start of a text file is cut into rows."""
     path, first = Path(path).expanduser(), header_line or 1
     if (content := read_bytes(path)).startswith(b"PK\x03\x04"):
         separator, encoding, text, lines = "", "utf-8", "", []
@@ -56,8 +54,7 @@ def read_grid(
     else:
         encoding = encoding or json.detect_encoding(content)  # Which form of Unicode.
         text, encoding = _decoded(path, content, encoding), codecs.lookup(encoding).name
-        cut = next(re.finditer(rf"(.*\n){{,{most_lines}}}", text))[0] if most_lines else text
-        lines = re.sub(r'\A(```.*|"?sep=.*)|\n```\s*\Z', "", cut).split("\n")
+        lines = re.sub(r'\A(```.*|"?sep=.*)|\n```\s*\Z', "", text).split("\n")
         lines = [line if n >= first else "" for n, line in enumerate(lines, 1)]
         separator = separator or _separator(path, [*filter(str.strip, lines)][:200])
         found = _split(path, lines, separator)

@@ -3,8 +3,6 @@
 import io
 import re
 import warnings
-from contextlib import suppress
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -12,15 +10,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from regkit.common.arguments import check_choice, check_count
-from regkit.data.columns import NO_NUMBER, decimal_marks, typed
-from regkit.data.grid import MAX_BYTES, Grid, is_value, read_bytes, read_grid
+from regkit.data.columns import NO_NUMBER, typed
+from regkit.data.grid import Grid, is_value, read_bytes, read_grid
 from regkit.errors import InputError, InputTypeError, RegkitWarning
 
-LARGE_BYTES = 50_000
-HEAD_LINES = 201  # All that read_grid looks at to find the separator and the names.
-# From 3.1 on, pandas reads every digit of a number unasked.
-_EXACT: dict = {"float_precision": "round_trip"} if pd.__version__.startswith("3.0.") else {}
 _TOTAL = re.compile(r"(?i)\b(sub)?tota(l[es]?|ux)\b|^(sum(me|a)?|(ge|ins)\w*samt)\b")
 _PLAIN = re.compile(r"(?i)sub-?total.*|(grand )?totals?(:| \(.*)?")
 _SUMMARY = re.compile(r"(?i)(average|avg|mean|median|overall|all$|std|m(in|ax)imum)\b")
@@ -72,92 +65,21 @@ def read_table(
     """
     if not isinstance(path, str | PathLike):
         raise InputTypeError(f"Give the file's name in quotes, not a {type(path).__name__}.")
-    check_choice("decimal", decimal, (None, ".", ","))
-    if header_line is not None:
-        check_count("header_line", header_line, 1, MAX_BYTES)
-    if not all(isinstance(text, str | None) for text in (sheet, encoding, separator)):
-        raise InputTypeError("Give sheet, encoding and separator as text, in quotes.")
-    if len(separator or ",") != 1:
-        raise InputError(f"separator is one character, not {separator!r}.")
+    if decimal not in (None, ".", ",") or len(separator or ",") != 1:
+        raise InputError('decimal is "." or ",", and separator is one character.')
     if (path := Path(path).expanduser()).suffix.lower() in (".dta", ".rda", ".rdata"):
         return _saved_frame(path)
-    read = partial(read_grid, path, encoding, separator=separator, header_line=header_line)
-    if path.suffix.lower() != ".xlsx" and path.is_file() and path.stat().st_size > LARGE_BYTES:
-        # At any error or warning, the careful reading below takes over and has the last word.
-        with suppress(ValueError, Warning), warnings.catch_warnings(action="error"):
-            return _tidy(read(most_lines=HEAD_LINES), decimal, dayfirst, keep_na)
-    grid = read(sheet=sheet)
-    cells = pd.DataFrame(grid.rows, index=grid.lines, columns=_names(grid), dtype=object)
+    grid = read_grid(path, encoding, separator=separator, header_line=header_line, sheet=sheet)
+    names = pd.Index([" ".join(n.split()) or f"column{i}" for i, n in enumerate(grid.header, 1)])
+    for name in names[names.duplicated()]:
+        raise InputError(f"{path} has two columns named {name!r}. Rename one.")
+    cells = pd.DataFrame(grid.rows, index=grid.lines, columns=names, dtype=object)
     cells = _without(cells, _units(grid, bool(header_line)), "a row of units", path)
     if not keep_totals:
         cells = _without(cells, _totals(cells, path, keep_totals is False), "the totals", path)
-    return _indexed(typed(cells, grid, decimal, dayfirst, keep_na), grid)
-
-
-def _tidy(
-    head: Grid, decimal: str | None, dayfirst: bool | None, keep_na: bool | None
-) -> pd.DataFrame:
-    """Let pandas parse a file, or raise ValueError if the careful reading could differ."""
-    names, sep = _names(head), head.separator
-    values = {n: set(c) - NO_NUMBER for n, *c in zip(names, *head.rows, strict=True)}
-    numeric = [name for name in names if values[name] and decimal_marks(values[name])]
-    marks = decimal_marks(set().union(*map(values.__getitem__, numeric)))
-    point = "." if marks == ".," and sep != ";" else marks
-    if sep not in ",;\t" or head.lines != [*range(2, HEAD_LINES + 1)] or _units(head, True):
-        raise ValueError("not a row of names with a case on each line below")
-    if point not in (".", ",") or decimal not in (None, point):
-        raise ValueError("the decimal mark is in doubt")
-    content = head.text.encode()
-    table = pd.read_csv(
-        io.BytesIO(content),
-        sep=sep,
-        decimal=point,
-        header=None,
-        skiprows=1,
-        dtype={i: object for i, name in enumerate(names) if name not in numeric},
-        na_values={names.get_loc(name): NO_NUMBER for name in numeric},
-        keep_default_na=False,
-        **_EXACT,
-    ).set_axis(names, axis=1)
-    numbers, cells = table[numeric], table.drop(columns=numeric)
-    unquoted = re.sub(f'"(?<![^{sep}\n]")[^"\n]*"(?![^{sep}\n])'.encode(), b"", content)
-    if (
-        b'"' in unquoted  # pandas passes over a stray quotation mark, and fills a short row.
-        or unquoted.count(ord(sep), unquoted.index(b"\n")) != len(table) * (len(names) - 1)
-        or any(dtype.kind not in "if" for dtype in numbers.dtypes)
-        or numbers.isna().all(axis=1).any()  # An empty row, or a note.
-        or not (numbers.min().gt(-1e15) & numbers.max().lt(1e15)).all()  # Long codes, infinity.
-        or _has_codes(content, sep)
-        or any(v != v.strip() or v == n for n in cells for v in cells[n].unique())
-        or _totals(cells, head.path, sure=True)
-    ):
-        raise ValueError("not tidy")
-    labels = typed(cells, head, decimal, dayfirst, keep_na)
-    if any(c.dtype.kind in "if" or c.isin(["NA"]).any() for _, c in labels.items()):
-        raise ValueError("what these cells mean depends on the columns of numbers")
-    return _indexed(numbers.join(labels)[names], head)
-
-
-def _has_codes(content: bytes, sep: str) -> bool:
-    """Whether a cell is like 007. numpy, on blocks that fit the cache, spares most searches."""
-    for at in range(0, len(content), 2**16):
-        byte = np.frombuffer(content[at : at + 2**16 + 2], np.uint8)
-        starts = (byte[:-2] <= ord('"')) | (byte[:-2] == ord(sep))
-        if (starts & (byte[1:-1] == ord("0")) & (byte[2:] - ord("0") < 10)).any():
-            return bool(re.search(rf'0(?<![^\s"{sep}]0)\d+(?![^\s"{sep}])'.encode(), content))
-    return False
-
-
-def _names(grid: Grid) -> pd.Index:
-    names = pd.Index([" ".join(n.split()) or f"column{i}" for i, n in enumerate(grid.header, 1)])
-    for name in names[names.duplicated()]:
-        raise InputError(f"{grid.path} has two columns named {name!r}. Rename one.")
-    return names
-
-
-def _indexed(table: pd.DataFrame, grid: Grid) -> pd.DataFrame:
+    table = typed(cells, grid, decimal, dayfirst, keep_na)
     if not grid.header[0] and table.iloc[:, 0].is_unique:
-        return table.set_index(table.columns[0]).rename_axis(None)
+        return table.set_index(names[0]).rename_axis(None)
     return table.reset_index(drop=True)
 
 
@@ -203,13 +125,9 @@ def _totals(cells: pd.DataFrame, path: Path, sure: bool) -> list[int]:
     """Rows with a label such as Total or Average, if a sum shows that they are no cases."""
     found = pd.Series(False, cells.index)
     for _, column in cells.items():
-        labels = column.unique()
-        worded = re.search("[g-zG-Z]", "".join(labels))
-        totals = [*filter(_TOTAL.search, labels)] if worded else []
-        others = [*filter(_SUMMARY.match, column.tail(6))]
-        if not (totals or others):
-            continue
-        total, other = column.isin(totals), column.isin(others)
+        labels = column.unique() if re.search("[g-zG-Z]", "".join(column.tolist())) else []
+        total = column.isin([*filter(_TOTAL.search, labels)])
+        other = column.isin([*filter(_SUMMARY.match, column.tail(6))])
         # A label that starts the table, or comes twice running, is a group's: "average", say.
         found |= total | (other & (not any(other & other.shift(fill_value=True))))
     if found.any() and not sure:

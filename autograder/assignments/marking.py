@@ -21,7 +21,9 @@ from autograder.course.folder import SETTINGS_FILE, Course
 from regkit.assignment.manifest import data_label, plain_id
 from regkit.assignment.portability import outside_paths
 from regkit.assignment.protocol import (
+    ANSWER_SUFFIX,
     ANSWER_TYPE,
+    DATA_CELL,
     IDENTITY_TYPE,
     failure,
     grade_id,
@@ -39,7 +41,7 @@ def mark_answers(course: Course, name: str, student: str, executed_notebook: Any
     cells = {grade_id(cell): cell for cell in executed_notebook["cells"]}
     exercises = [exercise for exercise in source.exercises if exercise.kind != "written"]
     reports = {exercise.name: _reported(exercise.name, cells) for exercise in exercises}
-    concerns = _identity_concerns(course, name, student, cells.get("my-data", {}))
+    concerns = _identity_concerns(course, name, student, cells.get(DATA_CELL, {}))
     try:
         packed = packed_data(course, name, data_owner(course, name, student))
         keys = keys_for(source, packed, reports)
@@ -73,7 +75,7 @@ def _facts(master: Path, edition: int) -> dict[str, Any]:
 
 def _reported(name: str, cells: dict[str | None, Any]) -> Any:
     reported = shown(cells.get(name, {}), ANSWER_TYPE)
-    error = failure(cells.get(f"{name}-answer", {}))
+    error = failure(cells.get(name + ANSWER_SUFFIX, {}))
     missing = not isinstance(reported, dict) or reported.get("form") in ("blank", "error")
     if missing and error:
         return {"form": "error", "error": error}

@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from autograder.authoring.exercise import Exercise
 from autograder.authoring.notebook import KERNEL, present
 from autograder.authoring.source import Code, Prose, Source
-from regkit.assignment.protocol import ID_CELL
+from regkit.assignment.protocol import ANSWER_SUFFIX, DATA_CELL, ID_CELL, PROMPT_SUFFIX
 from regkit.checks.question import Question
 
 FORMAT = 1
@@ -61,7 +61,7 @@ def build_master(source: Source, questions: dict[str, Question], tables: list[st
         # Not an nbgrader cell, so that the deadline can move without touching the gradebook.
         new_markdown_cell(id="the-terms", metadata={"editable": False}),
         _cell("code", ID_CELL, _ID_CODE, solution=True),
-        _cell("code", "my-data", "\n".join(loading)),
+        _cell("code", DATA_CELL, "\n".join(loading)),
     ]
     cells += [_cell("markdown", "handing-in", _HANDING_IN)]
     cells += [_cell("code", "the-rehearsal", "rk.rehearse()")]
@@ -85,7 +85,7 @@ def _exercise(exercise: Exercise, number: int, question: Question | None) -> lis
     name, points = exercise.name, exercise.points
     heading, _, prompt = present(exercise, f"Question {number}", exercise.prompt).partition("\n")
     worth = f"{points:g} point{'' if points == 1 else 's'}"
-    asked = _cell("markdown", f"{name}-prompt", f"{heading} ({worth})\n{prompt}")
+    asked = _cell("markdown", name + PROMPT_SUFFIX, f"{heading} ({worth})\n{prompt}")
     if question is None:
         return [asked, _cell("markdown", name, UNWRITTEN, solution=True, points=points)]
     arguments = [json.dumps(name, ensure_ascii=False), json.dumps(question.kind)]
@@ -93,7 +93,7 @@ def _exercise(exercise: Exercise, number: int, question: Question | None) -> lis
     arguments += [f'options="{"".join(question.options)}"'] if question.options else []
     return [
         asked,
-        _cell("code", f"{name}-answer", exercise.starter, solution=True),
+        _cell("code", name + ANSWER_SUFFIX, exercise.starter, solution=True),
         _cell("code", name, f"rk.record({', '.join(arguments)})", points=points),
     ]
 

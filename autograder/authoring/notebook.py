@@ -14,6 +14,7 @@ from autograder.authoring.exercise import Exercise, parse_code
 from autograder.authoring.running import Namespace, among, close_figures, fill
 from autograder.authoring.solving import walk
 from autograder.authoring.source import Code, Prose, Source
+from regkit.assignment.protocol import ANSWER_SUFFIX, PROMPT_SUFFIX
 from regkit.checks.keys import Key
 
 FORMAT = 1
@@ -76,19 +77,21 @@ def _exercise_cells(exercise: Exercise, source: Source, namespace: Namespace) ->
     label = f"Exercise {int(chapter[0])}.{number}" if chapter else f"Exercise {number}"
     name = exercise.name
     prompt = present(exercise, label, _relink(fill(exercise.prompt, namespace, source.path)))
-    cells = [new_markdown_cell(prompt, id=f"{name}-prompt")]
+    cells = [new_markdown_cell(prompt, id=name + PROMPT_SUFFIX)]
     if exercise.kind == "written":
         model = _relink(fill(exercise.solution, namespace, source.path))
         folded = f"<details><summary>Compare with a model answer</summary>\n\n{model}\n\n</details>"
         return [
             *cells,
-            new_markdown_cell("*Double-click here and write your answer.*", id=f"{name}-answer"),
+            new_markdown_cell(
+                "*Double-click here and write your answer.*", id=name + ANSWER_SUFFIX
+            ),
             new_markdown_cell(folded, id=f"{name}-model"),
         ]
     if len(exercise.hints) != 2:
         raise SourceError(source.path, exercise.line, "a practice exercise needs two {hint} blocks")
     check = f'rk.check("{source.slug}/{name}", {name})'
-    return [*cells, new_code_cell(f"{exercise.starter}\n\n{check}", id=f"{name}-answer")]
+    return [*cells, new_code_cell(f"{exercise.starter}\n\n{check}", id=name + ANSWER_SUFFIX)]
 
 
 def _relink(text: str) -> str:

@@ -33,7 +33,7 @@ class Source:
     cells: tuple[Prose | Code | Exercise, ...]
     draw: Code | None
     # What the student has beside the notebook, by relative path. The code sees these and no others.
-    files: Mapping[str, bytes] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict, hash=False)
 
     @property
     def slug(self) -> str:

@@ -13,7 +13,7 @@ from autograder.assignments.mark import Mark
 from autograder.authoring.source import Source
 from autograder.feedback.answers import Cell, figures, shown_cell
 from autograder.wording import figure, some
-from regkit.assignment.protocol import ANSWER_TYPE, grade_id, shown
+from regkit.assignment.protocol import ANSWER_SUFFIX, ANSWER_TYPE, grade_id, shown
 from regkit.checks.grade import Status
 
 _VERDICTS = {
@@ -92,7 +92,7 @@ def personal_items(
     positions = {grade_id(cell): position for position, cell in enumerate(work.cells)}
     for number, exercise in enumerate(source.exercises, 1):
         name = exercise.name
-        answer = name if exercise.kind == "written" else f"{name}-answer"
+        answer = name if exercise.kind == "written" else name + ANSWER_SUFFIX
         title = f"{number}. {exercise.title or name}"
         item = QuestionFeedback(
             title, work.earned.get(name), exercise.points, prompt=exercise.prompt

@@ -47,9 +47,10 @@ class Outcome:
     fingerprint: str = ""
     # The tests and keys that it was graded by: see autograder.assignments.edition.
     edition: str = ""
-    # New in format 2, with defaults that suit format 1: a digest of the submitted files; the points
-    # of each question, by notebook and grade_id; and whether a cell failed for want of a path or a
-    # package that the instructor could supply.
+    # New in format 2, with defaults that suit format 1: regkit's version; a digest of the submitted
+    # files; the points of each question, by notebook and grade_id; and whether a cell failed for
+    # want of a path or a package that the instructor could supply.
+    version: str = ""
     submission: str = ""
     points: dict[str, dict[str, float]] = field(default_factory=dict)
     lacking: bool = True

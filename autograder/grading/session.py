@@ -9,10 +9,11 @@ from autograder.assignments.master import load_master
 from autograder.assignments.ordinary import Assignment, Marker
 from autograder.course.records import read_records
 from autograder.grading import reading
-from autograder.grading.outcome import Condition, Outcome, read_outcome
+from autograder.grading.outcome import OUTCOME_FILE, Condition, Outcome, read_outcome
 from autograder.grading.publishing import Publisher
 from autograder.grading.recording import Recorder
 from autograder.grading.submission import Brief, Graded
+from regkit import __version__
 from regkit.errors import RegkitError
 from regkit.kernel.job import Job, Run
 from regkit.kernel.limits import Limits
@@ -67,22 +68,37 @@ class Session:
         rulings = {} if new_paths else read_records(self.course).rulings.get(self.name, {})
         for student, fingerprint in fingerprints.items():
             outcome = read_outcome(self.course, self.name, student)
-            if not (outcome and fingerprint and outcome.fingerprint == fingerprint):
+            if not (outcome and fingerprint and student in recorded):
                 continue
-            held = outcome.state is Condition.NEEDS_A_LOOK and outcome.lacking
-            if held and rulings.get(student, {}).get("cause") != outcome.cause:
-                continue
-            if student in recorded:
+            held = outcome.state in (Condition.NEEDS_A_LOOK, Condition.UNREADABLE)
+            held = held and rulings.get(student, {}).get("cause") != outcome.cause
+            if outcome.fingerprint == fingerprint:
+                stands = not (held and outcome.lacking)
+            else:
+                stands = not held and self._only_upgraded(student, outcome)
+            if stands:
                 book = recorded[student]
                 if all(s.items() <= book[name].items() for name, s in outcome.scores.items()):
                     standing[student] = outcome
         return standing
 
+    def _only_upgraded(self, student: str, outcome: Outcome) -> bool:
+        """Whether another version of regkit graded this same work by these same tests and keys.
+
+        Its fingerprint can differ all the same, since it covers files that regkit itself writes.
+        """
+        if outcome.version == __version__ or outcome.edition != self._edition:
+            return False
+        graded = self.course.folder("autograded", self.name, student) / OUTCOME_FILE
+        work = self.course.folder("submitted", self.name, student).rglob("*")
+        unchanged = all(path.lstat().st_mtime <= graded.stat().st_mtime for path in work)
+        return unchanged and not any(self._late_terms.values())
+
     def record(self, graded: Graded) -> bool:
         """Write a result, unless it is the grader's own failure and would replace a real one."""
         if graded.failed and self.publisher.has_outcome(graded.student):
             return False
-        graded.outcome.edition = self._edition
+        graded.outcome.edition, graded.outcome.version = self._edition, __version__
         previous = self.publisher.withdraw(graded.student)
         graded.outcome.needs_review = self.recorder.write(graded, previous)
         self.publisher.publish(graded.student, graded.outcome)

@@ -13,7 +13,7 @@ from nbformat.v4 import new_markdown_cell, new_output
 from autograder.assignments.assignment import open_assignment
 from autograder.course.folder import Course
 from autograder.grading.outcome import read_outcome
-from regkit.assignment.protocol import grade_id
+from regkit.assignment.protocol import DATA_CELL, grade_id
 from regkit.errors import RegkitError
 
 
@@ -27,7 +27,7 @@ class MarkerNotes(Preprocessor):
         try:
             guides = open_assignment(course, name).guides(student)
         except RegkitError as error:
-            guides = {"my-data": f"The rubrics cannot be shown: {error}"}
+            guides = {DATA_CELL: f"The rubrics cannot be shown: {error}"}
         outcome, cells = read_outcome(course, name, student), []
         for cell in nb.cells:
             cells.append(cell)

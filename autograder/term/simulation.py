@@ -17,7 +17,7 @@ from autograder.authoring.source import Source
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import Course
 from regkit.assignment.delivery import SILENT
-from regkit.assignment.protocol import ID_CELL, grade_id
+from regkit.assignment.protocol import ANSWER_SUFFIX, ID_CELL, grade_id
 
 WRITTEN = "This is a simulated answer."
 
@@ -51,7 +51,7 @@ def worked(released: NotebookNode, answers: Mapping[str, str], student: str = ""
         if name == ID_CELL:
             cell.source = f"student_id = {student!r}"
         elif name and cell.metadata.nbgrader.solution:
-            cell.source = str(answers.get(name.removesuffix("-answer"), cell.source))
+            cell.source = str(answers.get(name.removesuffix(ANSWER_SUFFIX), cell.source))
     return notebook
 
 

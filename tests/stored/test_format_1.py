@@ -104,6 +104,7 @@ def test_releasing_and_grading_again_keeps_the_data_the_marks_and_the_scores(cou
     data = {path: path.read_bytes() for path in course.root.glob("personal/*/*")}
     for name in NAMES:
         autograder(course, "release", name)
+    assert "6 unchanged" in autograder(course, "grade", "quiz")
     assert finals(course) == FINAL
     for name in NAMES:
         autograder(course, "grade", name, "--force")

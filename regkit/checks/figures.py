@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from regkit.checks.closeness import Tolerance
-from regkit.checks.models import outline, same_outline
+from regkit.checks.outlines import outline, same_outline
 from regkit.checks.verdict import SAME, Verdict
 
 _MAX_CURVES = 30
@@ -30,6 +30,7 @@ def describe(drawn: Any) -> dict[str, Any]:
         "points": _cloud(_as_seen(np.vstack([np.empty((0, 2)), *clouds]), logged)),
         "curves": [curve for curve in curves if curve][:_MAX_CURVES],
         "logged": logged,
+        "dated": "Date" in type(ax.xaxis.get_major_formatter()).__name__,
         "labelled": any(a.get_xlabel() for a in ax.get_shared_x_axes().get_siblings(ax))
         and any(a.get_ylabel() for a in ax.get_shared_y_axes().get_siblings(ax)),
     }
@@ -59,7 +60,8 @@ def _cloud(xy: np.ndarray) -> dict[str, Any] | None:
     scaled = (xy - xy.min(axis=0)) / spread
     _, first = np.unique(scaled.round(6), axis=0, return_index=True)
     x, y = xy[first].T
-    return {"x": outline(x), "y": outline(y), "pairing": outline(scaled[first].sum(axis=1))}
+    pairing = outline(scaled[first].sum(axis=1))
+    return {"x": outline(x), "y": outline(y), "pairing": pairing, "count": len(x)}
 
 
 def _curve(xy: np.ndarray) -> dict[str, list[float]] | None:
@@ -73,7 +75,41 @@ def _curve(xy: np.ndarray) -> dict[str, list[float]] | None:
     }
 
 
+def _in_years(answer: dict[str, Any], key: dict[str, Any]) -> dict[str, Any]:
+    """A plot against dates, as if it were against the years that the key has."""
+    drawn, wanted = (next(filter(None, [r["points"], *r["curves"]]), None) for r in (answer, key))
+    if not (answer.get("dated") and drawn and wanted):
+        return answer
+    # matplotlib counts days from 1970, and pandas counts years. Any day may stand for its year.
+    for unit in 365.2425, 1:
+        late = 1970 + drawn["x"][0] / unit - wanted["x"][0]
+        if -0.01 < late < 1.01:
+            parts = [
+                part and part | {"x": 1970 - late + np.divide(part["x"], unit)}
+                for part in [answer["points"], *answer["curves"][:_MAX_CURVES]]
+            ]
+            return answer | {"points": parts[0], "curves": parts[1:]}
+    return answer
+
+
+def _axis_remark(given: dict[str, Any], wanted: dict[str, Any], name: str, slack: float) -> str:
+    side = "horizontal" if name == "x" else "vertical"
+    if same_outline(given["y"], wanted["x"], slack) and same_outline(
+        given["x"], wanted["y"], slack
+    ):
+        return "The axes are the wrong way round."
+    if same_outline(np.negative(given[name])[::-1], wanted[name], slack):
+        return f"The values on the {side} axis have the wrong sign."
+    words = f"The {side} axis shows other values, or other cases."
+    if "count" in wanted and given["count"] != wanted["count"]:
+        words += (
+            f" It has {int(given['count'])} distinct points, and should have {wanted['count']}."
+        )
+    return words
+
+
 def compare(answer: dict[str, Any], key: dict[str, Any], tolerance: Tolerance) -> Verdict:
+    answer = _in_years(answer, key)
     if key["points"]:
         given, wanted = answer["points"], key["points"]
         if not given:
@@ -90,10 +126,7 @@ def compare(answer: dict[str, Any], key: dict[str, Any], tolerance: Tolerance) -
             if not any(
                 same_outline(np.multiply(given[name], b), wanted[name], slack) for b in bases
             ):
-                if same_outline(given["y"], wanted["x"], slack):
-                    return Verdict(False, "The axes are the wrong way round.")
-                side = ("horizontal", "vertical")[axis]
-                return Verdict(False, f"The {side} axis shows other values, or other cases.")
+                return Verdict(False, _axis_remark(given, wanted, name, slack))
         if not same_outline(given["pairing"], wanted["pairing"], slack):
             return Verdict(False, "The values are right, but they are paired wrongly.")
     height = np.ptp(key["points"]["y"]) if key["points"] else 0.0

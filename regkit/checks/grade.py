@@ -1,17 +1,20 @@
 """Decide what a reported answer earns and what to tell its author."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import StrEnum
 from typing import Any
 
-from regkit.checks.closeness import EXACT
+from regkit.checks.cells import blank_like
+from regkit.checks.closeness import EXACT, Lenient, Tolerance
 from regkit.checks.compare import compare
 from regkit.checks.keys import Key
 from regkit.checks.labels import canonical, listed, quoted
-from regkit.checks.question import WANTED, Question
+from regkit.checks.limits import MALFORMED, is_within_limits
+from regkit.checks.question import ADVICE, WANTED, Question
+from regkit.checks.verdict import Verdict
 
-# What data of the wrong structure can raise. A report is whatever the student's process sent.
-_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+# The kinds of answer that earn part marks cell by cell.
+BY_CELL = ("table", "array")
 _UNREADABLE = "The answer could not be read."
 
 
@@ -27,9 +30,15 @@ class Status(StrEnum):
 @dataclass(frozen=True)
 class Grade:
     status: Status
+    # Markdown that does not give the answer away: for practice, and while work is still open.
     message: str
     credit: float = 0.0
     mistake: str | None = None
+    # The same with nothing held back, for work that is closed.
+    disclosure: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "disclosure", self.disclosure or self.message)
 
 
 def grade(reported: Any, key: Key) -> Grade:
@@ -42,13 +51,15 @@ def grade(reported: Any, key: Key) -> Grade:
         return Grade(Status.SHAPE, problem)
     try:
         return _judge(reported, key)
-    except _MALFORMED:
+    except MALFORMED:
         return Grade(Status.SHAPE, _UNREADABLE)
 
 
 def form_problem(reported: Any, question: Question) -> str | None:
     """What is wrong with the form of an answer, as far as can be told without the key."""
     name = quoted(question.name)
+    if not is_within_limits(reported):
+        return f"{name} is too large to be marked."
     try:
         form = reported["form"]
         if form == "blank":
@@ -62,14 +73,17 @@ def form_problem(reported: Any, question: Question) -> str | None:
             wanted = WANTED[question.kind]
             if question.options and question.kind == "choice":
                 wanted = 'one letter in quotes, such as "a"'
-            return f"{name} should be {wanted}, but it is {quoted(reported['got'])}."
+            got = reported["got"]
+            return (
+                f"{name} should be {wanted}, but it is {quoted(got)}. {ADVICE.get(got, '')}".strip()
+            )
         if form != question.kind:
             return _UNREADABLE
         if question.options:
             chosen = reported["members"] if form == "set" else [reported["value"]]
             if not set(map(canonical, chosen)) <= set(question.options):
-                return f"{name} should use only the letters {listed(question.options)}."
-    except _MALFORMED:
+                return f"{name} should use only the letters {listed(question.options, 26)}."
+    except MALFORMED:
         return _UNREADABLE
     return None
 
@@ -79,29 +93,47 @@ def is_settled(reported: Any, key: Key) -> bool:
     if form_problem(reported, key.question):
         return True
     try:
-        return compare(reported, key.expected, EXACT).same
-    except _MALFORMED:
+        return _is_plain_match(compare(reported, key.expected, EXACT))
+    except MALFORMED:
         return True
 
 
 def _is_sound(key: Key) -> bool:
     try:
         return compare(key.expected, key.expected, key.tolerance).same
-    except _MALFORMED:
+    except MALFORMED:
         return False
 
 
 def _judge(reported: dict[str, Any], key: Key) -> Grade:
-    # Exact matches first, so that a mistake whose value lies near the key is still named.
-    for tolerance in EXACT, key.tolerance:
-        verdict = compare(reported, key.expected, tolerance)
-        if verdict.same:
-            return Grade(Status.RIGHT, key.success, credit=1.0)
+    # The closest matches first, so that a mistake whose value lies near the key is still named.
+    for tolerance in EXACT, key.tolerance, Lenient(*astuple(key.tolerance)):
+        verdict = compare(reported, key.expected, tolerance, key.question.probes)
+        if _is_plain_match(verdict):
+            break
         for mistake in key.mistakes:
-            if compare(reported, mistake.expected, tolerance).same:
+            if _is_plain_match(compare(reported, mistake.expected, tolerance)):
                 return Grade(Status.MISTAKE, mistake.message, mistake.credit, mistake.name)
+    if verdict.same:
+        return Grade(Status.RIGHT, key.success, credit=1.0)
     if verdict.misshapen:
         return Grade(Status.SHAPE, verdict.remark)
+    credit = _part_marks(verdict, key, tolerance)
+    return Grade(Status.WRONG, verdict.remark, credit, disclosure=verdict.disclosure)
+
+
+def _is_plain_match(verdict: Verdict) -> bool:
+    return verdict.same and not verdict.recoded
+
+
+def _part_marks(verdict: Verdict, key: Key, tolerance: Tolerance) -> float:
     # Ticking every option must not earn anything.
-    credit = 0.0 if key.question.options else verdict.partial_credit
-    return Grade(Status.WRONG, verdict.remark or "That is not the answer.", credit)
+    if key.question.options or not verdict.partial_credit:
+        return 0.0
+    if key.question.kind not in BY_CELL:
+        return verdict.partial_credit
+    idle = [compare(x, key.expected, tolerance) for x in (blank_like(key.expected), *key.unearned)]
+    free = max((v.share for v in idle if v.partial_credit), default=0.0)
+    if verdict.share <= free:
+        return 0.0
+    return min(verdict.partial_credit, (verdict.share - free) / (1 - free))

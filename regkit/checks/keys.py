@@ -1,6 +1,6 @@
 """The key of an exercise: the expected answer, the known mistakes, and what to say to each."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from regkit.checks.closeness import Tolerance
@@ -25,9 +25,18 @@ class Key:
     hints: tuple[str, ...] = ()
     # The worked solution, as Markdown.
     solution: str = ""
+    # Reports of answers that take no work, such as a table as it was handed out, or another
+    # student's. Part marks count only what is right beyond the best of them.
+    unearned: tuple[dict[str, Any], ...] = field(default=(), compare=False)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        """What practice needs, which leaves out the bulky parts that only marking uses."""
+        data = asdict(replace(self, unearned=()))
+        del data["unearned"]
+        for holder in data, *data["mistakes"]:
+            for part in holder["expected"], *holder["expected"].get("results", ()):
+                part.pop("recipe", None)
+        return data
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Key":

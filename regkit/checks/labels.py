@@ -22,5 +22,11 @@ def quoted(text: object) -> str:
     return "`" + " ".join(str(text).replace("`", "'").split())[:200] + "`"
 
 
-def listed(labels: Iterable[object]) -> str:
-    return ", ".join(map(quoted, labels))
+def listed(labels: Iterable[object], most: int = 8) -> str:
+    items = list(labels)
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(map(quoted, items[:most])) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

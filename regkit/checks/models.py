@@ -1,71 +1,132 @@
-"""Fitted models as answers. Two fits are the same if they fit the same values, however coded."""
+"""Whether two fits are the same model: the same family, rows, response, terms and weights.
+
+Keys that the first release stored hold only cases, size, and loglik or fitted and weights. They
+are compared on those.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from regkit.checks.closeness import Tolerance
-from regkit.checks.verdict import DIFFERENT, SAME, Verdict
+from regkit.checks.labels import counted, quoted
+from regkit.checks.outlines import same_outline
+from regkit.checks.verdict import Verdict
 
-_OTHER_LIKELIHOOD = (
-    "Its likelihood differs. Check the terms, the covariance, and ML against REML. Fit with "
-    "`rk.lmm` or `rk.gls`, since statsmodels' `mixedlm` can stop short of the maximum."
-)
-
-
-def is_fit(value: object) -> bool:
-    return hasattr(value, "params") and hasattr(value, "llf")
+Report = dict[str, Any]
 
 
-def describe(fit: Any) -> dict[str, Any]:
-    if not is_fit(fit):
-        raise TypeError("not a fitted model")
-    if "random_effects" in dir(fit):
-        # Libraries disagree on what a mixed model's fitted values include, but not on this.
-        coefficients = len(getattr(fit, "fe_params", fit.params))
-        return {"cases": int(fit.nobs), "size": coefficients, "loglik": round(float(fit.llf), 5)}
-    # The fittedvalues of statsmodels' Logit are log odds.
-    fitted = fit.predict() if "prsquared" in dir(fit) else fit.fittedvalues
-    weights = np.ones(1) if hasattr(fit, "deviance") else getattr(fit.model, "weights", np.ones(1))
-    if np.ndim(variances := getattr(fit.model, "sigma", 1.0)) == 1:
-        weights = 1 / np.asarray(variances)  # sm.GLS, used for weighted least squares
-    return {
-        "cases": int(fit.nobs),
-        "size": round(getattr(fit.model, "wnobs", fit.nobs) - fit.df_resid),
-        "fitted": outline(fitted),
-        "weights": outline(weights / np.mean(weights), points=5),
-    }
+def compare(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
+    converted = _in_units_of(key, answer)
+    remark = _kind(answer, key) or _parts(converted, key) or _estimates(converted, key, tolerance)
+    if not remark:
+        return Verdict(True, recoded=converted is not answer)
+    right = f" The model asked for is {quoted(key['formula'])}." if key.get("formula") else ""
+    return Verdict(False, remark, remark + right)
 
 
-def outline(values: Any, points: int = 15) -> list[float]:
-    """Evenly spaced quantiles: a short summary that ignores the order of the rows."""
-    quantiles = np.nanquantile(np.asarray(values, float), np.linspace(0, 1, points))
-    if not np.isfinite(quantiles).all():
-        raise ValueError("not finite")
-    return [float(f"{value:.9g}") for value in quantiles]
-
-
-def same_outline(answer: Any, key: Any, relative: float) -> bool:
-    given, wanted = np.asarray(answer, float), np.asarray(key, float)
-    allowed = relative * np.ptp(wanted) + 1e-7 * np.abs(wanted).max()
-    return given.shape == wanted.shape and bool((np.abs(given - wanted) <= allowed).all())
-
-
-def compare(answer: dict[str, Any], key: dict[str, Any], tolerance: Tolerance) -> Verdict:
+def _kind(answer: Report, key: Report) -> str | None:
     if ("loglik" in answer) != ("loglik" in key):
-        return Verdict(False, "This is another kind of model from the one asked for.")
-    for field, things in ("cases", "cases"), ("size", "coefficients"):
-        if answer[field] != key[field]:
-            count = int(answer[field])
-            return Verdict(False, f"Your model has {count} {things}; this one has {key[field]}.")
-    if "loglik" in key:
-        if abs(answer["loglik"] - key["loglik"]) < 0.005:
-            return SAME
-        return Verdict(False, _OTHER_LIKELIHOOD)
-    if not same_outline(answer["weights"], key["weights"], 1e-3):
-        return Verdict(False, "Your model does not weight the cases as the question does.")
+        has = "has" if "loglik" in answer else "lacks"
+        return f"Your model {has} random effects or correlated errors, unlike the one asked for."
+    for part in "family", "link":
+        if part in key and answer[part] != key[part]:
+            return (
+                f"Your model has the {part} {quoted(answer[part])}, and the question needs another."
+            )
+    return None
+
+
+def _in_units_of(key: Report, answer: Report) -> Report:
+    """The answer with its response in the key's units or coding, if that makes the two agree."""
+    if "response" not in key:
+        return answer
+    given, wanted = np.asarray(answer["response"], float), key["response"]
+    alike = same_outline(given, wanted, 1e-3)
+    if key["family"] == "gaussian" and not alike:
+        slope = np.ptp(wanted) / np.ptp(given)
+        shift = wanted[0] - slope * given[0]
+    elif key["family"] == "binomial" and key["link"] in ("logit", "probit"):
+        # The other outcome may be the one modelled.
+        slope, shift = -1, 1
+        if alike and _same_fitted(answer, key, 1e-3):
+            return answer
+    else:
+        return answer
+    parts = [part for part in ("response", "fitted") if part in answer]
+    converted = answer | {x: np.sort(shift + slope * np.asarray(answer[x], float)) for x in parts}
+    return converted if same_outline(converted["response"], wanted, 1e-3) else answer
+
+
+def _same_fitted(answer: Report, key: Report, relative: float) -> bool:
+    return same_outline(answer.get("fitted", ()), key["fitted"], relative)
+
+
+def _parts(answer: Report, key: Report) -> str:
+    """Which of the rows, the response, the terms and the weights differ."""
+    cases, size = int(answer["cases"]), int(answer["size"])
+    remarks = []
+    if answer["cases"] != key["cases"]:
+        remarks.append(
+            f"The rows differ: your model has {counted(cases, 'case')}, not {key['cases']}."
+        )
+    if answer["size"] != key["size"]:
+        has = counted(size, "coefficient")
+        remarks.append(f"The terms differ: your model has {has}, not {key['size']}.")
+    if cases != key["cases"]:
+        # Other rows change all the rest.
+        return " ".join(remarks)
+    if "response" in key:
+        response = same_outline(answer["response"], key["response"], 1e-3)
+        terms = same_outline(answer["leverage"], key["leverage"], 2e-3, 2e-4 * max(key["leverage"]))
+        if not response and not terms and not remarks:
+            return (
+                "Its response and its terms both hold other values. Check which rows you used, "
+                "and both sides of the `~`."
+            )
+        if not response:
+            remarks.append("The response differs: check its variable, its scale and its rows.")
+        elif not remarks and not (terms and same_outline(answer["wave"], key["wave"], 0, 3e-3)):
+            remarks.append("The terms differ, though the number of coefficients is right.")
+    # The first release's keys count every logistic or Poisson fit as unweighted.
+    comparable = "family" in key or answer.get("family", "gaussian") == "gaussian"
+    if (
+        "weights" in key
+        and comparable
+        and not same_outline(answer["weights"], key["weights"], 1e-3)
+    ):
+        remarks.append(_weights(answer["weights"], key))
+    return " ".join(remarks)
+
+
+def _weights(given: list[float], key: Report) -> str:
+    what = "weights, or numbers of trials," if key.get("family") == "binomial" else "weights"
+    if np.ptp(given) == 0:
+        return f"The {what} differ: your model counts every row equally."
+    if np.ptp(key["weights"]) == 0:
+        return f"The {what} differ: the model asked for counts every row equally."
+    return f"The {what} differ from those that the question calls for."
+
+
+def _estimates(answer: Report, key: Report, tolerance: Tolerance) -> str | None:
+    if "loglik" not in key:
+        if _same_fitted(answer, key, tolerance.relative / 10):
+            return None
+        return (
+            "Its fitted values differ. Check the response and the terms, and that any weights or "
+            "offsets are on the right rows."
+        )
+    if "reml" in key and answer["reml"] != key["reml"]:
+        return f"It is fitted by {'REML, not ML' if answer['reml'] else 'ML, not REML'}."
+    if "variances" in key and answer["variances"] != key["variances"]:
+        return (
+            f"The random effects or the errors differ: your model has {int(answer['variances'])} "
+            f"variances and correlations, not {key['variances']}."
+        )
+    measure = "likelihood" if "likelihood" in key else "loglik"
+    if abs(answer[measure] - key[measure]) < 0.005:
+        return None
     return (
-        SAME
-        if same_outline(answer["fitted"], key["fitted"], tolerance.relative / 10)
-        else DIFFERENT
+        "Its likelihood differs. Check the groups, the random effects and the errors. Fit with "
+        "`rk.lmm` or `rk.gls`, since statsmodels' `mixedlm` can stop short of the maximum."
     )

@@ -1,18 +1,18 @@
 """The learner's three calls: check an answer, ask for a hint, open the solution."""
 
+import difflib
 from dataclasses import dataclass
 
 from IPython.display import display
 
 from regkit.checks import progress
 from regkit.checks.grade import Grade, Status, grade
-from regkit.checks.keyfile import key_path, read_keys
+from regkit.checks.keyfile import key_path, read_keys, stored_keys
 from regkit.checks.keys import Key
 from regkit.checks.labels import quoted
 from regkit.checks.report import report
-from regkit.common.messages import suggestion
 from regkit.common.resources import bundled, enclosing_workspace
-from regkit.errors import RegkitError
+from regkit.errors import InputError, RegkitError
 
 # Each outcome has its own sign and words as well as its colour.
 _LOOK = {
@@ -23,6 +23,10 @@ _LOOK = {
     Status.RIGHT: ("✓ Right.", "#009e73"),
     Status.FAULT: ("! A fault of ours, not yours.", "#cc79a7"),
 }
+
+
+class UnknownExercise(InputError):
+    """No key has that name."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class _Note:
 
     def __repr__(self) -> str:
         # Without the sign, which not every console can print.
-        return f"{self.heading.lstrip('○△✗✓! ')} {self.text}"
+        return f"{self.heading.lstrip('○△✗✓!? ')} {self.text}"
 
 
 def check(exercise: str, answer: object) -> None:
@@ -48,7 +52,7 @@ def check(exercise: str, answer: object) -> None:
     exercise
         The notebook and the exercise, as the notebook gives them.
     answer
-        Your answer. Any valid route to it passes, and so does sensible rounding.
+        Your answer. Only its value is checked, and sensible rounding passes.
 
     Examples
     --------
@@ -58,6 +62,9 @@ def check(exercise: str, answer: object) -> None:
     """
     try:
         key = find_key(exercise)
+    except UnknownExercise as error:
+        display(_Note("? Check the name.", str(error), "#8a8a8a"))
+        return
     except RegkitError as error:
         result = Grade(Status.FAULT, str(error))
     else:
@@ -101,10 +108,18 @@ def solution(exercise: str) -> None:
 def find_key(exercise: str) -> Key:
     """The key from the learner's folder or, for a notebook that is on its own, the package."""
     slug, _, name = str(exercise).partition("/")
-    folders = filter(None, [enclosing_workspace(), bundled("notebooks")])
+    folders = list(filter(None, [enclosing_workspace(), bundled("notebooks")]))
     path = next(filter(lambda p: p.is_file(), (key_path(f, slug) for f in folders)), None)
     keys = read_keys(path) if path else {}
     if name in keys:
         return keys[name]
-    advice = suggestion(name, keys, "Use the name in the notebook.", prefix=f"{slug}/")
-    raise RegkitError(f"There is no key for the exercise {quoted(exercise)}. {advice}")
+    paths = [path] if path else [p for f in folders for p in key_path(f, "*").parent.glob("*.json")]
+    known = {f"{p.stem}/{x}": x for p in sorted(paths) for x in stored_keys(p)}
+    # The notebook's name may be right, misspelt or left out.
+    alike = difflib.get_close_matches(name or slug, set(known.values()), n=1)
+    nearest = [full for full, x in known.items() if x in alike]
+    nearest = difflib.get_close_matches(str(exercise), nearest, n=3, cutoff=0)
+    advice = "Copy the name from the exercise's `rk.check` line."
+    if nearest:
+        advice = "Did you mean " + " or ".join(f'"{full}"' for full in nearest) + "?"
+    raise UnknownExercise(f"There is no exercise named {quoted(exercise)}. {advice}")

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 import regkit
-from regkit.checks import figures, models
-from regkit.checks.question import Question
+from regkit.checks import figures, fits
+from regkit.checks.limits import MAX_LABEL, MAX_TEXT, MAX_VALUES
+from regkit.checks.question import MASK, NUMERAL, PANELS, SCIKIT, UNFITTED, Question
 from regkit.errors import RegkitError
 
 Report = dict[str, Any]
-MAX_VALUES = 20_000
 
 
 class _Unfit(Exception):
@@ -27,9 +27,12 @@ def report(value: object, question: Question) -> Report:
     try:
         if question.probes:
             return _probed(value, question)
-        return {"form": question.kind, **_DESCRIBE[question.kind](value)}
-    except (_Unfit, TypeError, ValueError, AttributeError, OverflowError):
-        return {"form": "other", "got": _what_it_is(value)}
+        described = _DESCRIBE[question.kind](value)
+        if question.options and question.kind == "set":
+            described = {"members": _letters(described["members"], question.options)}
+        return {"form": question.kind, **described}
+    except (_Unfit, TypeError, ValueError, AttributeError, OverflowError, LookupError):
+        return {"form": "other", "got": _what_it_is(value, question.kind)[:MAX_LABEL]}
 
 
 def natural_kind(value: object) -> str:
@@ -42,7 +45,7 @@ def natural_kind(value: object) -> str:
         return "table"
     if isinstance(value, list | tuple | dict | pd.Series | np.ndarray):
         return "array"
-    if models.is_fit(value):
+    if fits.is_fit(value):
         return "model"
     if hasattr(value, "get_xlabel"):
         return "plot"
@@ -59,7 +62,8 @@ def _probed(value: object, question: Question) -> Report:
         except Exception as error:
             if question.kind == "state" and not isinstance(error, RegkitError):
                 raise _Unfit from error
-            return {"form": "error", "probe": probe, "error": f"{type(error).__name__}: {error}"}
+            problem = f"{type(error).__name__}: {error}"
+            return {"form": "error", "probe": probe[:MAX_TEXT], "error": problem[:MAX_TEXT]}
     if all(result is None or result is ... for result in results):
         return {"form": "blank"}
     kinds = [natural_kind(result) for result in results]
@@ -68,13 +72,21 @@ def _probed(value: object, question: Question) -> Report:
     return {"form": question.kind, "results": list(map(report, results, parts))}
 
 
-def _what_it_is(value: object) -> str:
+def _what_it_is(value: Any, kind: str) -> str:
     if value is None:
         return "None"
     if isinstance(value, str):
-        return "text"
+        return NUMERAL if kind == "number" and re.fullmatch(r"-?[\d.]+", value) else "text"
     if hasattr(value, "exog") and hasattr(value, "fit"):
-        return "a model before .fit()"
+        return UNFITTED
+    if kind == "model" and type(value).__module__.startswith("sklearn."):
+        return SCIKIT
+    if kind == "plot" and hasattr(value, "savefig") and len(value.axes) > 1:
+        return PANELS
+    if kind == "set" and isinstance(value, set | list | np.ndarray):
+        items = value.ravel() if isinstance(value, np.ndarray) else value
+        if all(isinstance(item, bool | np.bool_) for item in items):
+            return MASK
     shape = getattr(value, "shape", None)
     if isinstance(value, list | tuple | set | dict):
         shape = (len(value),)
@@ -96,7 +108,11 @@ def _json_numbers(array: np.ndarray) -> list[float | str]:
 
 
 def _row_labels(index: pd.Index) -> list[str] | None:
-    return None if index.equals(pd.RangeIndex(len(index))) else [str(label) for label in index]
+    return None if index.equals(pd.RangeIndex(len(index))) else _texts(index)
+
+
+def _texts(items: Iterable[object]) -> list[str]:
+    return [str(item)[:MAX_LABEL] for item in items]
 
 
 def _number(value: Any) -> Report:
@@ -126,9 +142,11 @@ def _table(value: Any) -> Report:
     numbers, text = {}, {}
     for name, column in value.infer_objects().items():
         if column.dtype.kind in "fiu":
-            numbers[str(name)] = _json_numbers(column.to_numpy(dtype=float, na_value=np.nan))
+            numbers[str(name)[:MAX_LABEL]] = _json_numbers(
+                column.to_numpy(dtype=float, na_value=np.nan)
+            )
         else:
-            text[str(name)] = [str(item) for item in column]
+            text[str(name)[:MAX_LABEL]] = _texts(column)
     return {
         "rows": len(value),
         "numbers": numbers,
@@ -142,7 +160,7 @@ def _choice(value: Any) -> Report:
         (value,) = value
     if not isinstance(value, str | int | np.integer | np.bool_):
         raise _Unfit
-    return {"value": str(value)[:200]}
+    return {"value": str(value)[:MAX_LABEL]}
 
 
 def _is_measure_by_name(value: Any) -> bool:
@@ -172,7 +190,13 @@ def _set(value: Any) -> Report:
         raise _Unfit
     if not all(map(np.isscalar, members)):
         raise _Unfit
-    return {"members": sorted({str(item).strip()[:200] for item in members})}
+    return {"members": sorted({str(item).strip()[:MAX_LABEL] for item in members})}
+
+
+def _letters(members: list[str], options: tuple[str, ...]) -> list[str]:
+    """Letters may be run together, as in "cd", "a c" or "(a) and (c)"."""
+    letters = set(re.sub(r"\band\b|[\W_]", "", " ".join(members).casefold()))
+    return sorted(letters) if letters <= set(options) else members
 
 
 _DESCRIBE: dict[str, Callable[[Any], Report]] = {
@@ -181,6 +205,6 @@ _DESCRIBE: dict[str, Callable[[Any], Report]] = {
     "table": _table,
     "choice": _choice,
     "set": _set,
-    "model": models.describe,
+    "model": fits.describe,
     "plot": figures.describe,
 }

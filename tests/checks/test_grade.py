@@ -1,4 +1,3 @@
-import json
 from fractions import Fraction
 
 import matplotlib.pyplot as plt
@@ -13,22 +12,10 @@ from hypothesis import strategies as st
 import regkit as rk
 from regkit.checks.closeness import Tolerance
 from regkit.checks.grade import Status, grade
-from regkit.checks.keys import Key, Mistake
+from regkit.checks.keys import Key
 from regkit.checks.question import WANTED, Question
 from regkit.checks.report import natural_kind, report
-
-
-def judge(answer, solution, mistakes=(), probes=(), options=(), tolerance=None):
-    question = Question("x", natural_kind(solution), probes, options)
-    known = tuple(Mistake(f"m{i}", f"why {i}", report(m, question)) for i, m in enumerate(mistakes))
-    key = Key(question, report(solution, question), known, "well done", tolerance or Tolerance())
-    # Both sides travel as strict JSON.
-    key = Key.from_json(json.loads(json.dumps(key.to_json(), allow_nan=False)))
-    return grade(json.loads(json.dumps(report(answer, question), allow_nan=False)), key)
-
-
-def passes(answer, solution, **options):
-    return judge(answer, solution, **options).status is Status.RIGHT
+from tests.checks.judging import judge, passes
 
 
 @pytest.fixture(autouse=True)
@@ -153,12 +140,12 @@ def test_rounding_together_may_not_erase_a_small_coefficient():
     assert not passes([1000.12, 0.0], [1000.123, 0.004])
 
 
-def test_tables_ignore_order_and_extras_and_earn_credit_by_column():
+def test_tables_ignore_order_and_extras():
     key = pd.DataFrame({"fit": [1.2345, 2.3456], "p": [1e-9, 0.04321]}, index=["a", "b"])
     assert passes(key[["p", "fit"]].iloc[::-1].round(3).assign(extra=0), key)
     assert passes(key.iloc[::-1].reset_index(), key)
-    assert judge(key[["fit"]], key).status is Status.SHAPE
-    assert judge(key.assign(p=0.5), key).credit == 0.5
+    assert "lacks these columns: `p`" in judge(key[["fit"]], key).message
+    assert judge(key.rename(columns=str.upper).add_suffix("2") * 3, key).status is Status.SHAPE
 
 
 def test_choices_ignore_case_and_refuse_other_letters():

@@ -1,0 +1,121 @@
+"""Describe a fitted model by what no coding of its terms, order of its rows or library changes."""
+
+from typing import Any
+
+import numpy as np
+
+from regkit.checks.limits import MAX_LABEL, MAX_TEXT, MAX_VALUES
+from regkit.checks.outlines import outline
+
+# By statsmodels' class, for the models that have no `family` of their own.
+_FAMILIES = {
+    **dict.fromkeys(["WLS", "GLS", "MixedLM"], ("gaussian", "identity")),
+    "Logit": ("binomial", "logit"),
+    "Probit": ("binomial", "probit"),
+    "Poisson": ("poisson", "log"),
+}
+
+
+def is_fit(value: object) -> bool:
+    return hasattr(value, "params") and "llf" in dir(value)
+
+
+def describe(fit: Any) -> dict[str, Any]:
+    """The summaries that `models.compare` reads, and a recipe from which to fit the model again.
+
+    The recipe has the labels of the rows used, their weights (None if all are 1), and the options
+    of `rk.gls` or `rk.lmm`. It is None past MAX_VALUES rows.
+    """
+    # A stepwise search stands for the model that it chose.
+    fit = fit if is_fit(fit) else fit.fit
+    if not is_fit(fit):
+        raise TypeError("not a fitted model")
+    options = {}
+    if spec := getattr(fit, "specification", None):
+        X, y, labels, formula = fit.design.X, fit.design.y, fit.fittedvalues.index, fit.formula
+        (family, link), weights = _FAMILIES["GLS"], np.ones(len(y))
+        options = {x: getattr(spec, x) for x in ("correlation", "group", "time", "variance")}
+    else:
+        model = fit.model
+        y, formula = np.asarray(model.endog, float).squeeze(), getattr(model, "formula", None)
+        X = np.ones((len(y), 1)) if model.exog is None else np.asarray(model.exog, float)
+        labels = range(len(y)) if model.data.row_labels is None else model.data.row_labels
+        (family, link), weights = _family(fit), np.broadcast_to(_weights(model), len(y))
+    used = weights > 0
+    X, y, weights = X[used], y[used], weights[used]
+    if "random_effects" in dir(fit):
+        estimates = _mixed(fit, X, y)
+    else:
+        # The fittedvalues of statsmodels' Logit are log odds.
+        fitted = fit.predict() if "prsquared" in dir(fit) else fit.fittedvalues
+        estimates = {
+            "size": round(getattr(fit.model, "wnobs", fit.nobs) - fit.df_resid),
+            "fitted": outline(np.asarray(fitted)[used], digits=12),
+            "weights": outline(weights / weights.mean(), points=5),
+        }
+    recipe = None
+    if len(y) <= MAX_VALUES:
+        recipe = {
+            "rows": [str(x)[:MAX_LABEL] for x, kept in zip(labels, used, strict=True) if kept],
+            "weights": None if (weights == 1).all() else [float(f"{w:.10g}") for w in weights],
+            "options": {name: str(x)[:MAX_LABEL] for name, x in options.items() if x is not None},
+        }
+    return {
+        "formula": formula if isinstance(formula, str) and len(formula) <= MAX_TEXT else None,
+        "family": family,
+        "link": link,
+        "cases": len(y),
+        "response": outline(y, points=7, digits=12),
+        **_span(X, y, estimates["size"]),
+        **estimates,
+        "recipe": recipe,
+    }
+
+
+def _family(fit: Any) -> tuple[str, str]:
+    if family := getattr(fit.model, "family", None):
+        name = type(family).__name__.lower()
+        quasi = name in ("binomial", "poisson") and fit.scale != 1
+        return "quasi" * quasi + name, type(family.link).__name__.lower()
+    classes = [cls.__name__ for cls in type(fit.model).__mro__]
+    return next((_FAMILIES[x] for x in classes if x in _FAMILIES), (classes[0], ""))
+
+
+def _weights(model: Any) -> Any:
+    if hasattr(model, "var_weights"):
+        return np.asarray(model.var_weights * model.freq_weights * model.n_trials, float)
+    if np.ndim(variances := getattr(model, "sigma", 1.0)) == 1:
+        return 1 / np.asarray(variances)  # sm.GLS, used for weighted least squares
+    weights = getattr(model, "weights", None)
+    return 1.0 if weights is None else np.asarray(weights, float)
+
+
+def _span(X: np.ndarray, y: np.ndarray, rank: int) -> dict[str, list[float]]:
+    """Summaries of the space that the columns span, which is all that the terms decide.
+
+    Balanced designs share their leverages, so the terms also fit a second, made-up response.
+    """
+    lengths = np.linalg.norm(X, axis=0)
+    basis = np.linalg.svd(X / np.where(lengths > 0, lengths, 1), full_matrices=False)[0][:, :rank]
+    wave = np.cos(3 * (y - y.mean()) / (y.std() or 1))
+    return {
+        "leverage": outline((basis**2).sum(axis=1), points=7, digits=5),
+        "wave": outline((basis @ (basis.T @ wave)).round(5) + 0.0, points=5, digits=4),
+    }
+
+
+def _mixed(fit: Any, X: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+    """Libraries disagree on what a mixed model's fitted values include, but not on these."""
+    (n, p), reml = X.shape, bool(fit.reml)
+    # The restricted likelihood changes with the coding of X, and both kinds with the units of y.
+    coding = np.log(np.abs(np.diagonal(np.linalg.qr(X).R))).sum()
+    likelihood = fit.llf + (n - p * reml) * np.log(np.ptp(y)) + (coding if reml else 0)
+    if not np.isfinite(likelihood):
+        raise ValueError("not finite")
+    return {
+        "size": p,
+        "reml": reml,
+        "variances": int(getattr(fit, "parameter_count", len(fit.params) + 1)) - p,
+        "loglik": round(float(fit.llf), 5),
+        "likelihood": round(float(likelihood), 5),
+    }

@@ -2,16 +2,19 @@
 
 import warnings
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import matplotlib
+import numpy as np
 
 from autograder.authoring.blocks import Text
 from autograder.authoring.exercise import Exercise
 from autograder.authoring.running import QUOTED
-from autograder.authoring.solving import solve
+from autograder.authoring.solving import draw_tables, solve
 from autograder.authoring.source import Source
-from regkit.assignment.tables import unpack
+from regkit.assignment.tables import pack, unpack
+from regkit.checks.grade import BY_CELL, is_settled
 from regkit.checks.keys import Key
 
 
@@ -20,7 +23,22 @@ def keys_for(
 ) -> dict[str, Key]:
     matplotlib.use("Agg")
     with warnings.catch_warnings(action="ignore"), matplotlib.rc_context():
-        return solve(source, dict(unpack(packed)), reports=reports)
+        keys = solve(source, dict(unpack(packed)), reports=reports)
+        for name, key in keys.items():
+            unsettled = reports is None or not is_settled(reports.get(name), key)
+            if source.draw and key.question.kind in BY_CELL and unsettled:
+                # Cells that are the same for every student earn no part marks.
+                keys[name] = replace(
+                    key, unearned=(*key.unearned, _stranger(source)[name].expected)
+                )
+        return keys
+
+
+@lru_cache(maxsize=16)
+def _stranger(source: Source) -> dict[str, Key]:
+    """The keys for data that no student has."""
+    tables, _ = draw_tables(source, np.random.default_rng(0))
+    return solve(source, dict(unpack(pack(tables))), reports={})
 
 
 def marking_guides(source: Source, packed: bytes) -> dict[str, str]:
@@ -45,5 +63,5 @@ def marking_guides(source: Source, packed: bytes) -> dict[str, str]:
         return replace(exercise, kind=None, prompt=Text(), solution=stand_in, success=guide)
 
     cells = tuple(solvable(cell) if isinstance(cell, Exercise) else cell for cell in source.cells)
-    keys = keys_for(replace(source, cells=cells), packed)
+    keys = keys_for(replace(source, cells=cells), packed, reports={})
     return {name: keys[name].success for name in guides}

@@ -116,6 +116,15 @@ def _key(
 
     if reports is not None and is_settled(reports.get(name), key):
         return key, scope[name]
+    if kind == "table":
+        # Handing back a table that was given earns no part marks.
+        wanted = [*scope[name].index.names, *scope[name].columns]
+        given = [
+            x.loc[:, x.columns.isin(wanted)]
+            for x in namespace.values()
+            if isinstance(x, pd.DataFrame)
+        ]
+        key = replace(key, unearned=tuple(report(table, question) for table in given))
     for route in exercise.mistakes:
         wrong_scope = _attempt(route.code, name, namespace, path)
         wrong = reported(wrong_scope[name], route.code)

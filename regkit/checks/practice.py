@@ -121,5 +121,5 @@ def find_key(exercise: str) -> Key:
     nearest = difflib.get_close_matches(str(exercise), nearest, n=3, cutoff=0)
     advice = "Copy the name from the exercise's `rk.check` line."
     if nearest:
-        advice = "Did you mean " + " or ".join(f'"{full}"' for full in nearest) + "?"
+        advice = "Did you mean " + " or ".join(map(repr, nearest)) + "?"
     raise UnknownExercise(f"There is no exercise named {quoted(exercise)}. {advice}")

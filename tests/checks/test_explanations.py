@@ -109,6 +109,6 @@ def test_years_may_be_plotted_as_dates():
 def test_a_mistyped_name_gets_the_right_one(typed, capsys):
     rk.check(typed, 1)
     shown = capsys.readouterr().out
-    assert '"00-start-here/mean_distance"' in shown and "fault" not in shown
+    assert "'00-start-here/mean_distance'" in shown and "fault" not in shown
     with pytest.raises(rk.RegkitError, match="00-start-here/mean_distance"):
         rk.hint(typed)

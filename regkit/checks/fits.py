@@ -112,10 +112,12 @@ def _mixed(fit: Any, X: np.ndarray, y: np.ndarray) -> dict[str, Any]:
     likelihood = fit.llf + (n - p * reml) * np.log(np.ptp(y)) + (coding if reml else 0)
     if not np.isfinite(likelihood):
         raise ValueError("not finite")
+    # statsmodels lists all the parameters but the scale. Ours are counted in the AIC.
+    count = len(fit.params) + 1 if hasattr(fit, "fe_params") else round(fit.aic / 2 + fit.llf)
     return {
         "size": p,
         "reml": reml,
-        "variances": int(getattr(fit, "parameter_count", len(fit.params) + 1)) - p,
+        "variances": count - p,
         "loglik": round(float(fit.llf), 5),
         "likelihood": round(float(likelihood), 5),
     }

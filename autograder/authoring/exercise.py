@@ -107,6 +107,10 @@ def read_exercise(block: Directive, path: Path) -> Exercise:
     )
 
 
+def heading(exercise: Exercise, label: str) -> str:
+    return f"{label}: {exercise.title}" if exercise.title else label
+
+
 def parse_code(code: Text, path: Path) -> ast.Module:
     """The syntax tree of a piece of code, numbered as the lines of its source file."""
     try:

@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from autograder.authoring.blocks import SourceError
-from autograder.authoring.exercise import Exercise, parse_code
+from autograder.authoring.exercise import Exercise, heading, parse_code
 from autograder.authoring.running import Namespace, among, close_figures, fill
 from autograder.authoring.solving import walk
 from autograder.authoring.source import Code, Prose, Source
@@ -68,7 +68,7 @@ def build_notebook(source: Source, navigation: str = "") -> Built:
 
 def present(exercise: Exercise, label: str, prompt: str) -> str:
     """An exercise's prompt under its heading."""
-    return f"### {label}{': ' if exercise.title else ''}{exercise.title}\n\n{prompt}"
+    return f"### {heading(exercise, label)}\n\n{prompt}"
 
 
 def _exercise_cells(exercise: Exercise, source: Source, namespace: Namespace) -> list[NotebookNode]:

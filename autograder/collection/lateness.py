@@ -41,7 +41,8 @@ class Timekeeper:
 
     def __init__(self, course: Course, name: str, records: Records) -> None:
         self.course, self.name, self.records = course, name, records
-        self.due, self.policy = due_date(course, name), LatePolicy.of(course)
+        self.due = None if name in records.papers else due_date(course, name)
+        self.policy = LatePolicy.of(course)
         self._downloads = records.downloads.get(name, {})
 
     def lateness(self, student: str, stamp: str, work: Marked | None) -> Lateness:

@@ -47,6 +47,10 @@ class Records:
     overtaken: dict[str, dict[str, str]] = field(default_factory=dict)
     # By assignment: its maximum grade in Moodle's latest worksheet.
     maxima: dict[str, float] = field(default_factory=dict)
+    # The points of each paper exam. Its scores are rulings.
+    papers: dict[str, float] = field(default_factory=dict)
+    # By assignment or paper exam: the students whose grade leaves it out.
+    excused: dict[str, list[str]] = field(default_factory=dict)
 
     def ruling(self, name: str, student: str, stamp: str) -> dict[str, Any]:
         ruling = self.rulings.get(name, {}).get(student, {})

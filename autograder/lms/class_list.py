@@ -17,6 +17,7 @@ _EMAILS = ["email", "emailaddress", "mail", "emailadresse", "studentemail"]
 _FIRST = ["firstname", "first", "givenname", "givennames", "forename", "vorname", "prenom"]
 _LAST = ["lastname", "last", "surname", "familyname", "nachname", "nomdefamille", "nom"]
 _FULL = ["student", "name", "fullname", "studentname", "vollstandigername", "nomcomplet"]
+EXCUSED = {"ex", "excused", "exempt"}
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 # Canvas gives its test student, in any language, a hash for a login.
 _TEST_LOGIN = re.compile(r"[0-9a-f]{40}")
@@ -121,7 +122,7 @@ class ClassList:
 
 def number_in(text: str) -> float | None:
     """A cell's number. Its last point or comma is the decimal mark."""
-    if not re.fullmatch(r"\d+([., ]\d+)*", text):
+    if not re.fullmatch(r"\d+([., ]\d{3})*([.,]\d+)?", text):
         return None
     return float(re.sub(r"[.,](?=.*[.,])| ", "", text).replace(",", "."))
 

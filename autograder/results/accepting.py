@@ -18,6 +18,8 @@ def accept(
     table = standings(course, name)
     student = student if student in table.students else Directory.of(course).require(student)
     standing = table.students[student]
+    if standing.state is State.EXCUSED:
+        raise RegkitError(f"{student} is excused. Run `autograder excuse {name} {student} --undo`.")
     if score is not None and not (math.isfinite(score) and 0 <= score <= table.out_of):
         raise RegkitError(f"The score must be from 0 to {table.out_of:g}, the points of {name}.")
     if score is None and standing.state in (State.MISSING, State.UNREADABLE, State.UNGRADED):

@@ -5,16 +5,18 @@ from collections import Counter
 from pathlib import Path
 
 from autograder.course.deadlines import due_date
-from autograder.course.folder import Course
+from autograder.course.folder import SETTINGS_FILE, Course
 from autograder.course.people import Directory, letters
 from autograder.course.records import read_records
-from autograder.lms.class_list import ClassList, number_in
+from autograder.course.scheme import EXAMPLE
+from autograder.lms.class_list import EXCUSED, ClassList, number_in
 from autograder.lms.hand_ins import assignments_of, check_assignment, take_worksheet
 from autograder.lms.senders import participants
 from autograder.lms.splicing import spliced
-from autograder.results.export import chosen, left_empty
+from autograder.results.export import EXPORTS, chosen, left_empty
 from autograder.results.sheets import save
-from autograder.results.standing import Standings
+from autograder.results.standing import Standings, State
+from autograder.results.term_grades import Term
 from autograder.wording import counted, figure, some
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
@@ -32,7 +34,6 @@ _HEADERS = [
 ]
 _PERCENT = re.compile("percent|pourcent|porcent|prozent|procent")
 _WORDS = re.compile("lett|letra|buchstabe|note$|feedback|retroalim|comment|text")
-_EXCUSED = {"ex", "excused", "exempt"}
 _DECIMAL = re.compile(r"-?\d+([.,])\d\d?( ?%)?")
 
 Changes = dict[tuple[int, int], str]
@@ -51,26 +52,18 @@ def fill_in(
     """Write a copy of `download` with the final scores in it, and say what was done."""
     if (column or out_of) and not name:
         raise RegkitError("Name the assignment that --column or --out-of is for.")
-    if path.resolve() == download.resolve() or path.suffix.lower() == ".xlsx":
-        raise RegkitError("Give --to a new .csv file: the download itself is never changed.")
-    sheet, lines = ClassList(read_grid(download, encoding=encoding)), []
+    sheet, lines = _opened(download, path, encoding), []
     if sheet.worksheet:
         name = _assignment(course, sheet, name)
         lines += take_worksheet(course, name, sheet, with_work=False)
-    tables, records, directory = chosen(course, name), read_records(course), Directory.of(course)
+    tables, records = chosen(course, name), read_records(course)
     columns = {table.name: _column(sheet, table.name, column, bool(name)) for table in tables}
     if all(position is None for position in columns.values()):
         raise RegkitError(
             f"{download} has no column for {column or some(list(columns))}. Make it in the LMS and "
             f"download again, or give NAME and --column, one of: {'; '.join(sheet.grid.header)}."
         )
-    owners, strangers = sheet.owners(directory, participants(records, name or ""))
-    if not owners:
-        raise RegkitError(
-            f"No row of {download} has the id, username or email of anyone on the roster."
-        )
-    if strangers:
-        lines.append(f"Left alone, as they match no one student on the roster: {some(strangers)}.")
+    owners = _owners(course, sheet, name, lines)
     changes: Changes = {}
     for table in tables:
         if (position := columns[table.name]) is None:
@@ -89,6 +82,64 @@ def fill_in(
             )
     save(path, spliced(sheet.grid, changes))
     return lines
+
+
+def fill_in_grades(
+    course: Course,
+    term: Term,
+    download: Path,
+    path: Path,
+    column: str,
+    as_letters: bool = False,
+    encoding: str | None = None,
+) -> list[str]:
+    """Write a copy of `download` with the term's grades in one column, and say what was done."""
+    sheet, table, lines = _opened(download, path, encoding), term.as_standings(), list[str]()
+    if (position := _column(sheet, table.name, column, alone=True)) is None:
+        raise RegkitError(
+            f"{download} has no column {column}. Make it in the LMS and download again, or name "
+            f"one of: {'; '.join(sheet.grid.header)}."
+        )
+    if as_letters and not term.scheme.letters:
+        raise RegkitError(f"The scheme in {SETTINGS_FILE} has no letters. Add them:\n\n{EXAMPLE}")
+    owners, changes = _owners(course, sheet, None, lines), Changes()
+    theirs = 100 if as_letters else _stated_points(sheet, position)
+    if theirs != 100:
+        if theirs is not None:
+            raise RegkitError(
+                f"Grades are per cents, and the column {column!r} is out of {figure(theirs)}. Make "
+                "it out of 100 in the LMS, and download again."
+            )
+        lines.append(f"Check that the LMS has the column {column!r} out of 100.")
+    lines += _fill(sheet, position, table, owners, 1, changes)
+    if as_letters:
+        earned = {grade.person.id: grade.letter for grade in term.grades}
+        changes = {(row, column): earned[owners[row]] for row, column in changes}
+    save(path, spliced(sheet.grid, changes))
+    return lines
+
+
+def filled_path(course: Course, download: Path) -> Path:
+    suffix = download.suffix.lower().replace("xlsx", "csv")
+    return course.root / EXPORTS / f"{download.stem}-filled{suffix}"
+
+
+def _opened(download: Path, path: Path, encoding: str | None) -> ClassList:
+    if path.resolve() == download.resolve() or path.suffix.lower() == ".xlsx":
+        raise RegkitError("Give --to a new .csv file: the download itself is never changed.")
+    return ClassList(read_grid(download, encoding=encoding))
+
+
+def _owners(course: Course, sheet: ClassList, name: str | None, lines: list[str]) -> dict[int, str]:
+    numbers = participants(read_records(course), name or "")
+    owners, strangers = sheet.owners(Directory.of(course), numbers)
+    if not owners:
+        raise RegkitError(
+            f"No row of {sheet.grid.path} has the id, username or email of anyone on the roster."
+        )
+    if strangers:
+        lines.append(f"Left alone, as they match no one student on the roster: {some(strangers)}.")
+    return owners
 
 
 def _assignment(course: Course, sheet: ClassList, name: str | None) -> str:
@@ -196,11 +247,16 @@ def _fill(
     changes: Changes,
 ) -> list[str]:
     grid, mark = sheet.grid, _decimal_mark(sheet, position)
-    filled, changed, excused, kept, free = set(), [], [], [], []
+    filled, changed, excused, kept, free, to_excuse = set(), [], [], [], [], []
     for row, student in owners.items():
         standing, old = table.students[student], grid.rows[row][position]
-        if old.lower() in _EXCUSED:
+        if old.lower() in EXCUSED:
             excused.append(student)
+        elif standing.state is State.EXCUSED and sheet.is_canvas:
+            changes[row, position] = "EX"
+            excused.append(student)
+        elif standing.state is State.EXCUSED:
+            to_excuse.append(student)
         elif standing.score is not None:
             score = round(standing.score * factor, 2)
             changes[row, position] = figure(score).replace(".", mark)
@@ -215,6 +271,7 @@ def _fill(
     remarks = {
         "replaced a different score for": changed,
         "left excused": excused,
+        "excuse these in the LMS yourself, as its file cannot": to_excuse,
         "no final score here, so the file's own score stays for": kept,
         "late, and the late policy in course.toml takes nothing off": free,
         "scored, but not in the file": sorted(scored - filled - set(excused)),

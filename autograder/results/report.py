@@ -2,6 +2,7 @@
 
 import base64
 import io
+import textwrap
 from collections import Counter
 from importlib.resources import files
 from pathlib import Path
@@ -11,27 +12,33 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from autograder.assignments.assignment import open_assignment
 from autograder.course.folder import Course
 from autograder.results import item_analysis as analysis
 from autograder.results.markup import rendered
 from autograder.results.sheets import save
-from autograder.results.standing import standings
+from autograder.results.standing import State, standings
 from autograder.wording import figure
 from regkit import palette
 from regkit.errors import RegkitError
 
 HARD, WEAK = 0.5, 0.2
-_MISTAKES_SHOWN = 8
+_QUESTIONS_SHOWN = 6
 
 
 def write_report(course: Course, name: str, path: Path) -> None:
     table = standings(course, name)
-    if not (students := analysis.trusted(table)):
+    students = analysis.trusted(table)
+    by_hand = [s.points for s in table.having(State.FINAL) if not s.marks]
+    if not (students or by_hand):
         raise RegkitError(f"{name} has no graded work yet. See `autograder status {name}`.")
-    items, mistakes = analysis.analyze_items(table), analysis.common_mistakes(table)
+    items = analysis.analyze_items(table, open_assignment(course, name).source)
+    failed = sorted((i for i in items if i.failed), key=lambda item: -item.failed / item.marked)
     counted = [item.question for item in items if item.marked == len(students)]
-    totals = np.array([sum(s.marks[q.name] or 0 for q in counted) for s in students])
     out_of = sum(question.points for question in counted)
+    sums = [sum(s.marks[q.name] or 0 for q in counted) for s in students]
+    # A score set by hand has no marks by question, so it keeps its share of the points.
+    totals = np.array(sums + [score * out_of / (table.out_of or 1) for score in by_hand])
     source = files(__package__).joinpath("report.html.j2").read_text(encoding="utf-8")
     page = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(source)
     html = page.render(
@@ -41,11 +48,12 @@ def write_report(course: Course, name: str, path: Path) -> None:
         analyzed=len(students),
         out_of=figure(out_of),
         quartiles=[figure(round(q, 1)) for q in np.percentile(totals, [0, 25, 50, 75, 100])],
-        waiting=[item.question.name for item in items if item.question not in counted],
+        by_hand=len(by_hand),
+        waiting=[item.title for item in items if item.question not in counted],
         spread=_spread(totals, out_of) if out_of else "",
-        questions=_questions(items) if items else "",
-        items=items,
-        mistakes=mistakes[:_MISTAKES_SHOWN],
+        questions=_questions(items) if students and items else "",
+        items=items if students else [],
+        failed=failed[:_QUESTIONS_SHOWN],
         rendered=rendered,
         hard=HARD,
         weak=WEAK,
@@ -78,7 +86,9 @@ def _questions(items: list[analysis.ItemStatistics]) -> str:
         colors = [palette.VERMILION if value < limit else palette.BLUE for value in values]
         ax.barh(range(len(items)), np.nan_to_num(values), color=colors, height=0.65)
         ax.axvline(limit, color=palette.GRAY, linestyle=":")
-    names = [item.question.name[:32].replace("$", r"\$") for item in items]
+    names = [
+        textwrap.shorten(item.title, 44, placeholder="…").replace("$", r"\$") for item in items
+    ]
     left.set_yticks(range(len(items)), names)
     left.set(xlim=(0, 1), ylim=(len(items) - 0.4, -0.6), xlabel="Share of the points earned")
     left.xaxis.set_major_formatter(PercentFormatter(1))

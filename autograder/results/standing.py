@@ -28,6 +28,7 @@ class State(StrEnum):
     UNREADABLE = "unreadable"
     NEEDS_A_LOOK = "needs a look"
     UNMARKED = "not yet marked"
+    EXCUSED = "excused"
 
 
 @dataclass
@@ -78,6 +79,8 @@ def standings(course: Course, name: str) -> Standings:
     timekeeper = Timekeeper(course, name, records)
     with course.gradebook() as gradebook:
         questions, marked = read_marks(gradebook.db, name)
+    if name in records.papers:
+        questions = [GradedCell("paper", records.papers[name], manual=True)]
     submitted, graded = course.folders("submitted", name), course.folders("autograded", name)
     outcomes = {student: grading.Outcome.load(folder) for student, folder in graded.items()}
     table = Standings(name, timekeeper.due, questions)
@@ -156,6 +159,9 @@ def _settle(
     """Apply the late policy and the instructor's ruling, and hold back a score in doubt."""
     ruling = records.ruling(table.name, standing.person.id, standing.stamp)
     outcome = standing.outcome
+    if standing.person.id in records.excused.get(table.name, ()):
+        standing.state, standing.note, standing.days_late = State.EXCUSED, "", 0
+        return
     if ruling.get("score") and ruling.get("out_of", table.out_of) != table.out_of:
         standing.state, standing.marks = State.NEEDS_A_LOOK, {}
         standing.note = (

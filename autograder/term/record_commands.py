@@ -12,6 +12,9 @@ from autograder.wording import counted, figure, printable, some
 Name = Annotated[str, typer.Argument(help="The assignment, such as hw1.")]
 AnyName = Annotated[str | None, typer.Argument(help="The assignment; all of them if left out.")]
 Student = Annotated[str, typer.Argument(help="The student's id or email.")]
+To = Annotated[Path | None, typer.Option(help="The file to write: .csv or .xlsx.")]
+Into = Annotated[Path | None, typer.Option(help="Your LMS's gradebook download.")]
+Column = Annotated[str | None, typer.Option(help="Its column for these scores.")]
 Encoding = Annotated[
     str | None, typer.Option(help="The table's encoding, such as cp1250, if it is not UTF-8.")
 ]
@@ -29,13 +32,13 @@ def roster(
 
     course = Course.find()
     if file:
-        _say(import_roster(course, file, id_column, encoding).summary())
+        say(import_roster(course, file, id_column, encoding).summary())
         if names := refresh(course):
-            _say([f"Brought the release of {', '.join(names)} up to date."])
+            say([f"Brought the release of {', '.join(names)} up to date."])
     else:
         people = Directory.of(course).people.values()
-        _say(f"{p.id}\t{p.first_name} {p.last_name}\t{p.email}" for p in people)
-        _say([f"{counted(len(people), 'student')} on the roster."])
+        say(f"{p.id}\t{p.first_name} {p.last_name}\t{p.email}" for p in people)
+        say([f"{counted(len(people), 'student')} on the roster."])
 
 
 def due(
@@ -54,11 +57,11 @@ def due(
     if name and when:
         set_due(course, name, " ".join(when))
     for each in [name] if name else due_dates(course):
-        _say([f"{each}: {deadline_text(course, each)}"])
+        say([f"{each}: {deadline_text(course, each)}"])
         extended = read_records(course).extensions.get(each, {})
-        _say(f"  {student}: {deadline_text(course, each, student)}" for student in extended)
+        say(f"  {student}: {deadline_text(course, each, student)}" for student in extended)
     if name and when and open_assignment(course, name).needs_renewing():
-        _say([f"Brought the release of {name} up to date."])
+        say([f"Brought the release of {name} up to date."])
 
 
 def extend(
@@ -71,8 +74,8 @@ def extend(
 
     course = Course.find()
     moment = deadlines.extend(course, name, student, " ".join(until))
-    _say([f"{name} is due from {student} by {deadlines.local_text(course, moment)}."])
-    _say(["Tell them so: extensions are private, and notebooks show the class's deadline."])
+    say([f"{name} is due from {student} by {deadlines.local_text(course, moment)}."])
+    say(["Tell them so: extensions are private, and notebooks show the class's deadline."])
 
 
 def accept(
@@ -91,20 +94,20 @@ def accept(
         raise typer.BadParameter("Name one student, or give --all. --score is for one student.")
     if not student:
         settled, left = accepting.accept_times(Course.find(), name, days_late)
-        _say([f"{name}: settled the lateness of {counted(len(settled), 'student')}."])
+        say([f"{name}: settled the lateness of {counted(len(settled), 'student')}."])
         if left:
-            _say([f"Still in doubt: {some(left)}. `autograder status {name}` says why."])
+            say([f"Still in doubt: {some(left)}. `autograder status {name}` says why."])
         return
     now = accepting.accept(Course.find(), name, student, score, days_late)
     result = f"{now.state} ({printable(now.note)})" if now.score is None else figure(now.score)
-    _say([f"{name}, {now.person.id}: {result}."])
+    say([f"{name}, {now.person.id}: {result}."])
 
 
 def export(
     name: AnyName = None,
-    to: Annotated[Path | None, typer.Option(help="The file to write: .csv or .xlsx.")] = None,
-    into: Annotated[Path | None, typer.Option(help="Your LMS's gradebook download.")] = None,
-    column: Annotated[str | None, typer.Option(help="Its column for these scores.")] = None,
+    to: To = None,
+    into: Into = None,
+    column: Column = None,
     scale: Annotated[
         bool, typer.Option("--scale", help="Rescale to that column's points.")
     ] = False,
@@ -115,30 +118,25 @@ def export(
 ) -> None:
     """Write the scores, or fill them into a download from your LMS."""
     from autograder.results.export import EXPORTS, export_scores, left_empty
-    from autograder.results.lms_export import fill_in
+    from autograder.results.lms_export import fill_in, filled_path
 
     course = Course.find()
     if into:
-        to = (
-            to
-            or course.root
-            / EXPORTS
-            / f"{into.stem}-filled{into.suffix.lower().replace('xlsx', 'csv')}"
-        )
-        _say([*fill_in(course, name, into, to, column, scale, out_of, encoding), f"Upload {to}"])
+        to = to or filled_path(course, into)
+        say([*fill_in(course, name, into, to, column, scale, out_of, encoding), f"Upload {to}"])
     elif column or scale or out_of or encoding:
         raise typer.BadParameter("--column, --scale, --out-of and --encoding go with --into FILE.")
     else:
         to = to or course.root / EXPORTS / f"{name or 'scores'}.csv"
         tables = export_scores(course, name, to)
-        _say([*(line for table in tables for line in left_empty(table)), f"Wrote {to}"])
+        say([*(line for table in tables for line in left_empty(table)), f"Wrote {to}"])
 
 
 def status(name: AnyName = None) -> None:
     """Show what is left to do, and the next command."""
     from autograder.results.status import status_lines
 
-    _say(status_lines(Course.find(), name))
+    say(status_lines(Course.find(), name))
 
 
 def report(
@@ -151,9 +149,9 @@ def report(
     course = Course.find()
     to = to or course.root / EXPORTS / f"{name}-report.html"
     write_report(course, name, to)
-    _say([f"Wrote {to}"])
+    say([f"Wrote {to}"])
 
 
-def _say(lines: Iterable[str]) -> None:
+def say(lines: Iterable[str]) -> None:
     for line in lines:
         typer.echo(line)

@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from autograder.term import record_commands
 from autograder.term.commands import collect
+from autograder.term.grade_commands import excuse, grades, scores
 from tests.records.school import School, make_course
 
 
@@ -26,7 +27,8 @@ def run(school):
     app = typer.Typer()
     for name in "roster", "due", "extend", "accept", "export", "status", "report":
         app.command()(getattr(record_commands, name))
-    app.command()(collect)
+    for command in collect, scores, excuse, grades:
+        app.command()(command)
     return lambda *words: (
         CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).output
     )

@@ -1,0 +1,103 @@
+"""Scores from outside the grader, such as a paper exam's, and excused work."""
+
+import math
+import re
+from pathlib import Path
+
+from autograder.course.deadlines import due_date, due_dates
+from autograder.course.folder import Course
+from autograder.course.people import Directory, letters
+from autograder.course.records import editing_records
+from autograder.lms.class_list import EXCUSED, ClassList, number_in
+from autograder.wording import counted, figure, some
+from regkit.data.grid import read_grid
+from regkit.errors import RegkitError
+
+_NO_SCORE = {"", "-", "–", "—", "na", "n/a", "absent", "missing"}
+_USUAL_HEADERS = ("score", "total", "points", "mark", "grade")
+
+
+def import_scores(
+    course: Course,
+    name: str,
+    path: Path,
+    out_of: float | None = None,
+    column: str | None = None,
+    encoding: str | None = None,
+) -> list[str]:
+    """Keep a sheet's scores, all or none. An empty cell leaves an earlier score as it is."""
+    if name in due_dates(course):
+        raise RegkitError(f"{name} is an assignment. Give the paper scores another name.")
+    if not re.fullmatch(r"\w[\w -]*", name):
+        raise RegkitError("Name the scores with letters, digits, spaces and hyphens.")
+    sheet = ClassList(read_grid(path, encoding=encoding))
+    position, grid = _column(sheet, name, column), sheet.grid
+    owners, strangers = sheet.owners(Directory.of(course), {})
+    if not owners:
+        raise RegkitError(
+            f"No row of {path} has the id, username or email of anyone on the roster."
+        )
+    with editing_records(course) as records:
+        points = out_of or records.papers.get(name)
+        if not (points and math.isfinite(points)):
+            raise RegkitError(f"Say what {name} is out of, with --out-of POINTS.")
+        records.papers[name] = points
+        rulings, excused = records.rulings.setdefault(name, {}), set(records.excused.get(name, ()))
+        kept, changed, empty = 0, [], []
+        for row, student in owners.items():
+            text = grid.rows[row][position]
+            if text.lower() in EXCUSED:
+                excused.add(student)
+            elif text.lower() in _NO_SCORE:
+                empty += [student] * (student not in rulings)
+            elif (score := number_in(text)) is None or score > points:
+                raise RegkitError(
+                    f"{path}, line {grid.lines[row]}: {text!r} is not a score from 0 to "
+                    f"{figure(points)}. Write a number, EX for excused, or nothing. "
+                    "No score was kept."
+                )
+            else:
+                changed += [student] * (rulings.get(student, {}).get("score", score) != score)
+                rulings[student] = {"stamp": "", "score": score, "out_of": points}
+                excused.discard(student)
+                kept += 1
+        records.excused[name] = sorted(excused)
+    remarks = {
+        "Replaced a different score for": changed,
+        "Excused": sorted(excused),
+        "No score, which is not a zero": empty,
+        "Left out, as they match no one student on the roster": strangers,
+    }
+    lines = [f"{name}: kept {counted(kept, 'score')} from the column {grid.header[position]!r}."]
+    return lines + [f"{what}: {some(who)}." for what, who in remarks.items() if who]
+
+
+def excuse(course: Course, name: str, student: str, undo: bool = False) -> str:
+    """Leave an item out of a student's grade, whatever they hand in. Returns their id."""
+    student = Directory.of(course).require(student)
+    with editing_records(course) as records:
+        if name not in records.papers:
+            due_date(course, name)
+        others = set(records.excused.get(name, ())) - {student}
+        records.excused[name] = sorted(others if undo else {*others, student})
+    return student
+
+
+def _column(sheet: ClassList, name: str, stated: str | None) -> int:
+    """The column with the exam's name; else the one with a usual name; else the only numbers."""
+    grid, ids = sheet.grid, (*sheet.ids, sheet.canvas_id, sheet.moodle_id, sheet.email)
+    # Canvas puts a number after the name.
+    titles = [letters(re.sub(r" \(\d+\)$", "", title)) for title in grid.header]
+    others = [i for i in range(len(titles)) if i not in ids]
+    numeric = [i for i in others if any(number_in(row[i]) is not None for row in grid.rows)]
+    choices = [
+        [i for i in others if titles[i] in names] for names in ([letters(name)], _USUAL_HEADERS)
+    ]
+    if stated:
+        choices = [[i for i in others if letters(stated) in (titles[i], letters(grid.header[i]))]]
+    found = next(filter(None, choices), [] if stated else numeric)
+    if len(found) != 1:
+        raise RegkitError(
+            f"Name the column of scores with --column, one of: {'; '.join(grid.header)}."
+        )
+    return found[0]

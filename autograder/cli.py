@@ -5,7 +5,17 @@ import typer
 from autograder.authoring.command import build
 from autograder.grading.command import grade
 from autograder.grading.startup import hasten_imports
-from autograder.term.commands import collect, demo, feedback, hub, init, mark, release, study
+from autograder.term.commands import (
+    collect,
+    demo,
+    feedback,
+    formgrader,
+    hub,
+    init,
+    mark,
+    release,
+    study,
+)
 from autograder.term.grade_commands import excuse, grades, scores
 from autograder.term.record_commands import accept, due, export, extend, report, roster, status
 from regkit.common import terminal
@@ -19,7 +29,17 @@ app = typer.Typer(
 )
 _SETTING_UP = (init, roster, due, extend, hub)
 _EACH_ASSIGNMENT = (release, collect, grade, mark, accept, feedback, export, report, status)
-for command in *_SETTING_UP, *_EACH_ASSIGNMENT, scores, excuse, grades, demo, study, build:
+for command in (
+    *_SETTING_UP,
+    *_EACH_ASSIGNMENT,
+    scores,
+    excuse,
+    grades,
+    formgrader,
+    demo,
+    study,
+    build,
+):
     app.command()(command)
 
 

@@ -22,7 +22,7 @@ ORDER = [
         for part in ("wording", "course", "authoring", "sandbox", "assignments")
     ),
     *(f"autograder.{part}" for part in ("lms", "collection", "grading", "results", "feedback")),
-    *(f"autograder.{part}" for part in ("term", "site", "cli")),
+    *(f"autograder.{part}" for part in ("marking", "term", "site", "cli")),
 ]
 # Stored courses and the docs name this module. It only tells nbgrader which classes to load.
 NAMES_LATER_PARTS = "autograder.grading.plugin"

@@ -17,6 +17,8 @@ from regkit.assignment.tables import pack, unpack
 from regkit.checks.grade import BY_CELL, is_settled
 from regkit.checks.keys import Key
 
+MODEL_HEADING = "\n\n**Model answer**\n\n"
+
 
 def keys_for(
     source: Source, packed: bytes, reports: dict[str, Any] | None = None
@@ -45,7 +47,7 @@ def marking_guides(source: Source, packed: bytes) -> dict[str, str]:
     """For each written answer, its rubric and its model answer for this student's data."""
     guides = {
         exercise.name: Text(
-            f"**Rubric**\n\n{exercise.rubric}\n\n**Model answer**\n\n{exercise.solution}",
+            f"**Rubric**\n\n{exercise.rubric}{MODEL_HEADING}{exercise.solution}",
             exercise.solution.line,
         )
         for exercise in source.exercises

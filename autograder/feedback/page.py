@@ -11,6 +11,7 @@ from nbgrader import api
 from autograder.assignments.assignment import open_assignment
 from autograder.course.deadlines import local_text
 from autograder.course.folder import Course
+from autograder.course.rubrics import read_reasons
 from autograder.feedback.questions import QuestionFeedback, Work, ordinary_items, personal_items
 from autograder.results.markup import rendered, rendered_comment
 from autograder.results.standing import Standing, State, standings
@@ -31,6 +32,10 @@ class Pages:
         self._assignment = open_assignment(course, name)
         self._source = self._assignment.source
         self._comments = _comments(course, name)
+        digests = {
+            s: each.outcome.answers for s, each in self.table.students.items() if each.outcome
+        }
+        self._reasons = read_reasons(course, name, digests)
         masters = course.folder("source", name)
         self._given = {stem: _sources(masters / f"{stem}.ipynb") for stem in self.notebooks}
         template = files(__package__).joinpath("feedback.html.j2").read_text(encoding="utf-8")
@@ -86,6 +91,7 @@ class Pages:
             prefix = f"{notebook}/" if len(self.notebooks) > 1 else ""
             earned = {name.removeprefix(prefix): mark for name, mark in standing.marks.items()}
             work = Work(cells, earned, comments, handed_in, self._given[notebook])
+            work.reasons = self._reasons[student, notebook]
             if standing.marks and self._source and notebook == self.name:
                 marks = standing.outcome.marks if standing.outcome else {}
                 guides = self._assignment.guides(student) if self_marked else {}

@@ -11,8 +11,9 @@ from markupsafe import Markup
 
 from autograder.assignments.mark import Mark
 from autograder.authoring.source import Source
+from autograder.course.rubrics import Reasons
 from autograder.feedback.answers import Cell, figures, shown_cell
-from autograder.wording import figure, some
+from autograder.wording import counted, figure, some
 from regkit.assignment.protocol import ANSWER_SUFFIX, ANSWER_TYPE, grade_id, shown
 from regkit.checks.grade import Status
 
@@ -40,6 +41,7 @@ class QuestionFeedback:
     answers: list[Markup] = field(default_factory=list)
     figures: list[str] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
+    reasons: Reasons = field(default_factory=Reasons)
 
     @property
     def tone(self) -> str:
@@ -49,6 +51,8 @@ class QuestionFeedback:
 
     @property
     def verdict(self) -> str:
+        if self.tone == "part" and self.reasons.missed:
+            return f"{counted(len(self.reasons.missed), 'line')} of the rubric cost marks"
         plain = {"open": "Not marked yet", "full": "Full marks", "part": "Some marks"}
         return self.result or plain.get(self.tone, "No marks")
 
@@ -73,6 +77,8 @@ class Work:
     folder: Path
     # The text of the instructor's own cells.
     given: Collection[str] = ()
+    # By cell, how its hand mark was reached.
+    reasons: Mapping[str, Reasons] = field(default_factory=dict)
 
     def answer(self, position: int) -> list[Cell]:
         """An answer's cell, and those that the student added below it."""
@@ -103,6 +109,7 @@ def personal_items(
             item.answers = [shown_cell(cell, work.folder) for cell in cells]
             item.figures = figures(cells)
         item.comments = work.comments_on(answer, name)
+        item.reasons = work.reasons.get(name, item.reasons)
         if item.earned is None:
             item.guide = guides.get(name, "")
         if mark := marks.get(name):
@@ -131,6 +138,7 @@ def ordinary_items(work: Work, prefix: str) -> Iterator[QuestionFeedback]:
             item.answers = [shown_cell(answer, work.folder) for answer in answers]
             item.figures = [] if tested else figures(answers)
             item.comments, answers, names = work.comments_on(*names), [], []
+            item.reasons = work.reasons.get(name, item.reasons)
             tested = tested or not (role.get("solution") or role.get("task"))
             errors = [out["ename"] for out in cell.get("outputs", []) if "ename" in out]
             if errors and item.tone != "full":

@@ -1,5 +1,6 @@
 """What is left to do in a course, and the command that does it."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from autograder.collection.lateness import Unsure
@@ -10,6 +11,24 @@ from autograder.results.standing import STATED_FILE, Standing, Standings, State,
 from autograder.wording import counted, printable, some
 
 
+@dataclass(frozen=True)
+class Progress:
+    table: Standings
+    # Final, but without feedback on that score.
+    unsent: list[Standing]
+    # The command to run next, if anything is left to do.
+    step: str | None
+
+
+def progress_of(course: Course, name: str) -> Progress | None:
+    """None if the assignment is not released."""
+    if not (course.folder("release", name).is_dir() or course.folders("submitted", name)):
+        return None
+    table = standings(course, name)
+    unsent = [s for s in table.having(State.FINAL) if not _has_feedback(course, table, s)]
+    return Progress(table, unsent, _next_step(table, unsent))
+
+
 def status_lines(course: Course, name: str | None = None) -> list[str]:
     people = Directory.of(course).people
     lines = [f"{counted(len(people), 'student')} on the roster."]
@@ -17,14 +36,13 @@ def status_lines(course: Course, name: str | None = None) -> list[str]:
     upcoming = []
     for each, due in ({name: due_date(course, name)} if name else due_dates(course)).items():
         when = f"due {local_text(course, due)}" if due else "no deadline"
-        if not (course.folder("release", each).is_dir() or course.folders("submitted", each)):
+        if not (progress := progress_of(course, each)):
             lines.append(f"{each}: not released; {when}.")
             upcoming.append(f"autograder release {each}" if due else f"autograder due {each} DATE")
             continue
-        table = standings(course, each)
-        unsent = [s for s in table.having(State.FINAL) if not _has_feedback(course, table, s)]
+        table, unsent = progress.table, progress.unsent
         lines += ["", f"{each}: {when}.", *_details(table, unsent, everyone=bool(name))]
-        if step := _next_step(table, unsent):
+        if step := progress.step:
             lines.append(f"  to do: {step}")
             steps.append(step)
         else:
@@ -82,7 +100,7 @@ def _next_step(table: Standings, unsent: list[Standing]) -> str | None:
     if len(missing) == len(table.students):
         return f"autograder collect {name}"
     if table.having(State.UNMARKED):
-        return f"autograder mark  (the written answers of {name})"
+        return f"autograder mark {name}"
     if doubted := table.having(State.NEEDS_A_LOOK):
         if doubted[0].unsure is Unsure.UNKNOWN:
             return f"autograder accept {name} --all --days-late N  (or collect with --worksheet)"

@@ -91,11 +91,38 @@ def collect(
 
 
 def mark(
+    where: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME [QUESTION]]", help="The assignment and question to begin at."
+        ),
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="As last time by default; 0 is any.")
+    ] = None,
+    ip: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the address.")
+    ] = False,
+) -> None:
+    """Open the marking desk: mark written answers, settle held work, and regrade."""
+    where = where or []
+    if len(where) > 2 or any(word.startswith("-") for word in where):
+        raise typer.BadParameter(
+            "Give at most an assignment and a question. For JupyterLab and its options, run "
+            "`autograder formgrader`."
+        )
+    from autograder.marking.server import serve
+
+    serve(Course.find(), where, ip, port, browser=not no_browser)
+
+
+def formgrader(
     options: Annotated[
         list[str] | None, typer.Argument(help="After --, options for Jupyter.")
     ] = None,
 ) -> None:
-    """Mark written answers. In the JupyterLab that opens, choose Nbgrader > Formgrader."""
+    """Open JupyterLab in the course. There, choose Nbgrader > Formgrader."""
     from regkit.workspace.lab import open_lab
 
     course = Course.find()

@@ -102,7 +102,7 @@ def test_fetch_submit_mark_and_fetch_feedback(browser, home, tmp_path):
 def mark_in_formgrader(browser, course, student):
     with course.gradebook() as gradebook:
         work = gradebook.find_submission_notebook("quiz", "quiz", student).id
-    command = (sys.executable, "-c", "from autograder.cli import main; main()", "mark", "--")
+    command = (sys.executable, "-c", "from autograder.cli import main; main()", "formgrader", "--")
     with jupyter_lab(course.root, command=command) as lab, lab.open(browser) as marker:
         page = marker.page
         page.route(lambda url: not url.startswith(lab.url), lambda route: route.abort())

@@ -1,0 +1,77 @@
+"""Each student's own model answers, worked out in another process before a marker needs them."""
+
+import multiprocessing
+import os
+import re
+import signal
+import threading
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, field
+
+from autograder.assignments.assignment import open_assignment
+from autograder.authoring.running import QUOTED
+from autograder.course.folder import Course
+
+
+@dataclass(frozen=True)
+class Guide:
+    model: str
+    # The value for this student of each number that the rubric quotes.
+    quoted: dict[str, str] = field(default_factory=dict)
+
+
+class Guides:
+    """Solutions change the current folder and redirect output, so the server cannot run them."""
+
+    def __init__(self) -> None:
+        self._pool = _pool()
+        self._asked: dict[tuple[str, str, str], Future[dict[str, Guide]]] = {}
+        self._turn = threading.Lock()
+
+    def ask(self, course: Course, name: str, students: list[str]) -> Future[dict[str, Guide]]:
+        """Start on these students, in order. Returns the first one's guides, by question."""
+        edition = open_assignment(course, name).edition()
+        with self._turn:
+            for student in students:
+                known = self._asked.get(key := (name, edition, student))
+                if known is None or (known.done() and known.exception()):
+                    try:
+                        self._asked[key] = self._pool.submit(_guides, course, name, student)
+                    except BrokenProcessPool:
+                        self._pool = _pool()
+                        self._asked[key] = self._pool.submit(_guides, course, name, student)
+            return self._asked[name, edition, students[0]]
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_the_desk)
+
+
+def _end_with_the_desk() -> None:
+    def watch() -> None:
+        if desk := multiprocessing.parent_process():
+            desk.join()
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _guides(course: Course, name: str, student: str) -> dict[str, Guide]:
+    from autograder.assignments.keys import MODEL_HEADING
+
+    assignment, guides = open_assignment(course, name), {}
+    exercises = assignment.source.exercises if assignment.source else []
+    rubrics = {exercise.name: exercise.rubric for exercise in exercises}
+    for question, text in assignment.guides(student).items():
+        filled, _, model = text.partition(MODEL_HEADING)
+        around = map(re.escape, QUOTED.split(rubrics[question])[::2])
+        values = re.search("(.*?)".join(around) + r"\Z", filled)
+        expressions = (match[0] for match in QUOTED.finditer(rubrics[question]))
+        quoted = dict(zip(expressions, values.groups() if values else (), strict=False))
+        guides[question] = Guide(model, quoted)
+    return guides

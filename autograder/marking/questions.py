@@ -1,0 +1,160 @@
+"""An assignment's questions as a marker needs them: title, prompt, rubric and model answer."""
+
+import difflib
+import json
+import re
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from nbgrader import api
+from nbgrader.preprocessors import ClearMarkScheme
+from sqlalchemy.orm import Session
+
+from autograder.assignments.assignment import open_assignment
+from autograder.course.folder import Course
+from autograder.course.rubrics import Line, Rubric, graded_cells
+from autograder.feedback.answers import Cell
+from regkit.assignment.protocol import grade_id
+
+# The one line of a question that has no rubric.
+WHOLE = "is right and complete."
+_VALUE, _UNIT = r"(?P<value>[-+]?\d*\.?\d+)", r"(?:marks?|points?|pts?)\b"
+# An item of a list, with the lines that continue it.
+_ITEM = re.compile(r"^[-*] +(.+(?:\n(?![-*] ).*\S.*)*)\n?", re.MULTILINE)
+_FORMS = (
+    re.compile(rf"{_VALUE} *(?::|{_UNIT}(?: *[:-]| for\b)?) *(?P<text>.+)"),
+    re.compile(rf"(?P<text>.+?) *[(\[]{_VALUE} *{_UNIT}[)\]]\.?"),
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    # The gradebook's ids of the graded cell, and of the cell that holds its comments.
+    id: str
+    comment_cell: str | None
+    assignment: str
+    notebook: str
+    cell: str
+    # As `export` names it.
+    name: str
+    points: float
+    title: str
+    place: int = 0
+    prompt: str = ""
+    # The rubric or mark scheme as its author wrote it, and the points that it was written for.
+    scheme: str = ""
+    scheme_points: float = 0
+    # The master's cell, where all students have the same model answer.
+    model: Cell | None = None
+    personal: bool = False
+    # The text of the instructor's own cells, which are no part of an answer.
+    given: frozenset[str] = frozenset()
+
+    @property
+    def written(self) -> bool:
+        return self.comment_cell is not None
+
+    @property
+    def notes(self) -> str:
+        """What the scheme says beside its lines."""
+        return _ITEM.sub(lambda item: "" if _line(item[1]) else item[0], self.scheme).strip()
+
+    def share(self, value: float) -> float:
+        return value / self.points if self.points else 0
+
+    def differs_from(self, rubric: Rubric) -> bool:
+        """Whether the scheme was edited since the rubric was made from it."""
+        return self.scheme not in ("", rubric.source)
+
+    def merged(self, rubric: Rubric) -> Rubric:
+        """The scheme's lines, then those added at the desk. A line keeps its id if it is alike."""
+        stated = list(filter(None, map(_line, _ITEM.findall(self.scheme))))
+        points = self.scheme_points or self.points
+        stated = stated or [(WHOLE, points)]
+        old = {line.origin: line.id for line in rubric.lines if line.origin}
+        gone = [origin for origin in old if origin not in dict(stated)]
+        lines = []
+        for text, value in stated:
+            near = [text] if text in old else difflib.get_close_matches(text, gone, n=1)
+            kept = old.pop(near[0], None) if near else None
+            gone = [origin for origin in gone if origin in old]
+            lines.append(Line(kept or new_id(), text, value / points if points else 0, text))
+        return Rubric((*lines, *(line for line in rubric.lines if not line.origin)), self.scheme)
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+def read_questions(course: Course, session: Session, name: str) -> list[Question]:
+    """Every graded cell, in the order in which students meet them."""
+    cells, assignment = graded_cells(session, name), open_assignment(course, name)
+    if not cells:
+        return []
+    several, source = len({cell.notebook_id for cell in cells}) > 1, assignment.source
+    exercises = {x.name: (n, x) for n, x in enumerate(source.exercises if source else (), 1)}
+    questions = []
+    for cell in cells:
+        notebook = cell.notebook
+        holders = {each.name: each.id for each in (*notebook.solution_cells, *notebook.task_cells)}
+        label = f"{notebook.name}/{cell.name}" if several else cell.name
+        ids = cell.id, holders.get(cell.name), name, notebook.name, cell.name
+        question = Question(*ids, label, cell.max_score, title=label)
+        if (master := assignment.folder / f"{notebook.name}.ipynb").is_file():
+            described = _described(course, master, master.stat().st_mtime_ns)
+            question = replace(question, **described.get(cell.name, {}))
+        if cell.name in exercises and notebook.name == name:
+            number, exercise = exercises[cell.name]
+            question = replace(
+                question,
+                title=f"{number}. {exercise.title or cell.name}",
+                place=number,
+                prompt=str(exercise.prompt),
+                scheme=str(exercise.rubric),
+                scheme_points=exercise.points,
+                personal=True,
+            )
+        questions.append(question)
+    return sorted(questions, key=lambda question: (question.notebook, question.place))
+
+
+def assignment_of(session: Session, cell: str) -> str | None:
+    joined = session.query(api.Assignment.name).join(api.Notebook)
+    joined = joined.join(api.BaseCell, api.BaseCell.notebook_id == api.Notebook.id)
+    return joined.filter(api.BaseCell.id == cell).scalar()
+
+
+def _line(item: str) -> tuple[str, float] | None:
+    found = next(filter(None, (form.fullmatch(" ".join(item.split())) for form in _FORMS)), None)
+    return (found["text"], float(found["value"])) if found else None
+
+
+@lru_cache(maxsize=32)
+def _described(course: Course, master: Path, edition: int) -> dict[str, dict[str, Any]]:
+    cells = json.loads(master.read_bytes())["cells"]
+    given = frozenset("".join(cell["source"]) for cell in cells)
+    return {name: fields | {"given": given} for name, fields in _descriptions(course, cells)}
+
+
+def _descriptions(course: Course, cells: list[Cell]) -> Iterator[tuple[str, dict[str, Any]]]:
+    marks = ClearMarkScheme(config=course.config)
+    begin, end = map(
+        re.escape, (marks.begin_mark_scheme_delimeter, marks.end_mark_scheme_delimeter)
+    )
+    region = re.compile(rf"^[^\n]*{begin}[^\n]*\n(.*?)^[^\n]*{end}[^\n]*$", re.M | re.S)
+    prompt = ""
+    for place, cell in enumerate(cells):
+        role, text = cell["metadata"].get("nbgrader", {}), "".join(cell["source"])
+        scheme, text = "\n".join(region.findall(text)), region.sub("", text)
+        if role.get("task"):
+            yield str(grade_id(cell)), {"place": place, "prompt": text, "scheme": scheme}
+        elif role.get("grade"):
+            model = cell | {"source": re.sub(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?", "", text)}
+            fields = {"place": place, "prompt": prompt, "scheme": scheme, "model": model}
+            yield str(grade_id(cell)), fields
+        elif cell["cell_type"] == "markdown" and not role.get("solution"):
+            prompt = text

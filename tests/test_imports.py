@@ -19,7 +19,7 @@ ORDER = [
     ),
     *(
         f"autograder.{part}"
-        for part in ("wording", "course", "authoring", "sandbox", "assignments")
+        for part in ("wording", "course", "authoring", "following", "sandbox", "assignments")
     ),
     *(f"autograder.{part}" for part in ("lms", "collection", "grading", "results", "feedback")),
     *(f"autograder.{part}" for part in ("marking", "term", "site", "cli")),

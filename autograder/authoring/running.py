@@ -15,6 +15,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+import matplotlib
 import numpy as np
 
 from autograder.authoring.blocks import SourceError, Text
@@ -23,13 +24,13 @@ from autograder.authoring.exercise import parse_code
 QUOTED = re.compile(r"\{eval\}`([^`]+)`")
 Namespace = dict[str, Any]
 # Threads share the current folder.
-_ONE_AT_A_TIME = threading.RLock()
+ONE_AT_A_TIME = threading.RLock()
 
 
 @contextlib.contextmanager
 def among(files: Mapping[str, bytes]) -> Iterator[None]:
     """Run an author's code as a student's runs: in a fresh folder that holds just these files."""
-    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+    with ONE_AT_A_TIME, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         # One level down, as a chapter is, so that ../data/ stays inside.
         folder = Path(scratch, "notebook").resolve()
         folder.mkdir()
@@ -49,6 +50,14 @@ def among(files: Mapping[str, bytes]) -> Iterator[None]:
                     del sys.modules[name]
             sys.path[:] = search
             sys.path_importer_cache.pop(str(folder), None)
+
+
+@contextlib.contextmanager
+def unattended() -> Iterator[None]:
+    """With no window, no warning, and no lasting change to the style of figures."""
+    matplotlib.use("Agg")
+    with warnings.catch_warnings(action="ignore"), matplotlib.rc_context():
+        yield
 
 
 def _origin(module: object) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,18 @@ import numpy as np
 import pandas as pd
 
 from autograder.authoring.blocks import SourceError, Text
-from autograder.authoring.exercise import Exercise
-from autograder.authoring.running import Namespace, among, blamed_on, close_figures, fill, run
+from autograder.authoring.exercise import Exercise, WrongRoute
+from autograder.authoring.running import (
+    Namespace,
+    among,
+    blamed_on,
+    close_figures,
+    fill,
+    run,
+    unattended,
+)
 from autograder.authoring.source import Code, Prose, Source
+from regkit.assignment.tables import pack, unpack
 from regkit.checks.grade import Status, form_problem, grade, is_settled
 from regkit.checks.keys import Key, Mistake
 from regkit.checks.question import Question
@@ -43,19 +53,33 @@ def solve(source: Source, namespace: Namespace, reports: Reports = None) -> dict
         return {k.question.name: k for _, k in walk(source, namespace, reports=reports) if k}
 
 
+@lru_cache(maxsize=16)
+def stranger(source: Source) -> tuple[dict[str, Key], Namespace]:
+    """The keys for data that no student has, and the variables and answers that go with them."""
+    namespace: Namespace = dict(unpack(pack(draw_tables(source, np.random.default_rng(0))[0])))
+    answers: Namespace = {}
+    with unattended(), among(source.files):
+        steps = walk(source, namespace, reports={}, answers=answers)
+        return {key.question.name: key for _, key in steps if key}, namespace | answers
+
+
 def questions(keys: dict[str, Key]) -> dict[str, Question]:
     return {name: key.question for name, key in keys.items()}
 
 
 def walk(
-    source: Source, namespace: Namespace, strict: bool = False, reports: Reports = None
+    source: Source,
+    namespace: Namespace,
+    strict: bool = False,
+    reports: Reports = None,
+    answers: Namespace | None = None,
 ) -> Iterator[tuple[Prose | Code | Exercise, Key | None]]:
     """Run the cells in order, yielding each when it has run, with its key if it has one.
 
     Solutions run in copies of the namespace, so the text cannot come to depend on them. Each sees
-    the answers before it. With `strict`, a mistake that cannot be told apart is an error.
+    the `answers` before it. With `strict`, a mistake that cannot be told apart is an error.
     """
-    answers: Namespace = {}
+    answers = {} if answers is None else answers
     for cell in source.cells:
         key = None
         if isinstance(cell, Code):
@@ -79,6 +103,16 @@ def _attempt(code: Text, name: str, namespace: Namespace, path: Path) -> Namespa
 def _key(
     exercise: Exercise, namespace: Namespace, path: Path, strict: bool, reports: Reports
 ) -> tuple[Key, Any]:
+    key, scope = solved(exercise, namespace, path)
+    if reports is None or not is_settled(reports.get(exercise.name), key):
+        key = with_unearned(key, scope, namespace)
+        for route in exercise.mistakes:
+            key, _ = with_mistake(key, route, namespace, path, strict)
+    return key, scope[exercise.name]
+
+
+def solved(exercise: Exercise, namespace: Namespace, path: Path) -> tuple[Key, Namespace]:
+    """The key without its mistakes, and the variables that the solution ended with."""
     name = exercise.name
     scope = _attempt(exercise.solution, name, namespace, path)
     kind = natural_kind(scope[name])
@@ -88,14 +122,7 @@ def _key(
         kind = "state"
     options = exercise.options if kind in ("choice", "set") else ()
     question = Question(name, kind, exercise.probes, options)
-
-    def reported(value: object, code: Text) -> dict[str, Any]:
-        plain = report(value, question)
-        if problem := form_problem(plain, question):
-            raise SourceError(path, code.line, problem)
-        return plain
-
-    expected = reported(scope[name], exercise.solution)
+    expected = _reported(scope[name], question, exercise.solution, path)
     if kind == "plot" and not (expected["points"] or expected["curves"]):
         raise SourceError(
             path, exercise.line, "a plot is checked by its points and curves; this has none"
@@ -113,29 +140,41 @@ def _key(
     )
     if grade(expected, key).status is not Status.RIGHT:
         raise SourceError(path, exercise.solution.line, "this value cannot serve as a key")
+    return key, scope
 
-    if reports is not None and is_settled(reports.get(name), key):
-        return key, scope[name]
-    if kind == "table":
-        # Handing back a table that was given earns no part marks.
-        wanted = [*scope[name].index.names, *scope[name].columns]
-        given = [
-            x.loc[:, x.columns.isin(wanted)]
-            for x in namespace.values()
-            if isinstance(x, pd.DataFrame)
-        ]
-        key = replace(key, unearned=tuple(report(table, question) for table in given))
-    for route in exercise.mistakes:
-        wrong_scope = _attempt(route.code, name, namespace, path)
-        wrong = reported(wrong_scope[name], route.code)
-        mistake = Mistake(route.name, fill(route.message, wrong_scope, path), wrong, route.credit)
-        extended = replace(key, mistakes=(*key.mistakes, mistake))
-        result = grade(wrong, extended)
-        if result.mistake == route.name:
-            key = extended
-        elif strict:
-            twin = f"the mistake {result.mistake}" if result.mistake else "the solution"
-            raise SourceError(
-                path, route.code.line, f"{route.name} gives the same answer as {twin}"
-            )
+
+def with_unearned(key: Key, scope: Namespace, namespace: Namespace) -> Key:
+    """Handing back a table that was given earns no part marks."""
+    if key.question.kind != "table":
+        return key
+    answer = scope[key.question.name]
+    wanted = [*answer.index.names, *answer.columns]
+    given = [
+        x.loc[:, x.columns.isin(wanted)] for x in namespace.values() if isinstance(x, pd.DataFrame)
+    ]
+    return replace(key, unearned=tuple(report(table, key.question) for table in given))
+
+
+def with_mistake(
+    key: Key, route: WrongRoute, namespace: Namespace, path: Path, strict: bool = False
+) -> tuple[Key, Any]:
+    """The key with this mistake, if it can be told apart, and the mistake's value."""
+    name = key.question.name
+    scope = _attempt(route.code, name, namespace, path)
+    wrong = _reported(scope[name], key.question, route.code, path)
+    mistake = Mistake(route.name, fill(route.message, scope, path), wrong, route.credit)
+    extended = replace(key, mistakes=(*key.mistakes, mistake))
+    result = grade(wrong, extended)
+    if result.mistake == route.name:
+        return extended, scope[name]
+    if strict:
+        twin = f"the mistake {result.mistake}" if result.mistake else "the solution"
+        raise SourceError(path, route.code.line, f"{route.name} gives the same answer as {twin}")
     return key, scope[name]
+
+
+def _reported(value: object, question: Question, code: Text, path: Path) -> dict[str, Any]:
+    plain = report(value, question)
+    if problem := form_problem(plain, question):
+        raise SourceError(path, code.line, problem)
+    return plain

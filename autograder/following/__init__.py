@@ -1,0 +1,1 @@
+"""Follow-through: mark a later answer again, on the student's own earlier answers."""

@@ -12,6 +12,11 @@ class Mark:
     mistake: str | None = None
     message: str = ""
     section: str = ""
+    # The student's own earlier answers, if it was marked on those: "your power of 0.5".
+    given: str = ""
+    # To be shown only once the work is closed: the true key, and a message that holds nothing back.
+    right: str = ""
+    disclosure: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Mark what a student's notebook reported, against keys that never enter its process."""
 
 import json
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from autograder.assignments.data import packed_data
 from autograder.assignments.keys import keys_for
 from autograder.assignments.mark import Mark, Marking
 from autograder.assignments.notebook import layout
+from autograder.assignments.settings import limits_of
 from autograder.assignments.source import (
     data_owner,
     frozen_path,
@@ -17,7 +19,10 @@ from autograder.assignments.source import (
     source_of,
 )
 from autograder.authoring.exercise import Exercise
+from autograder.authoring.source import Source
+from autograder.course.closing import came_after_closing
 from autograder.course.folder import SETTINGS_FILE, Course
+from autograder.following.grades import Answers, Grades
 from regkit.assignment.manifest import data_label, plain_id
 from regkit.assignment.portability import outside_paths
 from regkit.assignment.protocol import (
@@ -30,18 +35,20 @@ from regkit.assignment.protocol import (
     saved_identities,
     shown,
 )
-from regkit.checks.grade import Status, grade
+from regkit.checks.grade import Status
 from regkit.checks.keys import Key
 from regkit.checks.labels import quoted
+from regkit.checks.showing import as_text
 from regkit.errors import RegkitError
 
 
 def mark_answers(course: Course, name: str, student: str, executed_notebook: Any) -> Marking:
     source, kinds = source_of(course, name), released_kinds(course, name)
     cells = {grade_id(cell): cell for cell in executed_notebook["cells"]}
-    exercises = [exercise for exercise in source.exercises if exercise.kind != "written"]
-    reports = {exercise.name: _reported(exercise.name, cells) for exercise in exercises}
+    reports = reports_in(source, executed_notebook)
     concerns = _identity_concerns(course, name, student, cells.get(DATA_CELL, {}))
+    if came_after_closing(course, name, student):
+        concerns.append("It was collected after feedback had shown the right answers.")
     try:
         packed = packed_data(course, name, data_owner(course, name, student))
         keys = keys_for(source, packed, reports)
@@ -51,9 +58,19 @@ def mark_answers(course: Course, name: str, student: str, executed_notebook: Any
         fault = Mark(0.0, Status.FAULT, None, "The key could not be computed.", "")
         concerns.append(f"The solutions fail on this student's data: {error}")
         return Marking(dict.fromkeys(reports, fault), concerns)
-    marks = {x.name: _mark(x, reports[x.name], keys[x.name], cells) for x in exercises}
+    graded = Answers(source, packed, reports, keys, limits_of(course)).graded()
+    if graded.stopped:
+        concerns.append(f"Working the keys out from this student's answers {graded.stopped}.")
+    marks = {
+        x.name: _mark(x, graded, keys[x.name], cells) for x in source.exercises if x.name in keys
+    }
     concerns += [f"The key of {x} is faulty." for x in marks if marks[x].status == Status.FAULT]
     return Marking(marks, concerns)
+
+
+def reports_in(source: Source, executed_notebook: Any) -> dict[str, Any]:
+    cells = {grade_id(cell): cell for cell in executed_notebook["cells"]}
+    return {x.name: _reported(x.name, cells) for x in source.exercises if x.kind != "written"}
 
 
 def released_kinds(course: Course, name: str) -> dict[str, str]:
@@ -84,15 +101,19 @@ def _reported(name: str, cells: dict[str | None, Any]) -> Any:
     return reported
 
 
-def _mark(exercise: Exercise, reported: Any, key: Key, cells: dict[str | None, Any]) -> Mark:
-    result = grade(reported, key)
+def _mark(exercise: Exercise, graded: Grades, key: Key, cells: dict[str | None, Any]) -> Mark:
+    result, given = graded.grades[exercise.name], graded.given.get(exercise.name, "")
     message = "Not answered." if result.status is Status.BLANK else result.message
     if result.status is Status.SHAPE:
         failed = [cell["source"] for cell in cells.values() if failure(cell)]
         if paths := [path for code in failed for path in outside_paths(code)]:
             message += f" The notebook reads {quoted(paths[0])}, a path that the grader lacks."
     points = round(result.credit * exercise.points, 4)
-    return Mark(points, result.status, result.mistake, message, exercise.section)
+    mark = Mark(points, result.status, result.mistake, message, exercise.section, given)
+    if result.status is Status.FAULT or (result.status is Status.RIGHT and not given):
+        return mark
+    disclosure = result.disclosure if result.disclosure != result.message else ""
+    return replace(mark, right=as_text(key), disclosure=disclosure)
 
 
 def _identity_concerns(course: Course, name: str, student: str, data_cell: Any) -> list[str]:

@@ -3,6 +3,7 @@
 Its methods import numpy, pandas and matplotlib as they need them, so that `status` starts quickly.
 """
 
+import json
 import threading
 import zipfile
 from dataclasses import replace
@@ -13,6 +14,7 @@ from typing import Any
 from autograder.assignments.edition import edition, file_digest
 from autograder.assignments.mark import Marking
 from autograder.assignments.ordinary import Assignment, Files, Handout, Marker
+from autograder.assignments.settings import limits_of
 from autograder.assignments.source import (
     borrowed,
     data_owner,
@@ -148,8 +150,12 @@ class PersonalAssignment(Assignment):
 
     def guides(self, student: str) -> dict[str, str]:
         from autograder.assignments.keys import marking_guides
+        from autograder.assignments.marking import reports_in
 
-        return marking_guides(self.source, self._data(student))
+        graded = self.course.folder("autograded", self.name, student) / f"{self.name}.ipynb"
+        source = self.source
+        reports = reports_in(source, json.loads(graded.read_bytes())) if graded.is_file() else None
+        return marking_guides(source, self._data(student), reports, limits_of(self.course))
 
     def _data(self, student: str) -> bytes:
         from autograder.assignments.data import packed_data

@@ -51,6 +51,8 @@ class Records:
     papers: dict[str, float] = field(default_factory=dict)
     # By assignment or paper exam: the students whose grade leaves it out.
     excused: dict[str, list[str]] = field(default_factory=dict)
+    # By assignment, then student: a digest of the work that was in when it closed.
+    closed: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def ruling(self, name: str, student: str, stamp: str) -> dict[str, Any]:
         ruling = self.rulings.get(name, {}).get(student, {})

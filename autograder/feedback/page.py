@@ -23,10 +23,10 @@ _JINJA.filters["comment"] = rendered_comment
 
 
 class Pages:
-    """Reads the gradebook once, for the whole class."""
+    """Reads the gradebook once, for the whole class. `closed` pages show right answers."""
 
-    def __init__(self, course: Course, name: str) -> None:
-        self.course, self.name = course, name
+    def __init__(self, course: Course, name: str, closed: bool = False) -> None:
+        self.course, self.name, self.closed = course, name, closed
         self.table = standings(course, name)
         self.notebooks = [path.stem for path in course.masters(name)]
         self._assignment = open_assignment(course, name)
@@ -90,7 +90,9 @@ class Pages:
             comments = dict(self._comments[student, notebook])
             prefix = f"{notebook}/" if len(self.notebooks) > 1 else ""
             earned = {name.removeprefix(prefix): mark for name, mark in standing.marks.items()}
-            work = Work(cells, earned, comments, handed_in, self._given[notebook])
+            work = Work(
+                cells, earned, comments, handed_in, self._given[notebook], closed=self.closed
+            )
             work.reasons = self._reasons[student, notebook]
             if standing.marks and self._source and notebook == self.name:
                 marks = standing.outcome.marks if standing.outcome else {}

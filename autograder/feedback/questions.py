@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 from markupsafe import Markup
 
@@ -13,9 +12,10 @@ from autograder.assignments.mark import Mark
 from autograder.authoring.source import Source
 from autograder.course.rubrics import Reasons
 from autograder.feedback.answers import Cell, figures, shown_cell
-from autograder.wording import counted, figure, some
+from autograder.wording import counted, figure
 from regkit.assignment.protocol import ANSWER_SUFFIX, ANSWER_TYPE, grade_id, shown
 from regkit.checks.grade import Status
+from regkit.checks.showing import as_text
 
 _VERDICTS = {
     Status.RIGHT: "Right",
@@ -38,6 +38,8 @@ class QuestionFeedback:
     section: str = ""
     guide: str = ""
     value: str = ""
+    # Empty while the work is open.
+    right: str = ""
     answers: list[Markup] = field(default_factory=list)
     figures: list[str] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
@@ -79,6 +81,8 @@ class Work:
     given: Collection[str] = ()
     # By cell, how its hand mark was reached.
     reasons: Mapping[str, Reasons] = field(default_factory=dict)
+    # Whether the right answers may be shown.
+    closed: bool = False
 
     def answer(self, position: int) -> list[Cell]:
         """An answer's cell, and those that the student added below it."""
@@ -113,9 +117,10 @@ def personal_items(
         if item.earned is None:
             item.guide = guides.get(name, "")
         if mark := marks.get(name):
-            _explain(item, mark)
+            _explain(item, mark, work.closed)
             record = work.cells[positions[name]] if name in positions else {}
-            item.value = _value(shown(record, ANSWER_TYPE))
+            if mark.status not in (Status.BLANK, Status.SHAPE):
+                item.value = as_text(shown(record, ANSWER_TYPE))
         yield item
 
 
@@ -147,27 +152,20 @@ def ordinary_items(work: Work, prefix: str) -> Iterator[QuestionFeedback]:
             yield item
 
 
-def _explain(item: QuestionFeedback, mark: Mark) -> None:
+def _explain(item: QuestionFeedback, mark: Mark, closed: bool) -> None:
     if item.earned is None:
         return
+    item.right = mark.right if closed else ""
     if abs(item.earned - mark.points) > 1e-6:
         item.message = "The marker set this mark by hand."
         if item.tone == "full":
             return
     elif mark.mistake:
         item.result = f"Mistake: {mark.mistake.replace('-', ' ')}"
+    elif mark.given and mark.status == Status.RIGHT:
+        item.result = "Right, given your earlier answer"
     else:
         partly = mark.status == Status.WRONG and mark.points
         item.result = "Partly right" if partly else _VERDICTS[Status(mark.status)]
     if mark.status not in (Status.BLANK, Status.FAULT):
-        item.message = f"{mark.message} {item.message}"
-
-
-def _value(reported: Any) -> str:
-    """The number, array, choice or set that the grader got. The student's process wrote it."""
-    if not isinstance(reported, dict):
-        return ""
-    values = reported.get("values", reported.get("members", [reported.get("value", "")]))
-    if not isinstance(values, list):
-        return ""
-    return some([f"{v:.6g}" if isinstance(v, float) else str(v)[:60] for v in values], 12)
+        item.message = f"{(closed and mark.disclosure) or mark.message} {item.message}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from nbgrader.utils import notebook_hash
 
 from autograder.collection.download import return_names
+from autograder.course.closing import settle_closing
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import RECEIPTS, TOKEN_FILE, Course
 from autograder.course.records import read_records
@@ -26,15 +27,19 @@ class Returned:
     written: list[str] = field(default_factory=list)
     through_exchange: list[str] = field(default_factory=list)
     archive: Path | None = None
+    # Whether the pages show right answers. None if there are none to show.
+    closed: bool | None = None
     # Students, by the state of their work.
     held: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
 
-def return_feedback(course: Course, name: str, unfinished: bool = False) -> Returned:
+def return_feedback(
+    course: Course, name: str, unfinished: bool = False, close: bool = False
+) -> Returned:
     result = Returned()
     uploads: dict[str, bytes] = {}
     lms_names, downloads = return_names(course, name), read_records(course).downloads.get(name, {})
-    for student, standing, page in write_pages(course, name, result, unfinished=unfinished):
+    for student, standing, page in write_pages(course, name, result, None, unfinished, close):
         by_exchange = standing.handed_in and standing.stamp not in downloads
         if by_exchange and deliver(course, name, student):
             result.through_exchange.append(student)
@@ -66,9 +71,12 @@ def write_pages(
     result: Returned,
     only: Container[str] | None = None,
     unfinished: bool = False,
+    close: bool = False,
 ) -> Iterator[tuple[str, Standing, str]]:
     """Write each page that may go out, and note in `result` who is held back."""
     pages = Pages(course, name)
+    if any(x.outcome and x.outcome.marks for x in pages.table.students.values()):
+        pages.closed = result.closed = settle_closing(course, name, close)
     for student, standing in pages.table.students.items():
         if not standing.stamp or (only is not None and student not in only):
             continue

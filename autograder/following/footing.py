@@ -22,6 +22,7 @@ from regkit.checks.keys import Key
 from regkit.checks.limits import MALFORMED
 from regkit.checks.report import Report
 
+MODEL_HEADING = "\n\n**Model answer**\n\n"
 RECOGNISED = (Status.RIGHT, Status.MISTAKE)
 
 
@@ -69,7 +70,7 @@ def departs(reported: Any, key: Key) -> bool:
 
 
 def guide(exercise: Exercise) -> Text:
-    words = f"**Rubric**\n\n{exercise.rubric}\n\n**Model answer**\n\n{exercise.solution}"
+    words = f"**Rubric**\n\n{exercise.rubric}{MODEL_HEADING}{exercise.solution}"
     return Text(words, exercise.solution.line)
 
 

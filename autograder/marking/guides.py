@@ -62,7 +62,7 @@ def _end_with_the_desk() -> None:
 
 
 def _guides(course: Course, name: str, student: str) -> dict[str, Guide]:
-    from autograder.assignments.keys import MODEL_HEADING
+    from autograder.following.footing import MODEL_HEADING
 
     assignment, guides = open_assignment(course, name), {}
     exercises = assignment.source.exercises if assignment.source else []

@@ -89,7 +89,9 @@ def _causes(question: GradedCell, failed: list[Standing]) -> list[Cause]:
             name = "mark set by hand"
         elif mark.mistake:
             name = mark.mistake.replace("-", " ")
-            messages[name] = mark.message
+            # If it can be had, a message that does not speak of one student's earlier answers.
+            if name not in messages or not mark.given:
+                messages[name] = mark.message
         else:
             name = _UNNAMED.get(mark.status, "another wrong answer")
         counts[name] += 1

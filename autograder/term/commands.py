@@ -136,13 +136,20 @@ def feedback(
     unfinished: Annotated[
         bool, typer.Option("--unfinished", help="Also return work that is not fully marked.")
     ] = False,
+    close: Annotated[
+        bool, typer.Option("--close", help="Take no more work, and show the right answers.")
+    ] = False,
 ) -> None:
     """Write each student's page of feedback, and return it."""
     from autograder.feedback.returning import return_feedback
 
     course = Course.find()
-    result = return_feedback(course, name, unfinished)
+    result = return_feedback(course, name, unfinished, close)
     typer.echo(f"Wrote feedback for {counted(len(result.written), 'student')}.")
+    if result.closed is not None:
+        later = f"Once nobody may hand in any more: autograder feedback {name} --close"
+        shown = "It shows the right answers, so work collected from now on is held for a look."
+        typer.echo(shown if result.closed else f"It leaves out the right answers. {later}")
     if result.through_exchange:
         typer.echo(f"{len(result.through_exchange)} can fetch it in the Assignment List.")
     if result.archive:
@@ -176,8 +183,11 @@ def demo(
 
 def study(
     assignment: Annotated[str, typer.Argument(help="Such as hw2, or the path of a source.")],
+    answers: Annotated[
+        bool, typer.Option("--answers", help="Show the right answers in the feedback.")
+    ] = False,
 ) -> None:
     """Set yourself an assignment, or grade it. The first run puts it in this folder."""
     from autograder.term.study import study as study_alone
 
-    typer.echo(study_alone(assignment, Path.cwd()))
+    typer.echo(study_alone(assignment, Path.cwd(), answers))

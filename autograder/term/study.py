@@ -26,7 +26,7 @@ HIDDEN = ".self-study"
 STUDENT = "me"
 
 
-def study(assignment: str, here: Path) -> str:
+def study(assignment: str, here: Path, answers: bool = False) -> str:
     name = Path(assignment).stem
     if here.name == name and (here.parent / HIDDEN).is_dir():
         here = here.parent
@@ -34,7 +34,7 @@ def study(assignment: str, here: Path) -> str:
     if folder.exists():
         if not source_path(course, name).is_file():
             raise RegkitError(f"{folder} was not set by this command. Run it in another folder.")
-        return _grade(course, name, folder)
+        return _grade(course, name, folder, answers)
 
     ours = {path.stem: path for path in bundled_assignments()}
     source = Path(assignment) if Path(assignment).suffix == ".md" else ours.get(name)
@@ -57,14 +57,14 @@ def study(assignment: str, here: Path) -> str:
     )
 
 
-def _grade(course: Course, name: str, folder: Path) -> str:
+def _grade(course: Course, name: str, folder: Path, answers: bool) -> str:
     notebook = notebook_at(folder)
     with receiving(course, name, STUDENT, datetime.now(UTC), Collected()) as draft:
         write_files(draft, other_files(folder) | {f"{name}.ipynb": notebook.read_bytes()})
     # It is the learner's own code on their own machine, which may have no sandbox.
     grade_assignment(course, name, unconfined=True, quiet=True)
 
-    pages = Pages(course, name)
+    pages = Pages(course, name, closed=answers)
     standing = pages.table.students[STUDENT]
     if not standing.marks:
         raise RegkitError(f"{notebook.name} is {standing.state}. {standing.note}")
@@ -78,4 +78,8 @@ def _grade(course: Course, name: str, folder: Path) -> str:
         lines.append(standing.note)
     if written:
         lines.append(f"Written answers are worth {figure(written)} more: mark them by the rubric.")
+    if not answers and standing.points < pages.table.out_of - written:
+        lines.append(
+            f"Try again, or see the right answers with `autograder study {name} --answers`."
+        )
     return "\n".join([*lines, f"Open {page}"])

@@ -29,8 +29,12 @@ def accept(
         )
     with editing_records(course) as records:
         ruling = records.ruling(name, student, standing.stamp) | {"stamp": standing.stamp}
+        if score is None and days_late is None and ruling.get("score") is not None:
+            raise RegkitError(
+                f"The score of {student} was set by hand. Change it with --score, or add --undo."
+            )
         if days_late is not None:
-            ruling["days_late"] = days_late
+            ruling |= {"days_late": days_late, "due": standing.due and standing.due.isoformat()}
         if score is not None or days_late is None:
             cause = standing.outcome.cause if standing.outcome else ""
             ruling |= {"score": score, "out_of": table.out_of, "cause": cause}
@@ -38,6 +42,14 @@ def accept(
                 student, standing.stamp
             )
         records.rulings.setdefault(name, {})[student] = ruling
+    return standings(course, name).students[student]
+
+
+def withdraw_ruling(course: Course, name: str, student: str) -> Standing:
+    table = standings(course, name)
+    student = student if student in table.students else Directory.of(course).require(student)
+    with editing_records(course) as records:
+        records.rulings.get(name, {}).pop(student, None)
     return standings(course, name).students[student]
 
 

@@ -103,6 +103,7 @@ def fill_in_grades(
     if as_letters and not term.scheme.letters:
         raise RegkitError(f"The scheme in {SETTINGS_FILE} has no letters. Add them:\n\n{EXAMPLE}")
     owners, changes = _owners(course, sheet, None, lines), Changes()
+    _require_excused(sheet, term, owners)
     theirs = 100 if as_letters else _stated_points(sheet, position)
     if theirs != 100:
         if theirs is not None:
@@ -117,6 +118,19 @@ def fill_in_grades(
         changes = {(row, column): earned[owners[row]] for row, column in changes}
     save(path, spliced(sheet.grid, changes))
     return lines
+
+
+def _require_excused(sheet: ClassList, term: Term, owners: dict[int, str]) -> None:
+    """Work that was excused in the LMS alone must not count in the grade that goes back to it."""
+    for item, table in term.tables.items():
+        position = _column(sheet, item, None, alone=False)
+        for row, student in owners.items() if position is not None else ():
+            counted_here = table.students[student].state is not State.EXCUSED
+            if counted_here and sheet.cell(row, position).lower() in EXCUSED:
+                raise RegkitError(
+                    f"{sheet.grid.path} excuses {student} from {item}, and this course does not. "
+                    f"Run `autograder excuse {item} {student}`, or change it in the LMS."
+                )
 
 
 def filled_path(course: Course, download: Path) -> Path:

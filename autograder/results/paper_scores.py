@@ -7,14 +7,13 @@ from pathlib import Path
 from autograder.course.deadlines import due_date, due_dates
 from autograder.course.folder import Course
 from autograder.course.people import Directory, letters
-from autograder.course.records import editing_records
+from autograder.course.records import editing_records, read_records
 from autograder.lms.class_list import EXCUSED, ClassList, number_in
 from autograder.wording import counted, figure, some
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 
 _NO_SCORE = {"", "-", "–", "—", "na", "n/a", "absent", "missing"}
-_USUAL_HEADERS = ("score", "total", "points", "mark", "grade")
 
 
 def import_scores(
@@ -26,8 +25,9 @@ def import_scores(
     encoding: str | None = None,
 ) -> list[str]:
     """Keep a sheet's scores, all or none. An empty cell leaves an earlier score as it is."""
-    if name in due_dates(course):
-        raise RegkitError(f"{name} is an assignment. Give the paper scores another name.")
+    for taken in *due_dates(course), *read_records(course).papers.keys() - {name}:
+        if letters(taken) == letters(name):
+            raise RegkitError(f"This course already has {taken}. Give these scores another name.")
     if not re.fullmatch(r"\w[\w -]*", name):
         raise RegkitError("Name the scores with letters, digits, spaces and hyphens.")
     sheet = ClassList(read_grid(path, encoding=encoding))
@@ -41,6 +41,7 @@ def import_scores(
         points = out_of or records.papers.get(name)
         if not (points and math.isfinite(points)):
             raise RegkitError(f"Say what {name} is out of, with --out-of POINTS.")
+        _refuse_shares(sheet, position, points)
         records.papers[name] = points
         rulings, excused = records.rulings.setdefault(name, {}), set(records.excused.get(name, ()))
         kept, changed, empty = 0, [], []
@@ -59,7 +60,6 @@ def import_scores(
             else:
                 changed += [student] * (rulings.get(student, {}).get("score", score) != score)
                 rulings[student] = {"stamp": "", "score": score, "out_of": points}
-                excused.discard(student)
                 kept += 1
         records.excused[name] = sorted(excused)
     remarks = {
@@ -84,20 +84,26 @@ def excuse(course: Course, name: str, student: str, undo: bool = False) -> str:
 
 
 def _column(sheet: ClassList, name: str, stated: str | None) -> int:
-    """The column with the exam's name; else the one with a usual name; else the only numbers."""
+    """The column with that name, or else the only one that has digits in it."""
     grid, ids = sheet.grid, (*sheet.ids, sheet.canvas_id, sheet.moodle_id, sheet.email)
+    others = [i for i in range(len(grid.header)) if i not in ids]
     # Canvas puts a number after the name.
-    titles = [letters(re.sub(r" \(\d+\)$", "", title)) for title in grid.header]
-    others = [i for i in range(len(titles)) if i not in ids]
-    numeric = [i for i in others if any(number_in(row[i]) is not None for row in grid.rows)]
-    choices = [
-        [i for i in others if titles[i] in names] for names in ([letters(name)], _USUAL_HEADERS)
-    ]
-    if stated:
-        choices = [[i for i in others if letters(stated) in (titles[i], letters(grid.header[i]))]]
-    found = next(filter(None, choices), [] if stated else numeric)
+    titles = [(letters(t), letters(re.sub(r" \(\d+\)$", "", t))) for t in grid.header]
+    found = [i for i in others if letters(stated or name) in titles[i]]
+    if not (found or stated):
+        found = [i for i in others if any(re.search(r"\d", row[i]) for row in grid.rows)]
     if len(found) != 1:
         raise RegkitError(
             f"Name the column of scores with --column, one of: {'; '.join(grid.header)}."
         )
     return found[0]
+
+
+def _refuse_shares(sheet: ClassList, position: int, points: float) -> None:
+    """A spreadsheet stores 82% as 0.82."""
+    numbers = [number_in(row[position]) or 0 for row in sheet.grid.rows]
+    if points > 2 and max(numbers) <= 1 and any(0 < number < 1 for number in numbers):
+        raise RegkitError(
+            f"No score in {sheet.grid.path} is above 1. If they are per cents or shares, give "
+            "--out-of 1."
+        )

@@ -7,6 +7,7 @@ from autograder.collection.lateness import Unsure
 from autograder.course.deadlines import due_date, due_dates, local_text
 from autograder.course.folder import Course
 from autograder.course.people import Directory
+from autograder.course.records import read_records
 from autograder.results.standing import STATED_FILE, Standing, Standings, State, standings
 from autograder.wording import counted, printable, some
 
@@ -30,6 +31,11 @@ def progress_of(course: Course, name: str) -> Progress | None:
 
 
 def status_lines(course: Course, name: str | None = None) -> list[str]:
+    if name in read_records(course).papers:
+        return [
+            f"{name}: a paper exam.",
+            *_details(standings(course, str(name)), [], everyone=True),
+        ]
     people = Directory.of(course).people
     lines = [f"{counted(len(people), 'student')} on the roster."]
     steps = [] if people else ["autograder roster FILE"]

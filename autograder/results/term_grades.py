@@ -56,7 +56,9 @@ class Term:
         table = Standings("term", None, [GradedCell("per cent", 100, manual=False)])
         for grade in self.grades:
             state = State.UNGRADED if grade.per_cent is None else State.FINAL
-            table.students[grade.person.id] = Standing(grade.person, state, score=grade.per_cent)
+            table.students[grade.person.id] = Standing(
+                grade.person, state, score=grade.per_cent, stamp="undated"
+            )
         return table
 
 

@@ -86,20 +86,25 @@ def accept(
     everyone: Annotated[
         bool, typer.Option("--all", help="Settle everyone whose lateness is in doubt.")
     ] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back what you accepted.")] = False,
 ) -> None:
     """Let a score that needs a look stand, or set a score or lateness by hand."""
     from autograder.results import accepting
 
-    if everyone == bool(student) or (everyone and score is not None):
-        raise typer.BadParameter("Name one student, or give --all. --score is for one student.")
+    if everyone == bool(student) or (everyone and (undo or score is not None)):
+        raise typer.BadParameter("Name one student, or give --all. --score and --undo are for one.")
     if not student:
         settled, left = accepting.accept_times(Course.find(), name, days_late)
         say([f"{name}: settled the lateness of {counted(len(settled), 'student')}."])
         if left:
             say([f"Still in doubt: {some(left)}. `autograder status {name}` says why."])
         return
-    now = accepting.accept(Course.find(), name, student, score, days_late)
-    result = f"{now.state} ({printable(now.note)})" if now.score is None else figure(now.score)
+    if undo:
+        now = accepting.withdraw_ruling(Course.find(), name, student)
+    else:
+        now = accepting.accept(Course.find(), name, student, score, days_late)
+    waiting = f"{now.state} ({printable(now.note)})" if now.note else now.state
+    result = waiting if now.score is None else figure(now.score)
     say([f"{name}, {now.person.id}: {result}."])
 
 

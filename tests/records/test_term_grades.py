@@ -30,7 +30,7 @@ def term(school, run):
     school.grade("bo", (3, 0, None), "2020-03-01 12:00:00 UTC")
     sheets = {
         ("quiz1", 5): "id,quiz1\nann,2\nbo,4\nzoe,5\n",
-        ("quiz2", 20): "Quiz two\n\nUsername;Q1;Total\nANN;9;18,0\nbo;1;EX\nzoe;2;15,5\n",
+        ("quiz2", 20): "Quiz two\n\nUsername;Q1;Quiz 2\nANN;9;18,0\nbo;1;EX\nzoe;2;15,5\n",
         ("final", 50): "Student ID\tresult\n00123\t45\n456\t30\n00789\t40\n00999\t1\n",
     }
     for (name, points), text in sheets.items():
@@ -122,3 +122,31 @@ def test_the_items_dropped_are_the_best_of_all_choices(pairs, dropped):
     best = max(Fraction(sum(a for a, _ in kept), sum(b for _, b in kept)) for kept in choices)
     group = Group("g", Fraction(100), list(scores), dropped, by_points=True)
     assert group.share(scores)[0] == best
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,Section,Exam score\nann,1,41/50\n", "--column"),
+        ("id,Exam 1,Points\nann,41,50\n", "--column"),
+        ("id,result\nann,0.82\nbo,1\n", "--out-of 1"),
+    ],
+)
+def test_a_sheet_that_could_be_misread_is_refused(term, run, text, cause):
+    with pytest.raises(RegkitError, match=cause):
+        run("scores", "final", term.file("again.csv", text))
+
+
+def test_an_excuse_and_a_score_are_not_undone_by_accident(term, run):
+    run("excuse", "final", "bo")
+    run("scores", "final", term.file("again.csv", "id,score\nbo,0\n"))
+    assert "1 excused: bo" in run("status", "final")
+    with pytest.raises(RegkitError, match="set by hand"):
+        run("accept", "final", "ann")
+    assert "missing." in run("accept", "final", "ann", "--undo")
+
+
+def test_work_excused_in_the_lms_alone_stops_the_grades(term, run):
+    book = CANVAS.replace("Current Score", "Course").replace("zoe,A,,", "zoe,A,EX,")
+    with pytest.raises(RegkitError, match="autograder excuse hw1 zoe"):
+        run("grades", "--missing-as-zero", "--into", term.file("b.csv", book), "--column", "Course")

@@ -66,7 +66,8 @@ def read_records(course: Course) -> Records:
     with stored_fields(path, FORMAT) as stored:
         if stored["format"] == 1:
             stored["assumed"] = {name: [*at] for name, at in stored.get("downloads", {}).items()}
-        return Records(**stored | {"format": FORMAT})
+        stored["format"] = FORMAT
+        return Records(**stored)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from regkit.common.arguments import check_count
 from regkit.data.columns import NO_NUMBER, typed
 from regkit.data.grid import Grid, is_value, read_bytes, read_grid
 from regkit.errors import InputError, InputTypeError, RegkitWarning
@@ -63,8 +64,9 @@ def read_table(
     >>> rk.read_table(path).height.tolist()
     [2.5, 3.75]
     """
-    if not isinstance(path, str | PathLike):
-        raise InputTypeError(f"Give the file's name in quotes, not a {type(path).__name__}.")
+    if not (isinstance(path, str | PathLike) and isinstance(sheet, str | None)):
+        raise InputTypeError("Give the name of the file, and of any sheet, in quotes.")
+    check_count("header_line", 1 if header_line is None else header_line, 1, 10**6)
     if decimal not in (None, ".", ",") or len(separator or ",") != 1:
         raise InputError('decimal is "." or ",", and separator is one character.')
     if (path := Path(path).expanduser()).suffix.lower() in (".dta", ".rda", ".rdata"):

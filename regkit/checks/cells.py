@@ -34,7 +34,8 @@ def compare_arrays(answer: Report, key: Report, tolerance: Tolerance) -> Verdict
     if shape != key["shape"]:
         if not by_name:
             sizes = [" by ".join(str(int(n)) for n in s[:4]) or "1" for s in (key["shape"], shape)]
-            return misshapen(f"It should hold {sizes[0]} values, and it holds {sizes[1]}.")
+            noun = "value" if sizes[0] == "1" else "values"
+            return misshapen(f"It should hold {sizes[0]} {noun}, and it holds {sizes[1]}.")
         pairings = pairings[:1]
     right, pairing = _best(pairings, [values], [wanted], tolerance, None)
     if right.all() and len(values) == len(wanted):

@@ -32,8 +32,9 @@ def matches(
 ) -> np.ndarray:
     """Which values are within tolerance of the key's, or are the key's sensibly rounded.
 
-    Sensible is three significant digits, or two that reach the second decimal place. Several
-    values may also be rounded together, as by `.round(3)`; `scale` is then the largest of them.
+    Sensible is three significant digits, or two that reach the second decimal place or lose no
+    more than three can (0.5%). Several values may also be rounded together, as by `.round(3)`;
+    `scale` is then the largest of them.
     """
     given, wanted = np.asarray(answer, float).ravel(), np.asarray(key, float).ravel()
     right = (given == wanted) | (np.isnan(given) & np.isnan(wanted))
@@ -54,7 +55,8 @@ def _near(
         return near
     first = first_digit(size)
     near |= is_rounded(given, wanted, first + 2)
-    near |= is_rounded(given, wanted, first + 1) & (first >= 1)
+    enough = (first >= 1) | (np.abs(given - wanted) <= 0.005 * size)
+    near |= is_rounded(given, wanted, first + 1) & enough
     if isinstance(tolerance, Lenient):
         unit = 10.0 ** -(first_digit(np.abs(given)) + 2)
         near |= is_rounded(np.round(given / unit) * unit, wanted, first + 2)

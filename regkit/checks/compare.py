@@ -41,9 +41,12 @@ def _number(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
 
 
 def _choice(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
-    given, wanted = canonical(answer["value"]), canonical(key["value"])
-    if given == wanted:
+    mine, theirs = (set(map(canonical, [x["value"], *x.get("others", ())])) for x in (answer, key))
+    if mine <= theirs:
         return SAME
+    if len(mine) > 1:
+        return misshapen("Give one label, not several.")
+    given, wanted = canonical(answer["value"]), canonical(key["value"])
     words = f"{quoted(answer['value'])} is not the answer."
     if given.isdigit() and not wanted.isdigit():
         words = "This is a number. Give the name or label."
@@ -51,6 +54,8 @@ def _choice(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
         len(wanted) > 4 and wanted.isalpha() and SequenceMatcher(None, given, wanted).ratio() > 0.8
     ):
         words += " The answer is spelt nearly like it."
+    elif wanted not in ("true", "false") and len(wanted) > 1:
+        words += " Check that it is a label of the kind asked for, spelt as the data spell it."
     return Verdict(False, words, f"{words} The answer is {quoted(key['value'])}.")
 
 

@@ -119,7 +119,20 @@ def _judge(reported: dict[str, Any], key: Key) -> Grade:
     if verdict.misshapen:
         return Grade(Status.SHAPE, verdict.remark)
     credit = _part_marks(verdict, key, tolerance)
-    return Grade(Status.WRONG, verdict.remark, credit, disclosure=verdict.disclosure)
+    message = _one_letter(reported, key) or verdict.remark
+    return Grade(Status.WRONG, message, credit, disclosure=verdict.disclosure)
+
+
+def _one_letter(reported: dict[str, Any], key: Key) -> str | None:
+    """For a set with several wrong letters, the reason that a named mistake gives for one."""
+    if key.question.kind != "set" or not key.question.options:
+        return None
+    given, wanted = (set(map(canonical, x["members"])) for x in (reported, key.expected))
+    for letter in *sorted(given - wanted), *sorted(wanted - given):
+        for mistake in key.mistakes:
+            if set(map(canonical, mistake.expected["members"])) ^ wanted == {letter}:
+                return f"More than one letter needs to change. Take ({letter}). {mistake.message}"
+    return None
 
 
 def _is_plain_match(verdict: Verdict) -> bool:

@@ -26,9 +26,13 @@ def compare(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
 
 
 def _kind(answer: Report, key: Report) -> str | None:
-    if ("loglik" in answer) != ("loglik" in key):
-        has = "has" if "loglik" in answer else "lacks"
-        return f"Your model {has} random effects or correlated errors, unlike the one asked for."
+    if "loglik" in answer and "loglik" not in key:
+        return "Your model is a `gls` or mixed-model fit, and the one asked for is not."
+    if "loglik" in key and "loglik" not in answer:
+        return (
+            "The model asked for estimates its random effects or correlations by ML or REML, as "
+            "`rk.lmm` and `rk.gls` do. Yours does not."
+        )
     for part in "family", "link":
         if part in key and answer[part] != key[part]:
             return (

@@ -156,6 +156,10 @@ def _table(value: Any) -> Report:
 
 
 def _choice(value: Any) -> Report:
+    if isinstance(value, frozenset) and len(value) > 1:
+        # A named mistake that several labels share.
+        first, *others = sorted(_texts(value))
+        return {"value": first, "others": others}
     if isinstance(value, Iterable) and not isinstance(value, str):
         (value,) = value
     if not isinstance(value, str | int | np.integer | np.bool_):

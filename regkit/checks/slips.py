@@ -81,7 +81,8 @@ def general_slip(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) ->
     places = next((p for p in range(7) if (given.round(p) == given).all()), None)
     if (
         places is not None
-        and given.any()
+        # 2 for 1.6 is more likely a guess than a rounding.
+        and np.abs(given - wanted).max() < 0.05 * np.abs(wanted).max()
         and not by_chance
         and is_rounded(given, wanted, places).all()
     ):
@@ -122,6 +123,9 @@ def _exact_factor(given: np.ndarray, wanted: np.ndarray) -> Verdict | None:
 
 def _pattern(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> Verdict | None:
     width, right_width = np.ptp(given), np.ptp(wanted)
+    if not right_width:
+        # Copies of one value would fit any pattern.
+        return None
     slack = tolerance.relative * right_width
     if given.size == 2 and abs(given.mean() - wanted.mean()) < slack:
         gap = "far apart" if width > right_width else "close together"
@@ -153,7 +157,7 @@ def distance(given: float, wanted: float) -> Verdict:
         within = 1 if off < 0.01 else 5
         words = f"It is too {side}, by less than {within}%. Compare each step with the question."
     elif given and wanted and not 0.1 < given / wanted < 10:
-        words = f"It is too {side}, by a factor of ten or more. Check the units and the scale."
+        words = f"It is too {side}, by a factor of ten or more. Check the quantity and its units."
     else:
         words = f"It is too {side}. Check that it is the quantity asked for."
     return Verdict(

@@ -2,6 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,6 +66,7 @@ def test_several_values_are_explained_together():
     assert "order is reversed" in judge(-ends[::-1], ends).message
     assert "too close together" in judge(ends + np.array([1, -1]), ends).message
     assert "by the same amount" in judge(ends + 0.7, ends).message
+    assert "same factor" not in judge([1.3571] * 2, [1.23456] * 2).message
     assert "position 2. Yours is half" in judge(ends / [1, 2], ends).message
 
 
@@ -80,6 +82,39 @@ def test_a_set_is_told_how_many_and_only_later_which():
 def test_letters_may_be_run_together(answer):
     assert passes(answer, {"c", "d"}, options=tuple("abcd"))
     assert not passes(answer, {"c"}, options=tuple("abcd"))
+
+
+def test_a_letter_keeps_its_reason_when_others_are_wrong_too():
+    def told(letters):
+        mistakes = [{"a", "b", "c", "d"}, {"c"}, {"b", "c", "d"}]
+        return judge(set(letters), {"c", "d"}, mistakes, options=tuple("abcd"))
+
+    assert told("bcd").mistake == "m2"
+    assert told("b").message.endswith("Take (b). why 2")
+    assert told("a").message.endswith("Take (d). why 1")
+    assert (told("b").status, told("b").credit) == (Status.WRONG, 0)
+    assert told("acd").message == "One of yours does not belong."
+
+
+def test_labels_may_share_a_mistake():
+    def told(label):
+        return judge(label, "M09", ["M13", frozenset({"M13", "F01", "F02"})])
+
+    assert [told(x).mistake for x in ("M13", "f02", "F01", "M09")] == ["m0", "m1", "m1", None]
+    assert "as the data spell it" in told("M9").message
+    assert told(frozenset({"M09", "M10"})).status is Status.SHAPE
+
+
+def test_two_digits_pass_when_they_lose_no_more_than_three_can():
+    assert passes(8.7, 8.6914) and not passes(1.2, 1.2414) and not passes(9, 8.6914)
+    assert "three significant digits" in judge(1.2, 1.2414).message
+    assert "agrees" not in judge(2, 1.5953).message
+
+
+def test_errors_fitted_by_another_method_are_not_called_missing():
+    lake = rk.load("LakeHuron")
+    iterated = smf.glsar("level ~ year", lake, rho=1).iterative_fit()
+    assert "by ML or REML" in judge(iterated, rk.gls("level ~ year", lake, "ar1")).message
 
 
 def test_a_probe_that_fails_is_named():

@@ -6,7 +6,9 @@ import pytest
 import regkit as rk
 from autograder.authoring.build import notebook_path, source_paths
 from autograder.authoring.source import read_source
+from regkit.checks.grade import Status, grade
 from regkit.checks.keyfile import key_path, read_keys
+from regkit.checks.report import report
 from tests.notebooks.course import CASES, CHAPTERS, COURSE, NOTEBOOKS, committed, each_page
 
 
@@ -21,6 +23,15 @@ def test_a_chapter_has_ten_exercises_of_mixed_kinds_that_name_mistakes(path):
     assert len({key.question.kind for key in keys}) >= 4
     assert sum(len(key.mistakes) >= 2 for key in keys) >= 0.8 * len(keys)
     assert any(exercise.kind == "written" for exercise in read_source(path).exercises)
+
+
+@pytest.mark.parametrize("path", [*CHAPTERS, *CASES], ids=lambda path: path.stem)
+def test_every_wrong_option_is_a_named_mistake(path):
+    for name, key in read_keys(key_path(NOTEBOOKS, path.stem)).items():
+        for letter in key.question.options:
+            answer = set(key.expected["members"]) ^ {letter} if key.question.kind == "set" else letter
+            result = grade(report(answer, key.question), key)
+            assert result.mistake or result.status is Status.RIGHT, (name, answer)
 
 
 def test_the_chapters_use_every_applet_and_link_every_case():

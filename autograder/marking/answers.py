@@ -1,5 +1,6 @@
 """The page on which one answer is marked, and what its keys do."""
 
+import contextlib
 import logging
 from collections import Counter
 from collections.abc import Callable
@@ -84,8 +85,13 @@ def start(visit: Visit) -> str:
 
 
 def answer_page(visit: Visit) -> Page:
-    question = visit.question()
-    queue, answer = Queue(visit, question), visit["answer"]
+    page = _page(visit, Queue(visit, visit.question()), visit["answer"])
+    visit.book.claim(visit["answer"])
+    return page
+
+
+def _page(visit: Visit, queue: Queue, answer: str) -> Page:
+    question = queue.question
     if answer not in queue.entries:
         raise RegkitError("That answer is not in the gradebook.")
     entry, named = queue.entries[answer], bool(visit["names"]) and visit.user.instructor
@@ -101,9 +107,8 @@ def answer_page(visit: Visit) -> Page:
     decision = queue.decision(entry)
     if decision and not entry.waiting and paper.digest not in ("", decision.answer):
         decision = None
-    comments = Counter(
-        line.strip() for e in queue.entries.values() for line in e.comment.split("\n")
-    )
+    written = "\n".join(each.comment for each in queue.entries.values() if each.comment)
+    comments = Counter(map(str.strip, written.split("\n")))
     stamp = stamp_of(visit.book.course, question.assignment, entry.student)
     values = {
         "question": question,
@@ -123,7 +128,6 @@ def answer_page(visit: Visit) -> Page:
         "following": queue.after(answer, queue.only or "all")[:1],
         "waiting": len(queue.chosen("")),
     }
-    visit.book.claim(answer)
     return Page("answer", values)
 
 
@@ -165,20 +169,27 @@ def save(visit: Visit) -> dict[str, Any]:
         quoted = _result(_guide(visit, question, [student]), question).quoted
     book.lock()
     if not book.is_repeat():
-        _save(visit, question, quoted)
+        _save(visit, visit.question(), quoted)
     queue.claims = book.claims()
     following = queue.after(visit["answer"], queue.only)
     # Another marker may have finished one since the queue was read.
-    free = next(([a] for a in following if queue.only or book.entry(question, a).waiting), [])
-    book.claim(free[0] if free else "")
-    score = figure(book.entry(question, visit["answer"]).mark)
-    said = f"Saved: {score} / {figure(question.points)}."
-    return {"go": queue.link(visit, free), "say": said}
+    fresh = (book.entry(question, answer) for answer in following)
+    free = next(([entry] for entry in fresh if queue.only or entry.waiting), [])
+    book.claim(free[0].id if free else "")
+    saved = book.entry(question, visit["answer"])
+    book.session.commit()
+    queue.entries |= {entry.id: entry for entry in (saved, *free)}
+    reply: dict[str, Any] = {"go": queue.link(visit, [entry.id for entry in free])}
+    if free:
+        # The next page comes with the reply. If it cannot, the script asks for it, and hears why.
+        with contextlib.suppress(RegkitError):
+            reply["page"] = _page(visit, queue, free[0].id)
+    return reply | {"say": f"Saved: {figure(saved.mark)} / {figure(question.points)}."}
 
 
 def undo(visit: Visit) -> dict[str, Any]:
-    question = visit.question()
     visit.book.lock()
+    question = visit.question()
     if visit.book.is_repeat():
         return {}
     answer, said = visit.book.undo(question)

@@ -103,6 +103,10 @@ class Book:
     def entry_of(self, question: Question, student: str) -> Entry | None:
         return next(iter(self.entries(question, _WORK.c.student_id == student).values()), None)
 
+    def decided(self, question: Question) -> list[Entry]:
+        """The answers that were marked at the desk."""
+        return list(self.entries(question, DECISIONS.c.value.is_not(None)).values())
+
     def to_confirm(self, question: Question) -> list[str]:
         """The students whose work changed after a person gave it a mark."""
         flagged = _GRADES.c.needs_manual_grade, _GRADES.c.manual_score.is_not(None)
@@ -166,7 +170,7 @@ class Book:
         """Every mark that the lines gave follows them. Returns how many changed."""
         old, moved = self.rubric(question), 0
         self._store(RUBRICS, question.id, json.dumps(asdict(new)))
-        for entry in self.entries(question, DECISIONS.c.value.is_not(None)).values():
+        for entry in self.decided(question):
             decision, digest = entry.decision, ""
             if not entry.waiting:
                 digest = self._digest(question, entry.student)

@@ -17,7 +17,7 @@ from autograder.marking.book import Book, Entry
 from autograder.marking.guides import Guides
 from autograder.marking.likeness import like_order, near_copies
 from autograder.marking.paper import Paper
-from autograder.marking.questions import Question, assignment_of, read_questions
+from autograder.marking.questions import Question, edition_of, read_questions
 from autograder.marking.signin import Links, User
 from regkit.errors import RegkitError
 
@@ -44,6 +44,7 @@ class Desk:
         self._course, self._settings = course, self._settings_in(course)
         self._gradebook = course.gradebook()
         self._gradebook.db.close()
+        self._questions: dict[str, tuple[object, list[Question]]] = {}
         self._piles: dict[str, tuple[object, Pile]] = {}
         self._sorting: dict[str, threading.Lock] = {}
         with Session(self._gradebook.engine) as session:
@@ -60,8 +61,16 @@ class Desk:
     def visit(self, user: User, fields: dict[str, str]) -> Iterator["Visit"]:
         """One transaction, which an error takes back whole."""
         request = fingerprint(user.name, sorted(fields.items()))
-        with Session(self._gradebook.engine) as session, session.begin():
+        with Session(self._gradebook.engine) as session:
             yield Visit(self, user, fields, Book(self.course, session, user.name, request))
+            session.commit()
+
+    def questions(self, session: Session, cell: str) -> list[Question]:
+        """Those of the assignment that has this cell."""
+        name, edition = edition_of(course := self.course, session, cell)
+        if name and self._questions.get(name, (None,))[0] != edition:
+            self._questions[name] = edition, read_questions(course, session, name)
+        return self._questions[name][1] if name else []
 
     def pile(self, question: Question, entries: dict[str, Entry]) -> Pile:
         course = self.course
@@ -127,8 +136,7 @@ class Visit:
         """The one that the request names, itself or by one of its answers."""
         book = self.book
         cell = book.cell_of(self["answer"]) if self["answer"] else self["question"]
-        if name := assignment_of(book.session, cell or ""):
-            self.questions = read_questions(book.course, book.session, name)
+        self.questions = self.desk.questions(book.session, cell or "")
         for question in self.questions:
             if question.id == cell and (question.written or self.user.instructor):
                 return question
@@ -136,13 +144,17 @@ class Visit:
 
     def rubric(self, question: Question) -> Rubric:
         """The lines follow the source until somebody has marked by them."""
-        rubric = self.book.rubric(question)
-        if not rubric.lines or question.differs_from(rubric):
-            self.book.lock()
-            rubric = self.book.rubric(question)
-            used = any(entry.stored for entry in self.book.entries(question).values())
-            if not (rubric.lines and used):
-                self.book.set_rubric(question, rubric := question.merged(rubric))
+        book = self.book
+
+        def is_behind(rubric: Rubric) -> bool:
+            changed = question.differs_from(rubric)
+            return not rubric.lines or (changed and not book.decided(question))
+
+        if is_behind(rubric := book.rubric(question)):
+            book.lock()
+            if is_behind(rubric := book.rubric(question)):
+                book.set_rubric(question, rubric := question.merged(rubric))
+            book.session.commit()
         return rubric
 
 

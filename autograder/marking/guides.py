@@ -48,15 +48,20 @@ class Guides:
 
 
 def _pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_the_desk)
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _serve_the_desk)
 
 
-def _end_with_the_desk() -> None:
+def _serve_the_desk() -> None:
+    """The process ends when the desk does, however that ends."""
+
     def watch() -> None:
         if desk := multiprocessing.parent_process():
             desk.join()
             os._exit(0)
 
+    if hasattr(os, "nice"):
+        # It works ahead, so the page that a marker is waiting for comes first.
+        os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

@@ -31,7 +31,6 @@ def front_page(visit: Visit) -> Page:
 
 def _to_do(visit: Visit, name: str) -> dict[str, Any]:
     book, written, doubted = visit.book, [], []
-    progress = progress_of(book.course, name) if visit.user.instructor else None
     for question in read_questions(book.course, book.session, name):
         if not question.written:
             doubted += [(question, student) for student in book.to_confirm(question)]
@@ -43,6 +42,7 @@ def _to_do(visit: Visit, name: str) -> dict[str, Any]:
         written += [(question, done, done + left)] if entries else []
         if left:
             visit.desk.prepare(question, entries)
+    progress = progress_of(book.course, name) if visit.user.instructor else None
     return {"progress": progress, "written": written, "doubted": doubted}
 
 
@@ -60,8 +60,8 @@ def student_page(visit: Visit) -> Page:
 
 
 def regrade(visit: Visit) -> dict[str, Any]:
+    visit.book.lock()
     question, book = visit.question(), visit.book
-    book.lock()
     if book.is_repeat():
         return {}
     entry, score = book.entry(question, visit["answer"]), visit.number("score", "The mark")

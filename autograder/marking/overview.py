@@ -78,8 +78,8 @@ def rubric_part(visit: Visit) -> Page:
 
 def edit_rubric(visit: Visit) -> dict[str, Any]:
     """Only the lines that this marker changed are touched, so two can edit at once."""
+    visit.book.lock()
     question, book = visit.question(), visit.book
-    book.lock()
     if book.is_repeat():
         return {}
     old, lines, changes = book.rubric(question), [], []
@@ -110,8 +110,8 @@ def edit_rubric(visit: Visit) -> dict[str, Any]:
 
 
 def adopt_source(visit: Visit) -> dict[str, Any]:
+    visit.book.lock()
     question, book = visit.question(), visit.book
-    book.lock()
     if not question.differs_from(old := book.rubric(question)):
         return {}
     return _changed(visit, question, question.merged(old), "taken again from the source")

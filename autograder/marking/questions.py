@@ -6,15 +6,15 @@ import re
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from nbgrader import api
+import sqlalchemy as sql
 from nbgrader.preprocessors import ClearMarkScheme
 from sqlalchemy.orm import Session
 
 from autograder.assignments.assignment import open_assignment
+from autograder.assignments.source import source_path
 from autograder.course.folder import Course
 from autograder.course.rubrics import Line, Rubric, graded_cells
 from autograder.feedback.answers import Cell
@@ -29,6 +29,17 @@ _FORMS = (
     re.compile(rf"{_VALUE} *(?::|{_UNIT}(?: *[:-]| for\b)?) *(?P<text>.+)"),
     re.compile(rf"(?P<text>.+?) *[(\[]{_VALUE} *{_UNIT}[)\]]\.?"),
 )
+_CELLS_BESIDE = sql.text("""
+    select assignment.name, cell.id, coalesce(graded.max_score, task.max_score)
+    from base_cell given
+    join notebook own on own.id = given.notebook_id
+    join assignment on assignment.id = own.assignment_id
+    join notebook on notebook.assignment_id = assignment.id
+    join base_cell cell on cell.notebook_id = notebook.id
+    left join grade_cells graded on graded.id = cell.id
+    left join task_cells task on task.id = cell.id
+    where given.id = :cell order by cell.id
+""")
 
 
 @dataclass(frozen=True)
@@ -97,6 +108,7 @@ def read_questions(course: Course, session: Session, name: str) -> list[Question
         return []
     several, source = len({cell.notebook_id for cell in cells}) > 1, assignment.source
     exercises = {x.name: (n, x) for n, x in enumerate(source.exercises if source else (), 1)}
+    masters = {path.stem: _described(course, path) for path in course.masters(name)}
     questions = []
     for cell in cells:
         notebook = cell.notebook
@@ -104,9 +116,7 @@ def read_questions(course: Course, session: Session, name: str) -> list[Question
         label = f"{notebook.name}/{cell.name}" if several else cell.name
         ids = cell.id, holders.get(cell.name), name, notebook.name, cell.name
         question = Question(*ids, label, cell.max_score, title=label)
-        if (master := assignment.folder / f"{notebook.name}.ipynb").is_file():
-            described = _described(course, master, master.stat().st_mtime_ns)
-            question = replace(question, **described.get(cell.name, {}))
+        question = replace(question, **masters.get(notebook.name, {}).get(cell.name, {}))
         if cell.name in exercises and notebook.name == name:
             number, exercise = exercises[cell.name]
             question = replace(
@@ -122,10 +132,14 @@ def read_questions(course: Course, session: Session, name: str) -> list[Question
     return sorted(questions, key=lambda question: (question.notebook, question.place))
 
 
-def assignment_of(session: Session, cell: str) -> str | None:
-    joined = session.query(api.Assignment.name).join(api.Notebook)
-    joined = joined.join(api.BaseCell, api.BaseCell.notebook_id == api.Notebook.id)
-    return joined.filter(api.BaseCell.id == cell).scalar()
+def edition_of(course: Course, session: Session, cell: str) -> tuple[str, object]:
+    """The assignment that has this cell, and a value that changes whenever its questions do."""
+    cells = session.execute(_CELLS_BESIDE, {"cell": cell}).all()
+    if not cells:
+        return "", None
+    name = cells[0][0]
+    files = [source_path(course, name), *course.folder("source", name).glob("*.ipynb")]
+    return name, (cells, [file.stat().st_mtime_ns for file in files if file.is_file()])
 
 
 def _line(item: str) -> tuple[str, float] | None:
@@ -133,8 +147,7 @@ def _line(item: str) -> tuple[str, float] | None:
     return (found["text"], float(found["value"])) if found else None
 
 
-@lru_cache(maxsize=32)
-def _described(course: Course, master: Path, edition: int) -> dict[str, dict[str, Any]]:
+def _described(course: Course, master: Path) -> dict[str, dict[str, Any]]:
     cells = json.loads(master.read_bytes())["cells"]
     given = frozenset("".join(cell["source"]) for cell in cells)
     return {name: fields | {"given": given} for name, fields in _descriptions(course, cells)}

@@ -80,6 +80,19 @@ _JINJA.globals |= {"link": link, "worded": worded, "choices": overview.choices, 
 _JINJA.globals |= {"fingerprint": fingerprint, "shown_cell": shown_cell}
 
 
+def _rendered(page: Page, visit: Visit, xsrf: bytes) -> str:
+    course = visit.book.course
+    return _JINJA.get_template(f"{page.template}.html.j2").render(
+        page.values,
+        visit=visit,
+        user=visit.user,
+        xsrf=xsrf.decode(),
+        nonce=new_id(),
+        course=course.coursedir.course_id or course.root.name,
+        when=lambda moment: local_text(course, in_utc(moment) or moment),
+    )
+
+
 class _Handler(web.RequestHandler):
     def initialize(self, desk: Desk, sign_in: SignIn) -> None:
         self.desk, self.sign_in = desk, sign_in
@@ -125,15 +138,9 @@ class _Handler(web.RequestHandler):
     def _reply(self, view: View, user: User, fields: dict[str, str], xsrf: bytes) -> Any:
         with self.desk.visit(user, fields) as visit:
             reply = view(visit)
-        if not isinstance(reply, Page):
-            return reply
-        course = visit.book.course
-        shared = {"visit": visit, "user": user, "xsrf": xsrf.decode(), "nonce": new_id()}
-        shared["course"] = course.coursedir.course_id or course.root.name
-        shared["when"] = lambda moment: local_text(course, in_utc(moment) or moment)
-        return (
-            _JINJA.get_template(f"{reply.template}.html.j2").render(shared | reply.values).encode()
-        )
+        if isinstance(reply, dict) and "page" in reply:
+            reply["page"] = _rendered(reply["page"], visit, xsrf)
+        return _rendered(reply, visit, xsrf).encode() if isinstance(reply, Page) else reply
 
     def _refuse(self, status: int, message: str) -> None:
         self.set_status(status)

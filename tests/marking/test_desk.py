@@ -10,6 +10,8 @@ import pytest
 import requests
 from nbformat.v4 import new_markdown_cell
 
+from autograder.course.records import editing_records
+from autograder.course.submitted import stamp_of
 from autograder.marking.signin import Links
 from tests.grading import ordinary
 from tests.marking.staffroom import (
@@ -260,6 +262,38 @@ def test_held_work_is_settled_from_the_front_page(course, url):
     assert "Held back" not in prof.text()
     assert exported(course)["ada01"] == AUTOMATIC and exported(course)["cy03"] == 4.5
     assert "cy03 score set to 4.5" in prof.follow("Log").text()
+
+
+def test_work_of_unknown_time_is_settled_singly_or_together(course, url):
+    with (course.root / "course.toml").open("a") as settings:
+        settings.write("\n[late]\npercent_per_day = 10\n")
+    autograder(course, "due", "quiz", "2020-01-01 12:00")
+    with editing_records(course) as records:
+        records.downloads["quiz"] = {stamp_of(course, "quiz", s): [] for s in ANSWERS}
+    prof = Marker(url, "Prof")
+    for student in "ada01", "ben02":
+        prof.open(student).save(1, 1, 1)
+    late = prof.go(url).page.find("button", string="Count it this late").parent
+    assert prof.send(late, days="1.5") == 400 and "whole number" in prof.said
+    prof.send(late, days="2")
+    assert prof.send(late, days="3") == 409
+    prof.send(prof.page.find("button", string="Count them all as on time").parent)
+    scores = exported(course)
+    assert (scores["ada01"], scores["ben02"]) == (10 * 0.8, 10)
+
+
+def test_answers_marked_before_a_line_was_added_can_be_gone_through(course, url):
+    kim = Marker(url, "Kim")
+    for student in "ada01", "ed05":
+        kim.open(student).save(1, 1, 0)
+    kim.edit("new", text="is rude.", value=-1)
+    kim.open("ben02").save(1, 0, 0, 0, adjustment="0.25", comment="Nearly.")
+    kim.go(url).follow("4. meaning").follow("Go through them")
+    for _ in range(2):
+        kim.save(1, 1, 0, 1)
+    assert "before a line was added" not in kim.text()
+    assert hand_marks(course) == {"ada01": 1.5, "ed05": 1.5, "ben02": 1.25}
+    assert "adjusted this by +0.25. From the marker Nearly." in feedback(course, "ben02")
 
 
 def test_each_link_opens_only_its_own_doors(course):

@@ -43,14 +43,21 @@ async function alone(work) {
 
 async function show(url, ...message) {
   const reply = await insist(url);
-  if (!reply.ok) return say(reply.text, "problem");
-  const page = new DOMParser().parseFromString(reply.text, "text/html"), open = one("#prompt")?.open;
+  if (reply.ok) swap(reply.url, reply.text, ...message);
+  else say(reply.text, "problem");
+}
+
+function swap(url, html, message = "", kind = "") {
+  const page = new DOMParser().parseFromString(html, "text/html"), open = one("#prompt")?.open;
   one("#page").replaceWith(page.querySelector("#page"));
   document.title = page.title;
   if (open && one("#prompt")) one("#prompt").open = true;
-  if (reply.url !== location.href) history.pushState(null, "", reply.url), scrollTo(0, 0);
+  if (url !== location.href) {
+    history.pushState(null, "", url);
+    scrollTo(0, 0);
+  }
   dialog.close();
-  say(message[0] ?? "", message[1]);
+  say(message, kind);
   arrive();
 }
 
@@ -65,7 +72,8 @@ async function send(url, form) {
   if (!reply.ok) return say(reply.text, "problem");
   if (isMark) localStorage.removeItem(draftKey());
   const done = JSON.parse(reply.text);
-  await show(done.go ?? location.href, done.say);
+  if (done.page) swap(done.go, done.page, done.say);
+  else await show(done.go ?? location.href, done.say);
 }
 
 async function open(url) {
@@ -157,8 +165,10 @@ document.addEventListener("click", (event) => {
   if (!target || event.ctrlKey || event.metaKey) return;
   // After a click, Enter must save, and not press that button again.
   if (event.detail && target.matches("#marking button")) target.blur();
-  if (target.matches("a[href^='./']")) event.preventDefault(), alone(() => show(target.href));
-  else if (target.matches("a:not([href^='#'])")) target.target = "_blank";
+  if (target.matches("a[href^='./']")) {
+    event.preventDefault();
+    alone(() => show(target.href));
+  } else if (target.matches("a:not([href^='#'])")) target.target = "_blank";
   else if (target.matches("#page img")) enlarge(`<div class="zoom" data-close>${target.outerHTML}</div>`);
   else if (event.target.closest("[data-close]")) dialog.close();
   else if (data.open) alone(() => open(data.open));
@@ -173,7 +183,10 @@ document.addEventListener("click", (event) => {
     box.value = box.value.replace(/.*$/, () => `${target.textContent}\n`);
     box.focus();
     changed(box);
-  } else if ("discard" in data) localStorage.removeItem(draftKey()), alone(() => show(location.href));
+  } else if ("discard" in data) {
+    localStorage.removeItem(draftKey());
+    alone(() => show(location.href));
+  }
 });
 
 document.addEventListener("submit", (event) => {

@@ -93,7 +93,7 @@ class Book:
             *(sql.func.coalesce(comment.manual_comment, ""), DECISIONS.c.value),
         )
         query = query.select_from(tables).where(grade.cell_id == question.id, *conditions)
-        return {row[0]: Entry(*row) for row in self.session.execute(query).all()}
+        return {row[0]: Entry._make(row) for row in self.session.execute(query).all()}
 
     def entry(self, question: Question, answer: str) -> Entry:
         if entry := self.entries(question, _GRADES.c.id == answer).get(answer):
@@ -124,8 +124,9 @@ class Book:
 
     def person(self, student: str) -> Person:
         known = api.Student.first_name, api.Student.last_name, api.Student.email
-        row = self.session.query(*known).filter_by(id=student).first() or ()
-        return Person(student, *(value or "" for value in row))
+        row = self.session.query(*known).filter_by(id=student).first()
+        first, last, email = (value or "" for value in row or (None,) * 3)
+        return Person(student, first, last, email)
 
     def own_claim(self) -> str:
         return self.session.scalar(sql.select(CLAIMS.c.grade).filter_by(marker=self.marker)) or ""

@@ -157,7 +157,7 @@ def application(desk: Desk, sign_in: SignIn, prefix: str = "/", **settings: Any)
     pages = rf"{re.escape(prefix)}([\w.]*)", _Handler, {"desk": desk, "sign_in": sign_in}
     bare = re.escape(prefix[:-1]), web.RedirectHandler, {"url": prefix}
     # The usual log would print the address of each refused request, token and all.
-    quiet = {"log_function": lambda handler: None, "xsrf_cookies": True}
+    quiet: dict[str, Any] = {"log_function": lambda handler: None, "xsrf_cookies": True}
     return web.Application([pages, bare], **quiet | settings)
 
 

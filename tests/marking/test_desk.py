@@ -265,8 +265,8 @@ def test_held_work_is_settled_from_the_front_page(course, url):
 
 
 def test_work_of_unknown_time_is_settled_singly_or_together(course, url):
-    with (course.root / "course.toml").open("a") as settings:
-        settings.write("\n[late]\npercent_per_day = 10\n")
+    settings = course.root / "course.toml"
+    settings.write_text(settings.read_text().replace("per_day = 0", "per_day = 10"))
     autograder(course, "due", "quiz", "2020-01-01 12:00")
     with editing_records(course) as records:
         records.downloads["quiz"] = {stamp_of(course, "quiz", s): [] for s in ANSWERS}

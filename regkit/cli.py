@@ -1,5 +1,6 @@
 """The learner's command line."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -30,7 +31,9 @@ Folder = Annotated[
 
 
 def _chosen(folder: Path | None) -> Path:
-    return folder or enclosing_workspace() or DEFAULT_FOLDER
+    # JupyterLab's terminal can start outside the folder that JupyterLab shows.
+    shown = Path(os.environ.get("JUPYTER_SERVER_ROOT", "."))
+    return folder or enclosing_workspace() or enclosing_workspace(shown) or DEFAULT_FOLDER
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

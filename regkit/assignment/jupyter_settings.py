@@ -14,6 +14,8 @@ from regkit.errors import RegkitError
 CONFIG_FILE = "nbgrader_config.py"
 # Where nbgrader looks when nothing says otherwise.
 USUAL_EXCHANGE = Path("/usr/local/share/nbgrader/exchange")
+# It asks each newcomer whether they want Jupyter's news, which we never fetch.
+NO_NEWS = {"@jupyterlab/apputils-extension:announcements": True}
 _FOR_STUDENTS = ("assignment_list", "validate_assignment")
 _FOR_INSTRUCTORS = ("formgrader", "course_list", "create_assignment")
 _CONFIG = """\
@@ -59,7 +61,7 @@ def write_settings(settings: Path, exchange: Path | None, in_class: bool) -> Non
         if name not in ("create_assignment", "menu")
     }
     files = {
-        "labconfig/page_config.json": json.dumps({"disabledExtensions": plugins}),
+        "labconfig/page_config.json": json.dumps({"disabledExtensions": plugins | NO_NEWS}),
         "jupyter_server_config.json": json.dumps({"ServerApp": {"jpserver_extensions": servers}}),
     }
     if exchange:

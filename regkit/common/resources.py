@@ -14,7 +14,7 @@ def bundled(folder: Literal["datasets", "notebooks", "course"]) -> Path:
     return (in_wheel if in_wheel.is_dir() else _PACKAGE.parent) / folder
 
 
-def enclosing_workspace() -> Path | None:
-    """The learner's folder of notebooks, if the current directory is in one."""
-    here = Path.cwd()
+def enclosing_workspace(start: Path = Path()) -> Path | None:
+    """The learner's folder of notebooks, if `start`, or the current directory, is in one."""
+    here = start.absolute()
     return next((f for f in (here, *here.parents) if (f / STATE_FOLDER / "keys").is_dir()), None)

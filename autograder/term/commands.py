@@ -3,7 +3,6 @@
 import os
 import shlex
 import stat
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -166,8 +165,7 @@ def hub(
     """Write a JupyterHub configuration for this course."""
     from autograder.term.hub import write_hub
 
-    config = write_hub(Course.find(), folder)
-    typer.echo(f"Start the hub as root: {Path(sys.executable).with_name('jupyterhub')} -f {config}")
+    typer.echo("\n".join(write_hub(Course.find(), folder)))
 
 
 def demo(

@@ -1,171 +1,233 @@
-"""A real JupyterHub on loopback, with accounts that this test makes and removes."""
+"""An instructor, a marker and two students on one real hub."""
 
-import json
 import os
-import secrets
+import re
 import shutil
-import socket
 import subprocess
-import sys
-import sysconfig
-import tempfile
 import time
-from contextlib import ExitStack
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from importlib import metadata
 
 import pytest
-import requests
-from websocket import create_connection
+from packaging.specifiers import SpecifierSet
+from playwright.sync_api import expect
 
-from autograder.collection.exchange import collect_exchange
-from tests.needs import ROOT, require
-from tests.term.classroom import autograder, new_course, sample_of
+from autograder.term.hub import find_proxy
+from regkit.errors import RegkitError
+from tests.browser.conftest import browser as browser
+from tests.browser.lab import Notebook
+from tests.needs import require
+from tests.term.campus import SYSTEM_PYTHON, new_session, running_hub, sign_in
+from tests.term.classroom import answered, sample_of
+from tests.term.test_in_browser import snap
 
-SYSTEM_PYTHON = Path(f"/usr/bin/python{sys.version_info.major}.{sys.version_info.minor}")
-PATIENCE = 240
-
-
-def open_to_all(path):
-    return all(folder.stat().st_mode & 0o001 for folder in (path, *path.parents))
-
-
-def install_for_everyone(prefix):
-    """An environment that other accounts can run, wherever this one and the checkout are."""
-    subprocess.run([SYSTEM_PYTHON, "-m", "venv", "--without-pip", prefix], check=True)
-    (site,) = prefix.glob("lib/python*/site-packages")
-    libraries = Path(sysconfig.get_path("purelib")).resolve()
-    if not open_to_all(libraries):
-        libraries = shutil.copytree(libraries, prefix / "libraries", copy_function=link_or_copy)
-    for part in "regkit", "autograder", "notebooks":
-        if (ROOT / part).is_dir():
-            shutil.copytree(ROOT / part, prefix / "project" / part)
-    (site / "project.pth").write_text(f"{prefix / 'project'}\n{libraries}\n")
-    for part in "etc/jupyter", "share/jupyter/kernels", "share/jupyterhub":
-        shutil.copytree(Path(sys.prefix, part), prefix / part)
-    for program in "regkit", "nbgrader", "jupyterhub-singleuser", "configurable-http-proxy":
-        body = Path(sysconfig.get_path("scripts"), program).read_text().partition("\n")[2]
-        (prefix / "bin" / program).write_text(f"#!{prefix}/bin/python\n{body}")
-        (prefix / "bin" / program).chmod(0o755)
-    return prefix / "bin" / "python"
+DESK = "/services/desk/"
+START_HERE = "/lab/tree/chapters/00-start-here.ipynb"
 
 
-def link_or_copy(source, target):
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
-
-
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
-
-
-def until(ready, log):
-    deadline = time.monotonic() + PATIENCE
-    while time.monotonic() < deadline:
-        try:
-            if ready():
-                return
-        except requests.ConnectionError:
-            pass
-        time.sleep(0.5)
-    pytest.fail(log.read_text())
-
-
-class Student:
-    def __init__(self, hub, name, password, log):
-        self.name, self.url, self.web = name, f"{hub}/user/{name}", requests.Session()
-        self.web.trust_env = False
-        self.web.get(f"{hub}/hub/login")
-        form = {"username": name, "password": password, "_xsrf": self.web.cookies["_xsrf"]}
-        assert self.web.post(f"{hub}/hub/login", data=form).ok
-        until(lambda: "/user/" in self.web.get(f"{hub}/hub/spawn-pending/{name}").url, log)
-        self.web.get(f"{self.url}/lab")
-        self.web.headers["X-XSRFToken"] = self.web.cookies.get("_xsrf", path=f"/user/{name}/")
-        self.kernel = None
-
-    def press(self, button):
-        """What the Assignment List sends."""
-        what = {"course_id": "stats", "assignment_id": "quiz"}
-        reply = self.web.post(f"{self.url}/assignments/{button}", json=what).json()
-        assert reply["success"], reply
-        return reply["value"]
-
-    def run(self, code):
-        """What some code prints in the student's own kernel, or its error."""
-        self.kernel = self.kernel or self.web.post(f"{self.url}/api/kernels").json()["id"]
-        cookies = [c for c in self.web.cookies if c.path == f"/user/{self.name}/"]
-        channel = create_connection(
-            f"ws{self.url[4:]}/api/kernels/{self.kernel}/channels",
-            cookie="; ".join(f"{c.name}={c.value}" for c in cookies),
-            header={"X-XSRFToken": self.web.headers["X-XSRFToken"]},
-            http_no_proxy=["127.0.0.1"],
-            timeout=PATIENCE,
-        )
-        header = {"msg_id": secrets.token_hex(8), "msg_type": "execute_request", "version": "5.3"}
-        request = {"header": header, "parent_header": {}, "metadata": {}, "channel": "shell"}
-        channel.send(json.dumps({**request, "content": {"code": code, "silent": False}}))
-        printed = ""
-        while True:
-            message = json.loads(channel.recv())
-            if message["parent_header"].get("msg_id") == header["msg_id"]:
-                printed += message["content"].get("text", "")
-                printed += message["content"]["ename"] if message["msg_type"] == "error" else ""
-                if message["content"].get("execution_state") == "idle":
-                    channel.close()
-                    return printed.strip()
-
-
-@pytest.fixture
-def classroom(monkeypatch):
+@pytest.fixture(scope="module")
+def hub():
     if not SYSTEM_PYTHON.exists():
         pytest.skip(f"other accounts need the system's own Python in this version, {SYSTEM_PYTHON}")
     require(os.geteuid() == 0 and shutil.which("useradd"), "making accounts needs root and useradd")
-    with ExitStack() as undo:
-        # Short, because the paths of sockets in the students' homes are limited.
-        base = Path(undo.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
-        base.chmod(0o755)
-        passwords = {f"rk{secrets.token_hex(3)}": secrets.token_hex(12) for _ in range(2)}
-        for name, password in passwords.items():
-            subprocess.run(["useradd", "-m", "-d", base / name, name], check=True)
-            undo.callback(subprocess.run, ["userdel", "-f", name], capture_output=True)
-            subprocess.run(["chpasswd"], input=f"{name}:{password}", text=True, check=True)
-            # As many systems leave them.
-            (base / name).chmod(0o755)
-        course = new_course(base / "stats", students=passwords)
-        python = install_for_everyone(base / "env")
-        with monkeypatch.context() as patch:
-            patch.setattr(sys, "executable", str(python))
-            autograder(course, "hub", base / "hub")
-
-        url, log = f"http://127.0.0.1:{free_port()}", base / "hub.log"
-        ports = [
-            f"--JupyterHub.bind_url={url}",
-            f"--JupyterHub.hub_bind_url=http://127.0.0.1:{free_port()}",
-            f"--ConfigurableHTTPProxy.api_url=http://127.0.0.1:{free_port()}",
-        ]
-        output = undo.enter_context(log.open("wb"))
-        hub = subprocess.Popen(
-            [python, "-m", "jupyterhub", "-f", base / "hub/jupyterhub_config.py", *ports],
-            cwd=base,
-            env={"PATH": os.defpath},
-            stdout=output,
-            stderr=output,
-        )
-        undo.callback(hub.wait, 60)
-        undo.callback(hub.terminate)
-        visitor = requests.Session()
-        visitor.trust_env = False
-        until(lambda: visitor.get(f"{url}/hub/login").ok, log)
-        yield course, *(Student(url, name, word, log) for name, word in passwords.items())
+    version = subprocess.check_output([SYSTEM_PYTHON, "-V"], text=True).split()[1]
+    for library in metadata.distributions():
+        fits = version in SpecifierSet(library.metadata["Requires-Python"] or "")
+        require(fits, f"{library.name} cannot run on {SYSTEM_PYTHON}. Install the dev extra again")
+    try:
+        find_proxy()
+    except RegkitError as error:
+        require(False, str(error))
+    with running_hub(students=2) as running:
+        yield running
 
 
-def test_two_students_neither_read_nor_hand_in_each_others_work(classroom):
-    course, first, second = classroom
-    for student in first, second:
+@pytest.fixture(scope="module")
+def people(hub):
+    """The instructor and the students, once the quiz is handed in and graded."""
+    with ThreadPoolExecutor() as pool:
+        everyone = list(pool.map(lambda name: sign_in(hub, name), [hub.instructor, *hub.students]))
+    instructor, *students = everyone
+    instructor.type("autograder release quiz")
+    for student in students:
         assert student.press("fetch")[0]["status"] == "fetched"
+        student.save("quiz/quiz.ipynb", answered(hub.course, meaning="It is the rise in the mean."))
+        student.press("submit")
+    instructor.type("autograder collect quiz && autograder grade quiz --jobs 1")
+    return everyone
+
+
+@pytest.fixture
+def window(hub, browser):
+    """Signs a person in, in a browser of their own, which reaches no other host."""
+    outside = []
+
+    def refuse(route):
+        outside.append(route.request.url)
+        route.abort()
+
+    def signed_in(name, address="/"):
+        context = stack.enter_context(browser.new_context())
+        context.set_default_timeout(120_000)
+        context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), refuse)
+        (page := context.new_page()).goto(hub.url + address)
+        page.get_by_label("Username").fill(name)
+        page.get_by_label("Password").fill(hub.passwords[name])
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        return page
+
+    with ExitStack() as stack:
+        yield signed_in
+    # Formgrader asks for MathJax, wherever it runs.
+    assert [address for address in outside if "/MathJax.js" not in address] == []
+
+
+def in_lab(page):
+    page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
+    page.wait_for_selector("#jupyterlab-splash", state="detached")
+    return Notebook(page)
+
+
+def new_tab(link):
+    with link.page.context.expect_page() as opened:
+        link.click()
+    return opened.value
+
+
+@contextmanager
+def settings_changed(hub, old, new):
+    path = hub.course.root / "course.toml"
+    before = path.read_text()
+    path.write_text(before.replace(old, new))
+    try:
+        yield
+    finally:
+        path.write_text(before)
+
+
+def test_a_marker_lands_on_the_desk_and_reaches_nothing_else(hub, people, window):
+    page = window(hub.marker)
+    assert page.url == hub.url + DESK
+    expect(page.locator(".user")).to_have_text(hub.marker)
+    snap(page, "hub-marker-front")
+    page.get_by_role("link", name="Mark", exact=True).click()
+    expect(page.locator(".paper")).to_contain_text("It is the rise in the mean.")
+    expect(page.locator("main")).to_contain_text("the mean rises by")
+    snap(page, "hub-marker-answer")
+    page.wait_for_selector("body:not([aria-busy=true])")
+    page.keyboard.press("1")
+    with page.expect_response("**/save") as saved:
+        page.keyboard.press("Enter")
+    assert saved.value.ok
+    page.goto(hub.url + DESK)
+    expect(page.locator("main")).to_contain_text("1 of 2")
+
+    # A page of another site can make the browser send the cookie, and not the desk's own token.
+    assert page.request.post(f"{hub.url}{DESK}undo").status == 403
+    assert page.goto(f"{hub.url}{DESK}log").status == 403
+    for changed in "somebody", '"':
+        with settings_changed(hub, hub.marker, changed):
+            assert page.goto(hub.url + DESK).status == 403
+    assert page.goto(hub.url + DESK).ok
+    for place in "lab", "terminals/1", "files/secret.txt", "formgrader":
+        assert page.goto(f"{people[0].url}/{place}").status in (403, 404)
+
+    page.goto(f"{hub.url}/hub/spawn")
+    own = sign_in(hub, hub.marker)
+    assert "Permission denied" in own.type(f"! ls {hub.course.root}")
+    assert "Permission denied" in own.type(f"! cat {hub.course.root}/secret.txt")
+
+    page.goto(f"{hub.url}/hub/logout")
+    page.goto(hub.url + DESK)
+    expect(page.get_by_label("Password")).to_be_visible()
+
+
+def test_the_instructor_opens_the_desk_and_formgrader_in_one_click(hub, people, window):
+    page = window(hub.instructor)
+    in_lab(page)
+    expect(page.locator(".jp-DirListing")).to_contain_text("course.toml")
+    expect(page.locator(".jp-Launcher")).to_be_visible()
+    page.get_by_role("menuitem", name="Nbgrader").click()
+    snap(page, "hub-instructor")
+    formgrader = new_tab(page.get_by_role("menuitem", name="Formgrader"))
+    desk = new_tab(page.get_by_role("button", name="Marking desk"))
+    expect(desk.get_by_role("link", name="Log")).to_be_visible()
+    snap(desk, "hub-instructor-desk")
+    # The desk runs in the instructor's account, so root owns nothing that it wrote.
+    assert {path.owner() for path in hub.course.root.rglob("*")} == {hub.instructor}
+
+    source = formgrader.get_by_role("link", name="quiz", exact=True)
+    expect(source).to_have_attribute("href", f"/user/{hub.instructor}/lab/tree/./source/quiz")
+    snap(formgrader, "hub-formgrader")
+    assert formgrader.reload().headers["content-security-policy"] == "frame-ancestors 'none'"
+    with hub.course.gradebook() as gradebook:
+        work = gradebook.find_submission_notebook("quiz", "quiz", hub.students[0]).id
+    with formgrader.expect_response("**/api/comments*") as comments:
+        formgrader.goto(f"{people[0].url}/formgrader/submissions/{work}/")
+    assert comments.value.ok
+    with formgrader.expect_response("**/api/comment/*") as saved:
+        formgrader.locator("#meaning-comment").fill("Name the units.")
+        formgrader.locator("#meaning-comment").blur()
+    assert saved.value.ok
+
+
+def test_a_student_lands_on_start_here_and_reads_their_feedback(hub, people, window):
+    instructor, student, _ = people
+    instructor.type("autograder feedback quiz --unfinished")
+    page = window(student.name)
+    lab = in_lab(page)
+    expect(page.locator(".jp-NotebookPanel h1")).to_contain_text("Start here")
+    assert "Marking desk" not in page.inner_text("body")
+    snap(page, "hub-student")
+
+    lab.command("nbgrader:open-assignment-list")
+    page.get_by_role("button", name="Fetch Feedback").click()
+    page.get_by_text("view feedback").click()
+    page.locator(".jp-DirListing").get_by_text("quiz.html").dblclick()
+    feedback = page.frame_locator(".jp-HTMLViewer iframe")
+    expect(feedback.locator("#q4")).not_to_be_in_viewport()
+    feedback.locator("a[href='#q4']").click()
+    expect(feedback.locator("#q4:target")).to_be_in_viewport()
+    assert "Jupyter news" not in page.inner_text("body")
+    snap(page, "hub-feedback")
+
+    assert page.goto(hub.url + DESK).status == 403
+    expect(page.locator("body")).to_contain_text("for the instructor and the markers")
+
+
+def test_only_a_sign_in_opens_the_desk(hub, people):
+    visitor = new_session()
+    assert "/hub/login" in visitor.get(f"{hub.url}{DESK}log").url
+    assert visitor.post(f"{hub.url}{DESK}save").status_code == 403
+    for page in "", "log", "desk.js":
+        assert people[1].web.get(hub.url + DESK + page).status_code == 403
+
+
+def test_terminals_find_our_commands(people):
+    for student in people[1:]:
+        assert student.landed == student.url + START_HERE
+        assert "exercises passed" in student.type("regkit progress")
+
+
+def test_slow_requests_are_not_cut_and_hold_nobody_up(hub, people):
+    _, busy, other = people
+    begun = hub.course.root.parent / busy.name / "begun"
+    with ThreadPoolExecutor(20) as pool:
+        slow = pool.submit(busy.validate, f"import time; open('{begun}', 'w'); time.sleep(21)")
+        hub.until(lambda: begun.exists() or slow.done())
+        # Validate takes up the whole server, so these wait in the proxy.
+        waiting = [pool.submit(new_session().get, f"{busy.url}/api") for _ in range(15)]
+        time.sleep(1)
+        assert other.web.get(f"{other.url}/api/contents").ok
+        assert not any(request.done() for request in waiting)
+        assert slow.result() > 21 and all(request.result().ok for request in waiting)
+
+
+def test_two_students_neither_read_nor_hand_in_each_others_work(hub, people):
+    course, (instructor, first, second) = hub.course, people
+    for student in first, second:
         total = student.run("import regkit as rk; print(rk.my_data(folder='quiz')['sample'].y[0])")
         assert float(total) == sample_of(course, student.name)["y"][0]
         assert student.web.get(f"{student.url}/formgrader/api/assignments").status_code == 404
@@ -188,9 +250,8 @@ def test_two_students_neither_read_nor_hand_in_each_others_work(classroom):
     said = second.run(f"!nbgrader submit quiz --course stats --student {first.name}")
     assert "Submitted as" in said
     assert f"Handed in: quiz of stats, by {second.name}" in second.run("!regkit submit quiz")
-    result = collect_exchange(course, "quiz")
-    assert sorted(result.new) == sorted([first.name, second.name])
-    (note,) = result.notes
-    assert f"claims to be from {first.name}, and was put there by {second.name}" in note
+    said = instructor.type("autograder collect quiz")
+    assert "0 new, 2 newer" in said
+    assert f"claims to be from {first.name}, and was put there by {second.name}" in said
     notes = course.folder("submitted", "quiz", first.name) / "notes.txt"
     assert notes.read_text() == "by the first"

@@ -202,7 +202,13 @@ def test_only_a_sign_in_opens_the_desk(hub, people):
     assert "/hub/login" in visitor.get(f"{hub.url}{DESK}log").url
     assert visitor.post(f"{hub.url}{DESK}save").status_code == 403
     for page in "", "log", "desk.js":
-        assert people[1].web.get(hub.url + DESK + page).status_code == 403
+        reply = people[1].web.get(hub.url + DESK + page, headers={"X-XSRFToken": None})
+        assert reply.status_code == 403 and f"You are {people[1].name}" in reply.text
+    # Code in the instructor's JupyterLab has that server's token, which is no sign-in.
+    token = people[0].type("printenv JUPYTERHUB_API_TOKEN")
+    header = {"Authorization": f"token {re.search('[0-9a-f]{32}', token)[0]}"}
+    reply = visitor.get(hub.url + DESK, headers=header)
+    assert reply.status_code == 403 and f"You are {hub.instructor}" in reply.text
 
 
 def test_terminals_find_our_commands(people):

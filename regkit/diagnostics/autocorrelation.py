@@ -11,7 +11,8 @@ from regkit.common.arguments import check_count
 from regkit.common.display import Summarized
 from regkit.common.series import numeric_series
 from regkit.diagnostics.sequence import pairs_at
-from regkit.errors import InputError
+from regkit.errors import InputError, RegkitError
+from regkit.models.bridge import own_residuals
 from regkit.models.fit import (
     Results,
     as_fit,
@@ -94,15 +95,16 @@ def autocorrelation(fit: Results | ArrayLike, lags: int | None = None) -> Autoco
     if series is not None:
         spans = pd.Series(steps).groupby(series).agg(["min", "max"])
         longest, grouped = int((spans["max"] - spans["min"]).max()), len(spans) > 1
-    if not len(pairs_at(steps)[0]):
+    has_gaps = np.ptp(steps) >= len(x)
+    if has_gaps and not len(pairs_at(steps)[0]):
         raise InputError(f"No two {source} are neighbours: a gap lies between each and the next.")
     if lags is None:
         lags = min(int(10 * np.log10(len(x))), longest)
     check_count("lags", lags, 1, longest)
-    values = pd.Series(acf(x, lags, steps, grouped), name="autocorrelation").rename_axis("lag")
-    pairs = len(x) - values.index.to_series()
-    if np.ptp(steps) >= len(x):
-        pairs[:] = [len(pairs_at(steps, lag)[0]) for lag in values.index]
+    index = pd.RangeIndex(lags + 1, name="lag")
+    values = pd.Series(acf(x, lags, steps, grouped), index, name="autocorrelation")
+    counts = [len(pairs_at(steps, lag)[0]) if has_gaps else len(x) - lag for lag in index]
+    pairs = pd.Series(np.array(counts), index)
     return Autocorrelation(values, durbin_watson(x, steps), len(x), source, pairs)
 
 
@@ -133,11 +135,7 @@ def durbin_watson(residual: np.ndarray, steps: np.ndarray | None = None) -> floa
 def _series(given: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, str]:
     """The values, their places in time, their groups if they have any, and what they are."""
     if is_results(given):
-        fit = as_fit(given)
-        x, steps, series, size = fit.pearson, fit.steps, fit.series, 0.0
-        source = "residuals" if series is None else f"{fit.standardized_name}s"
-        # A perfect fit leaves only rounding error.
-        x = x * (not fit.is_perfect and x @ x > 1e-12 * (fit.dispersion or 0))
+        (x, steps, series, source), size = _residuals(given), 0.0
     else:
         values, series, source = numeric_series(given).to_numpy(), None, "values"
         steps = np.flatnonzero(~np.isnan(values))
@@ -145,3 +143,17 @@ def _series(given: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, str]
     if np.ptp(x) <= 1e-14 * size:
         raise InputError(f"The {source} are all equal, so they have no autocorrelation.")
     return x, steps, series, source
+
+
+def _residuals(results: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, str]:
+    try:
+        fit = as_fit(results)
+    except RegkitError:
+        # Residuals are all that is needed here, so a model such as statsmodels' GLS will do.
+        if np.ndim(getattr(results, "resid_pearson", None)) != 1:
+            raise
+        return *own_residuals(results), None, "residuals"
+    # A perfect fit leaves only rounding error.
+    scatters = not fit.is_perfect and fit.pearson @ fit.pearson > 1e-12 * (fit.dispersion or 0)
+    source = "residuals" if fit.series is None else f"{fit.standardized_name}s"
+    return fit.pearson * scatters, fit.steps, fit.series, source

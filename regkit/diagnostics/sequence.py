@@ -7,6 +7,8 @@ Pairs = tuple[np.ndarray, np.ndarray]  # The positions of the earlier cases, and
 
 def pairs_at(steps: np.ndarray, lag: int = 1) -> Pairs:
     """The cases that lie exactly `lag` apart."""
+    if (np.diff(steps) == 1).all():  # The usual case needs no search.
+        return np.arange(len(steps) - lag), np.arange(lag, len(steps))
     order = np.argsort(steps, kind="stable")
     ordered = steps[order]
     later = np.searchsorted(ordered, ordered + lag).clip(max=len(steps) - 1)

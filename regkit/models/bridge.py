@@ -123,6 +123,14 @@ def with_errors_of(given: Any, kind: str, other: Any) -> Any:
     return other.model.fit(cov_type=kind, cov_kwds=options, use_t=given.use_t)
 
 
+def own_residuals(results: Any) -> tuple[np.ndarray, np.ndarray]:
+    """A fit's Pearson residuals as statsmodels gives them, and the positions of their rows."""
+    residuals = np.asarray(results.resid_pearson, dtype=float)
+    last = slice(-len(residuals), None)  # GLSAR has none for its first rows.
+    used = _weights(results.model)[last] > 0
+    return residuals[used], _positions(results.model)[0][last][used]
+
+
 def named_columns(results: Any, design: Design, new: Any) -> Any:
     """A fit to arrays may be given new rows as an array, laid out as its X was."""
     if _has_formula(results.model) or not isinstance(new, np.ndarray | list):
@@ -148,8 +156,7 @@ def _from_arrays(model: Any) -> Design:
     given = pd.Series([response, *model.exog_names]).astype(str).str.replace("`", "'")
     repeats = given.groupby(given).cumcount()
     names = given.where(repeats == 0, given + "." + repeats.astype(str)).tolist()
-    missing, weights = getattr(model.data, "missing_row_idx", []), _weights(model)
-    rows = np.delete(np.arange(len(weights) + len(missing)), missing)
+    (rows, missing), weights = _positions(model), _weights(model)
     labels = rows if model.data.row_labels is None else model.data.row_labels
     table = pd.DataFrame(np.column_stack([model.endog, model.exog]), labels, names, float)
     constant = [names[1 + j] for j in np.flatnonzero((model.exog == 1).all(axis=0))[:1]]
@@ -161,7 +168,7 @@ def _from_arrays(model: Any) -> Design:
     return replace(
         design,
         columns=constant + design.columns[len(constant) :],
-        dropped=pd.Index(missing, dtype=int).append(design.dropped),
+        dropped=missing.append(design.dropped),
         positions=rows[design.positions],
     )
 
@@ -185,11 +192,10 @@ def _from_formula(results: Any) -> Design:
     data, dropped = _rows_fitted(results, frame, outcome)
     behind = (name for term in parts.values() for part in term for name in part.columns.values())
     variables = list(dict.fromkeys(behind))
-    missing = getattr(model.data, "missing_row_idx", [])
     encoder = _Encoder(results, variables)
     design = encoder.design = Design(
         formula=formula,
-        response=formula.partition("~")[0].strip(),
+        response=outcome.name,
         y=np.asarray(model.endog, dtype=float)[positive],
         X=np.asarray(model.exog, dtype=float)[positive],
         columns=list(model.exog_names),
@@ -198,13 +204,19 @@ def _from_formula(results: Any) -> Design:
         weights=None if (weights == 1).all() else weights[positive],
         data=data[positive],
         dropped=dropped.append(data.index[~positive]),
-        positions=np.delete(np.arange(len(data) + len(missing)), missing)[positive],
+        positions=_positions(model)[0][positive],
         encode=encoder,
         outcome=outcome,
         parts=parts,
         variables=variables if all(name in data for name in variables) else [],
     )
     return design
+
+
+def _positions(model: Any) -> tuple[np.ndarray, pd.Index]:
+    """Where the model's rows stood in the user's data, and where the incomplete ones did."""
+    missing = pd.Index(getattr(model.data, "missing_row_idx", []), dtype=int)
+    return np.delete(np.arange(len(model.endog) + len(missing)), missing), missing
 
 
 def _weights(model: Any) -> np.ndarray:
@@ -224,10 +236,8 @@ def _rows_fitted(
     is what the fit's own arrays hold.
     """
     model = results.model
-    labels, missing = model.data.row_labels, getattr(model.data, "missing_row_idx", [])
-    size = len(labels) + len(missing)
-    rows, dropped = np.delete(np.arange(size), missing), pd.Index(missing, dtype=int)
-    if len(frame) == size and frame.index[rows].equals(labels):
+    labels, (rows, dropped) = model.data.row_labels, _positions(model)
+    if len(frame) == len(rows) + len(dropped) and frame.index[rows].equals(labels):
         dropped = frame.index.delete(rows)
     else:
         rows = frame.index.get_indexer(labels) if frame.index.is_unique else np.array([-1])

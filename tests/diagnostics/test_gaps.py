@@ -28,6 +28,7 @@ KNOWN = AIR["Ozone"].notna()
         lambda: smf.ols(MODEL, AIR.set_axis(AIR["Day"].to_numpy())).fit(),
         lambda: smf.wls(MODEL, AIR.fillna(0), weights=KNOWN * 1.0).fit(),
         lambda: sm.OLS(AIR["Ozone"], sm.add_constant(AIR[["Wind", "Temp"]]), "drop").fit(),
+        lambda: smf.gls(MODEL, AIR).fit(),
         lambda: rk.gls(MODEL, AIR, None),
         lambda: rk.gls(MODEL, AIR.assign(t=7 * np.arange(153))[KNOWN], None, time="t"),
         lambda: rk.stepwise(MODEL, AIR).fit,
@@ -38,6 +39,16 @@ def test_autocorrelation_equals_r_with_na_pass(make):
     result = rk.autocorrelation(make(), 8)
     assert_allclose(result.values, R["acf"], rtol=1e-7)
     assert result.durbin_watson == pytest.approx(R["mean_square_step"] * 115 / R["rss"])
+
+
+def test_a_fit_that_regkit_cannot_solve_gives_its_own_residuals():
+    y, X = AIR["Temp"], sm.add_constant(AIR["Wind"])
+    sigma = 0.6 ** np.abs(np.subtract.outer(np.arange(153), np.arange(153)))
+    for model in sm.GLS(y, X, sigma), sm.GLSAR(y, X, rho=[0.6]), sm.GLM(y, X, offset=AIR["Month"]):
+        residuals = (fit := model.fit()).resid_pearson
+        result = rk.autocorrelation(fit, 8)
+        assert_allclose(result.values, sm.tsa.acf(residuals, nlags=8))
+        assert result.durbin_watson == pytest.approx(sm.stats.durbin_watson(residuals))
 
 
 def test_the_p_value_of_durbin_watson_with_gaps_matches_simulation():

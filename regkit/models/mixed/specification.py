@@ -65,7 +65,7 @@ def build_model(spec: Specification, fixed: str, random: str | None, data: pd.Da
     design, random_design = build_design(fixed, complete), None
     if random is not None:
         used = complete.loc[design.index] if len(design.y) < len(complete) else complete
-        random_design = build_design(f"{fixed.partition('~')[0]} ~ {random}", used)
+        random_design = build_design(f"{design.outcome.written} ~ {random}", used)
         if len(random_design.y) < len(design.y):
             design = build_design(fixed, complete.loc[random_design.index])
     kept = rows.index.get_indexer(design.index)

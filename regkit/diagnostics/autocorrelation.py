@@ -104,7 +104,7 @@ def autocorrelation(fit: Results | ArrayLike, lags: int | None = None) -> Autoco
     index = pd.RangeIndex(lags + 1, name="lag")
     values = pd.Series(acf(x, lags, steps, grouped), index, name="autocorrelation")
     counts = [len(pairs_at(steps, lag)[0]) if has_gaps else len(x) - lag for lag in index]
-    pairs = pd.Series(np.array(counts), index)
+    pairs = pd.Series(np.array(counts), index, name="lag")
     return Autocorrelation(values, durbin_watson(x, steps), len(x), source, pairs)
 
 
@@ -150,7 +150,7 @@ def _residuals(results: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray | None,
         fit = as_fit(results)
     except RegkitError:
         # Residuals are all that is needed here, so a model such as statsmodels' GLS will do.
-        if np.ndim(getattr(results, "resid_pearson", None)) != 1:
+        if not hasattr(results, "resid_pearson") or np.ndim(results.resid_pearson) != 1:
             raise
         return *own_residuals(results), None, "residuals"
     # A perfect fit leaves only rounding error.

@@ -17,8 +17,8 @@ from regkit.formula.predictors import (
 )
 from regkit.models.fit import (
     Fit,
-    Interval,
 )
+from regkit.models.interface import Interval
 
 _STEPS = 200
 _LOGS: list[tuple[Any, Any]] = [

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import import_module
 from itertools import product
 from math import prod
@@ -30,7 +31,6 @@ class Encoder:
     state: dict = field(default_factory=dict)
     levels: dict[str, list] = field(default_factory=dict)
     numeric_columns: set[str] = field(default_factory=set)
-    uses_other_rows: list[str] | None = None
     training: dict[str, pd.Series] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -51,7 +51,7 @@ class Encoder:
 
     def __call__(self, new: pd.DataFrame) -> np.ndarray:
         """The model matrix of new rows. A row with a missing value is NaN."""
-        self._refuse_summaries_of_columns()
+        refuse_summaries(self._uses_other_rows)
         columns = pick_columns(new, self.formula.predictor_columns)
         complete = np.ones(len(new), dtype=bool)
         for name, column in columns.items():
@@ -138,16 +138,12 @@ class Encoder:
         label = factor.contrasts.get_factor_format(levels, reduced_rank=True)
         return {label.format(name=name, field=c): coding[c].to_numpy()[codes] for c in coding}
 
-    def _refuse_summaries_of_columns(self) -> None:
+    @cached_property
+    def _uses_other_rows(self) -> list[str]:
         """I(x - x.mean()) would take the mean of the new rows, and predict wrongly."""
-        if self.uses_other_rows is None:
-            with warnings.catch_warnings(action="ignore"):  # They were given when fitting.
-                self.uses_other_rows = [
-                    variable.name
-                    for variable in self.formula.predictors
-                    if not (variable.is_column or self._same_alone(variable))
-                ]
-        refuse_summaries(self.uses_other_rows)
+        computed = [variable for variable in self.formula.predictors if not variable.is_column]
+        with warnings.catch_warnings(action="ignore"):  # They were given when fitting.
+            return [variable.name for variable in computed if not self._same_alone(variable)]
 
     def _same_alone(self, variable: Variable) -> bool:
         def values(columns: dict[str, pd.Series]) -> np.ndarray:

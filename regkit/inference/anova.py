@@ -10,14 +10,7 @@ from regkit.common.arguments import check_choice
 from regkit.errors import InputError
 from regkit.models.comparability import why_not_comparable
 from regkit.models.covariance import f_tail
-from regkit.models.fit import (
-    Fit,
-    IndependentFit,
-    Results,
-    as_fit,
-    independent_fit,
-    linear_fit,
-)
+from regkit.models.fit import Fit, IndependentFit, Results, as_fit, independent_fit, linear_fit
 from regkit.models.least_squares import spans
 
 Kind = Literal["sequential", "partial"]
@@ -133,7 +126,7 @@ def lack_of_fit(fit: Results) -> pd.DataFrame:
 def _by_term(fit: IndependentFit, kind: Kind) -> pd.DataFrame:
     design, refit, covariance = fit.design, fit.refitter(), fit.covariance()
     names, robust = list(design.terms), fit.errors != "classical"
-    parts = {name: {variable.name for variable in design.parts[name]} for name in names}
+    parts = {name: design.names_in(name) for name in names}
     df, gain, walds = [], [], []
     for position, name in enumerate(names):
         given = (

@@ -1,7 +1,7 @@
 """The bootstrap for least-squares coefficients, with many resamples solved at once."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -15,10 +15,7 @@ from regkit.common.display import Summarized
 from regkit.common.progress_line import progress
 from regkit.errors import InputError, RegkitWarning
 from regkit.models.covariance import LEVERAGE_POWERS
-from regkit.models.fit import (
-    Results,
-    linear_fit,
-)
+from regkit.models.fit import Results, linear_fit
 from regkit.models.least_squares import LEAST_INFORMATION, LeastSquares
 
 MOST_RESAMPLES = 1_000_000
@@ -217,16 +214,13 @@ def _resample_blocks(
     rows = max(BLOCK_NUMBERS // max(n, p * p), 1)
     if np.ndim(resamples) == 0:
         check_count("resamples", resamples, 2, MOST_RESAMPLES)
-        return resamples, _random_blocks(resamples, rows, n, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        sizes = (min(rows, resamples - at) for at in range(0, resamples, rows))
+        return resamples, (rng.integers(n, size=(size, n)) for size in sizes)
     given = np.asarray(resamples)
     if given.shape[1:] != (n,) or given.dtype.kind != "i" or given.min() < 0 or given.max() >= n:
         raise InputError(f"Each of your resamples must be a row of {n} positions, 0 to {n - 1}.")
     return len(given), (given[at : at + rows] for at in range(0, len(given), rows))
-
-
-def _random_blocks(count: int, rows: int, n: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    for at in range(0, count, rows):
-        yield rng.integers(n, size=(min(rows, count - at), n))
 
 
 def _report_failures(failed: int, count: int) -> None:

@@ -9,11 +9,7 @@ from regkit.common.arguments import check_choice, check_level
 from regkit.errors import InputError, InputTypeError
 from regkit.models.comparability import why_not_comparable
 from regkit.models.covariance import Errors, f_tail
-from regkit.models.fit import (
-    Fit,
-    Results,
-    as_fit,
-)
+from regkit.models.fit import Fit, Results, as_fit
 
 
 def coefficients(fit: Results, level: float = 0.95, errors: Errors | None = None) -> pd.DataFrame:

@@ -6,10 +6,7 @@ import pandas as pd
 from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.inference.coefficients import coefficients
-from regkit.models.fit import (
-    Results,
-    as_fit,
-)
+from regkit.models.fit import Results, as_fit
 
 
 def log_effects(fit: Results, level: float = 0.95, *, percent: float = 1.0) -> pd.DataFrame:

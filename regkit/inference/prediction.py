@@ -5,12 +5,8 @@ from typing import Any, get_args
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_level
-from regkit.models.fit import (
-    Interval,
-    Results,
-    Weights,
-    as_fit,
-)
+from regkit.models.fit import Results, Weights, as_fit
+from regkit.models.interface import Interval
 
 
 def predict(

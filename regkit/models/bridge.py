@@ -6,6 +6,7 @@ When a new statsmodels breaks regkit, look here. Nothing is written onto a user'
 import copy
 import warnings
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from keyword import iskeyword
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -26,15 +27,17 @@ from regkit.formula.encoding import refuse_summaries, same_alone, with_gaps
 from regkit.formula.parsing import Variable, read_fitted_terms
 from regkit.formula.variables import evaluate, pick_columns
 from regkit.models.covariance import LEVERAGE_POWERS
-from regkit.models.estimability import Solution, aliasing_note, new_rows, solve_glm
+from regkit.models.estimability import aliasing_note, new_rows, solve_glm
 from regkit.models.families import FAMILIES, Family
+from regkit.models.irls import GlmSolution
 from regkit.models.least_squares import LeastSquares, least_squares, spans
+from regkit.models.solution import Solution
 
 # What has been read from statsmodels' own models. An entry goes when its model does.
-_SOLVED: WeakKeyDictionary[Any, tuple[Design, Solution]] = WeakKeyDictionary()
+_SOLVED: WeakKeyDictionary[Any, tuple[Design, LeastSquares | GlmSolution]] = WeakKeyDictionary()
 
 
-def solved(results: Any) -> tuple[Design, Solution]:
+def solved(results: Any) -> tuple[Design, LeastSquares | GlmSolution]:
     """The design and the solution behind statsmodels results, whether or not regkit made them."""
     # Asked for params, statsmodels' wrapper would build a Series each time.
     results = getattr(results, "_results", results)
@@ -60,10 +63,8 @@ def solved(results: Any) -> tuple[Design, Solution]:
         twin = Results(copy.copy(model), results.params)
         design = _from_formula(twin) if _has_formula(model) else _from_arrays(model)
         X, y, weights = design.X, design.y, design.weights
-        _SOLVED[model] = (
-            design,
-            solve_glm(design, family) if family else least_squares(X, y, weights),
-        )
+        solution = solve_glm(design, family) if family else least_squares(X, y, weights)
+        _SOLVED[model] = design, solution
     return _SOLVED[model]
 
 
@@ -275,22 +276,21 @@ class _Encoder:
     results: Any
     variables: list[str]
     design: Design = field(init=False)
-    uses_other_rows: list[str] | None = None
 
     def __call__(self, new: pd.DataFrame) -> np.ndarray:
-        if self.uses_other_rows is None:
-            self.uses_other_rows = [
-                term
-                for term, parts in self.design.parts.items()
-                if not (all(part.is_column for part in parts) or self._same_alone(term))
-            ]
-        refuse_summaries(self.uses_other_rows)
+        refuse_summaries(self._uses_other_rows)
         complete = new.filter(self.variables).notna().all(axis=1).to_numpy()
         X = self._encode(new[complete]) if complete.any() else self.design.X[:0]
         return with_gaps(X, complete)
 
+    @cached_property
+    def _uses_other_rows(self) -> list[str]:
+        return [term for term in self.design.terms if not self._same_alone(term)]
+
     def _same_alone(self, term: str) -> bool:
         design, positions = self.design, self.design.terms[term]
+        if all(part.is_column for part in design.parts[term]):
+            return True
         if design.variables:
             columns = pick_columns(design.data, design.variables)
             return same_alone(

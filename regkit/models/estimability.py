@@ -10,9 +10,7 @@ from regkit.errors import InputError, RegkitWarning, SeparationError
 from regkit.formula.design import Design
 from regkit.models.families import Family
 from regkit.models.irls import GlmSolution, fit_glm
-from regkit.models.least_squares import LeastSquares
-
-Solution = LeastSquares | GlmSolution
+from regkit.models.solution import Solution
 
 
 def labelled_arrays(

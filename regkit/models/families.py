@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit, gammaln, logit, xlogy
 
+Pair = tuple[np.ndarray, np.ndarray]
+
 
 class Family(ABC):
     """A distribution with a link. To add one, write a subclass and list it at the end."""
@@ -29,7 +31,7 @@ class Family(ABC):
         """The part of each case's log-likelihood that depends on eta, for weight 1."""
 
     @abstractmethod
-    def gap_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def gap_and_variance(self, y: np.ndarray, eta: np.ndarray) -> Pair:
         """The kernel's derivative in eta, and the variance of that derivative."""
 
     @abstractmethod
@@ -41,8 +43,14 @@ class Family(ABC):
         """The rest of each case's log-likelihood."""
 
     @abstractmethod
-    def slopes(self, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def slopes(self, eta: np.ndarray) -> Pair:
         """The first and second derivatives of the mean."""
+
+    def working(self, y: np.ndarray, eta: np.ndarray, weights: np.ndarray) -> Pair:
+        """The response and weights of the least squares problem that gives the next eta."""
+        gap, variance = self.gap_and_variance(y, eta)
+        variance = np.maximum(variance, 1e-16)
+        return eta + gap / variance, weights * variance
 
     def impossible(self, y: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         """Which values of the response cannot occur."""
@@ -63,7 +71,7 @@ class Binomial(Family):
     def start(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return logit((weights * y + 0.5) / (weights + 1))
 
-    def gap_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def gap_and_variance(self, y: np.ndarray, eta: np.ndarray) -> Pair:
         p, q = expit(eta), expit(-eta)  # 1 - p would lose the digits that reveal separation.
         return y * q - (1 - y) * p, p * q
 
@@ -76,7 +84,7 @@ class Binomial(Family):
     def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return gammaln(weights + 1) - gammaln(weights * y + 1) - gammaln(weights * (1 - y) + 1)
 
-    def slopes(self, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def slopes(self, eta: np.ndarray) -> Pair:
         p, q = expit(eta), expit(-eta)
         return p * q, p * q * (q - p)
 
@@ -90,7 +98,7 @@ class Poisson(Family):
     def start(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.log(y + 0.1)
 
-    def gap_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def gap_and_variance(self, y: np.ndarray, eta: np.ndarray) -> Pair:
         return y - np.exp(eta), np.exp(eta)
 
     def kernel(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
@@ -102,7 +110,7 @@ class Poisson(Family):
     def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return -weights * gammaln(y + 1)
 
-    def slopes(self, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def slopes(self, eta: np.ndarray) -> Pair:
         return np.exp(eta), np.exp(eta)
 
 

@@ -13,7 +13,6 @@ from regkit.errors import InputError
 from regkit.formula.design import build_design
 from regkit.formula.parsing import RandomEffectsError
 from regkit.models.bridge import FormulaResults, attach
-from regkit.models.covariance import Covariance
 from regkit.models.estimability import labelled_arrays, solve_glm
 from regkit.models.families import FAMILIES, FamilyName
 from regkit.models.fit import Weights, independent_fit
@@ -95,7 +94,7 @@ class GLM(statsmodels_glm.GLM):
     def fit(
         self,
         *args: Any,
-        cov_type: str = "nonrobust",
+        cov_type: Any = "nonrobust",
         cov_kwds: dict | None = None,
         use_t: bool | None = None,
         **kwargs: Any,
@@ -105,10 +104,11 @@ class GLM(statsmodels_glm.GLM):
             return super().fit(*args, **errors, **kwargs)
         solution, kept = self.solution, self.solution.kept
         self.mu, self.weights, self.scale = solution.fitted, solution.working.weights, 1.0
-        covariance = solution.covariance[np.ix_(kept, kept)]
+        covariance = solution.working.unscaled_covariance[np.ix_(kept, kept)]
         results = GLMResults(self, solution.coef[kept], covariance, 1.0, **errors)
         if cov_type.upper().startswith("HC"):  # statsmodels gives HC0 for all four.
-            results.cov_params_default = _covariance(results, cov_type.upper()).of_coefficients
+            sandwich = independent_fit(results, "glm").covariance(cov_type.upper())
+            results.cov_params_default = sandwich.of_coefficients
         results.method, results.converged = "IRLS", True
         results.mle_settings = {"optimizer": "IRLS"}
         results.fit_history = {"iteration": solution.steps}
@@ -161,23 +161,15 @@ class GLMResults(FormulaResults, statsmodels_glm.GLMResults):
     def get_hat_matrix_diag(self, observed: bool = True) -> np.ndarray:
         return self.model.solution.leverage
 
-    def get_margeff(
-        self,
-        at: str = "overall",
-        method: str = "dydx",
-        atexog: Any = None,
-        dummy: bool = False,
-        count: bool = False,
-    ) -> Any:
-        """Each variable's average effect on the fitted mean, through all the terms that hold it."""
-        return margins(self, at, method, atexog, dummy, count)
+    get_margeff = margins
 
     def get_prediction(self, exog: Any = None, *args: Any, **kwargs: Any) -> Any:
         X, index = self.rows_to_predict(exog, kwargs.pop("transform", True))
         kwargs.setdefault("row_labels", index)
         prediction = super().get_prediction(X, *args, transform=False, **kwargs)
         if link := getattr(prediction, "linpred", None):
-            link.var_pred = _covariance(self).variance(self.model.exog if X is None else X)
+            covariance = independent_fit(self, "glm").covariance()
+            link.var_pred = covariance.variance(self.model.exog if X is None else X)
             slope = self.family.link.inverse_deriv(link.predicted_mean)
             prediction.var_pred = slope**2 * link.var_pred
         return prediction
@@ -197,7 +189,3 @@ class GLMResultsWrapper(statsmodels_glm.GLMResultsWrapper):
 
 
 populate_wrapper(GLMResultsWrapper, GLMResults)
-
-
-def _covariance(results: GLMResults, errors: Any = None) -> Covariance:
-    return independent_fit(results, "glm").covariance(errors)

@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from regkit.models.deletion import CaseDeletion
 from regkit.models.families import FAMILIES, Family
 from regkit.models.least_squares import LeastSquares
+from regkit.models.solution import Solution
 
 MOST_STEPS = 100
 CONVERGED = 1e-10  # The fall in deviance that one more step promises, were each weight 1.
 
 
 @dataclass(repr=False, eq=False)
-class GlmSolution(CaseDeletion):
+class GlmSolution(Solution):
     """A fitted generalized linear model. Check ``separated`` before reading ``coef``."""
 
     X: np.ndarray
@@ -70,23 +70,11 @@ class GlmSolution(CaseDeletion):
     @cached_property
     def working(self) -> LeastSquares:
         """The weighted least squares problem that the estimates solve."""
-        return _working_problem(self.X, self.y, self.weights, self.family, self.eta, self.kept)
+        return LeastSquares(self.X, *self.family.working(self.y, self.eta, self.weights), self.kept)
 
     @property
     def _deletion_residual(self) -> np.ndarray:
         return self.residual
-
-    @property
-    def covariance(self) -> np.ndarray:
-        return self.working.unscaled_covariance
-
-    @cached_property
-    def se(self) -> np.ndarray:
-        return np.sqrt(np.diag(self.covariance))
-
-    @cached_property
-    def standardized(self) -> np.ndarray:
-        return self.residual / np.sqrt(self._remainder)
 
     @cached_property
     def studentized(self) -> np.ndarray:
@@ -97,10 +85,6 @@ class GlmSolution(CaseDeletion):
     def cooks(self) -> np.ndarray:
         return (self.pearson / self._remainder) ** 2 * self.leverage / self.rank
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        """The fitted mean, such as a probability, at these rows of a model matrix."""
-        return self.family.mean(X[:, self.kept] @ self.coef[self.kept])
-
     def null(self, has_intercept: bool) -> "GlmSolution":
         """The fit with no predictors."""
         return fit_glm(np.ones((self.n, int(has_intercept))), self.y, self.weights, self.family)
@@ -108,19 +92,6 @@ class GlmSolution(CaseDeletion):
     def gain_over(self, smaller: "GlmSolution") -> float:
         """The fall in deviance."""
         return max(smaller.deviance - self.deviance, 0.0) * (self.rank > smaller.rank)
-
-
-def _working_problem(
-    X: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    family: Family,
-    eta: np.ndarray,
-    kept: np.ndarray | None,
-) -> LeastSquares:
-    gap, variance = family.gap_and_variance(y, eta)
-    variance = np.maximum(variance, 1e-16)
-    return LeastSquares(X, eta + gap / variance, weights * variance, kept)
 
 
 def fit_glm(
@@ -135,7 +106,7 @@ def fit_glm(
     coef, eta, height = np.zeros(X.shape[1]), family.start(y, weights), -np.inf
     kept, stalled = None, 0
     for steps in range(1, MOST_STEPS + 1):
-        problem = _working_problem(X, y, weights, family, eta, kept)
+        problem = LeastSquares(X, *family.working(y, eta, weights), kept)
         # Aliasing is settled at the first step. Later, weights near 0 leave it to rounding.
         kept, aliased = problem.kept, np.isnan(problem.coef)
         step, move = np.where(aliased, 0, problem.coef) - coef, problem.fitted - eta

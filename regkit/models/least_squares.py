@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from regkit.errors import InputError
 from regkit.models.criteria import log_likelihood
-from regkit.models.deletion import CaseDeletion
+from regkit.models.solution import Solution
 
 # A column is aliased when the earlier ones leave less than this share of its length. R's 1e-7
 # would discard real terms, such as the cube of a calendar year.
@@ -21,13 +21,12 @@ UNEXPLAINED = 1e-9
 LEAST_INFORMATION = 1e-10
 
 
-class LeastSquares(CaseDeletion):
+class LeastSquares(Solution):
     """A solved problem. An aliased column has NaN for its coefficient; ``kept`` lists the rest.
 
     Give ``kept`` when it is already known which columns are not aliased.
     """
 
-    coef: np.ndarray
     rss: float
     misfit = "rss"  # The attribute that measures it.
 
@@ -40,7 +39,7 @@ class LeastSquares(CaseDeletion):
     ) -> None:
         self.X, self.y, self.weights = X, y, weights
         self.n, width = X.shape
-        self._root_weights = None if weights is None else np.sqrt(weights)
+        self.root_weights = None if weights is None else np.sqrt(weights)
         self.kept = np.arange(width) if kept is None else kept
         triangle = self._decompose(X if len(self.kept) == width else X[:, self.kept])
         if not np.isfinite(triangle).all():
@@ -77,8 +76,8 @@ class LeastSquares(CaseDeletion):
         """The triangular factor of [X y], which holds all that the coefficients depend on."""
         both = np.empty((self.n, X.shape[1] + 1), order="F")
         both[:, :-1], both[:, -1] = X, self.y
-        if self._root_weights is not None:
-            both *= self._root_weights[:, None]
+        if self.root_weights is not None:
+            both *= self.root_weights[:, None]
         self._reflections, self._scales, _, _ = lapack.dgeqrf(
             both, lwork=32 * both.shape[1], overwrite_a=True
         )
@@ -94,7 +93,7 @@ class LeastSquares(CaseDeletion):
 
     @cached_property
     def weighted_residual(self) -> np.ndarray:
-        return self.residual if self._root_weights is None else self.residual * self._root_weights
+        return self.residual if self.root_weights is None else self.residual * self.root_weights
 
     @property
     def loglik(self) -> float:
@@ -115,24 +114,10 @@ class LeastSquares(CaseDeletion):
 
     @cached_property
     def unscaled_covariance(self) -> np.ndarray:
-        """The inverse of X'WX."""
-        return self.padded(self.r_inverse @ self.r_inverse.T)
-
-    @property
-    def covariance(self) -> np.ndarray:
-        return self.sigma**2 * self.unscaled_covariance
-
-    @cached_property
-    def se(self) -> np.ndarray:
-        return np.sqrt(np.diag(self.covariance))
-
-    def padded(self, covariance: np.ndarray) -> np.ndarray:
-        """A covariance matrix of the kept coefficients, with NaN added for the aliased."""
-        if self.rank == len(self.coef):
-            return covariance
-        full = np.full((len(self.coef),) * 2, np.nan)
-        full[np.ix_(self.kept, self.kept)] = covariance
-        return full
+        """The inverse of X'WX, with NaN for the aliased columns."""
+        inverse = np.full((len(self.coef),) * 2, np.nan)
+        inverse[np.ix_(self.kept, self.kept)] = self.r_inverse @ self.r_inverse.T
+        return inverse
 
     @property
     def working(self) -> "LeastSquares":
@@ -141,10 +126,6 @@ class LeastSquares(CaseDeletion):
     @property
     def _deletion_residual(self) -> np.ndarray:
         return np.full(self.n, np.nan) if self.is_perfect else self.weighted_residual
-
-    @cached_property
-    def standardized(self) -> np.ndarray:
-        return self._deletion_residual / (self.sigma * np.sqrt(self._remainder))
 
     @property
     def studentized(self) -> np.ndarray:
@@ -164,14 +145,9 @@ class LeastSquares(CaseDeletion):
         gain = squares.sum() if self.weights is None else self.weights @ squares
         return float(gain) * (self.rank > smaller.rank)
 
-    def unscaled_variance(self, X: np.ndarray) -> np.ndarray:
-        """The variance of the fitted mean at these rows, over sigma squared."""
-        scores = X[:, self.kept] @ self.r_inverse
-        return np.einsum("ij,ij->i", scores, scores)
-
     def coordinates(self, columns: np.ndarray) -> np.ndarray:
         """These columns, weighted and projected on `basis`."""
-        weighted = columns if self._root_weights is None else columns * self._root_weights[:, None]
+        weighted = columns if self.root_weights is None else columns * self.root_weights[:, None]
         return self.basis.T @ weighted
 
     def estimable(self, X: np.ndarray) -> np.ndarray:
@@ -198,7 +174,8 @@ class LeastSquares(CaseDeletion):
         self, X: np.ndarray, interval: str = "confidence", level: float = 0.95
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Fit, lower and upper limit at these rows, for the mean or for a "prediction"."""
-        variance = self.unscaled_variance(X) + (interval == "prediction")
+        scores = X[:, self.kept] @ self.r_inverse
+        variance = np.einsum("ij,ij->i", scores, scores) + (interval == "prediction")
         fit, margin = self.predict(X), self.t_quantile(level) * self.sigma * np.sqrt(variance)
         return fit, fit - margin, fit + margin
 

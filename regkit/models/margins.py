@@ -25,12 +25,18 @@ Effect = tuple[str, np.ndarray]  # A label; the effect, followed by its gradient
 
 
 def margins(
-    results: Any, at: str, method: str, atexog: Any, dummy: bool, count: bool
+    results: Any,
+    at: str = "overall",
+    method: str = "dydx",
+    atexog: Any = None,
+    dummy: bool = False,
+    count: bool = False,
 ) -> DiscreteMargins:
-    """statsmodels' own effects where they are right, and otherwise ours."""
+    """Each variable's average effect on the fitted mean, through all the terms that hold it."""
     design = results.model.design
     plain = all(len(parts) == 1 and parts[0].is_column for parts in design.parts.values())
     whole = results.model.solution.rank == len(design.columns)
+    # statsmodels' own effects are used where they are right.
     if plain and whole and design.has_intercept and not design.levels and design.weights is None:
         return DiscreteMargins(results, (at, method, atexog, dummy, count))
     if (at, method) != ("overall", "dydx") or atexog is not None or count:

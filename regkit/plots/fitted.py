@@ -13,10 +13,10 @@ from regkit.diagnostics.curves import Slice
 from regkit.errors import InputError
 from regkit.models.fit import (
     Fit,
-    Interval,
     Results,
     as_fit,
 )
+from regkit.models.interface import Interval
 from regkit.plots import canvas
 from regkit.plots.columns import groups, pick
 from regkit.plots.labels import Label, name_cases, notable

@@ -121,14 +121,10 @@ class Unstructured(Independent):
             rows = grouping.starts[seen == pattern, None] + np.arange(len(occasions))
             self.patterns.append((np.ix_(occasions, occasions), rows))
 
-    def table(self, values: np.ndarray) -> np.ndarray:
-        """A row for each group and a column for each occasion; 0 where it was missed."""
-        table = np.zeros((len(self.grouping.sizes), len(self.occasions)))
-        table[self.grouping.codes, self.occasion] = values
-        return table
-
     def starts(self, residual: np.ndarray) -> list[np.ndarray]:
-        table = self.table(residual)
+        # A row for each group and a column for each occasion; 0 where it was missed.
+        table = np.zeros((len(self.grouping.sizes), len(self.occasions)))
+        table[self.grouping.codes, self.occasion] = residual
         products = table.T @ table
         factor = np.linalg.cholesky(products + 1e-3 * products.max() * np.eye(len(products)))
         later = np.cumsum(factor[:, ::-1] ** 2, axis=1)[:, ::-1] - factor**2

@@ -17,7 +17,8 @@ from regkit.common.messages import listing
 from regkit.errors import InputError
 from regkit.formula.design import as_table
 from regkit.models.covariance import Errors, quantile
-from regkit.models.fit import Fit, Interval, LinearFit, Weights
+from regkit.models.independent import LinearFit
+from regkit.models.interface import Fit, Interval, Weights
 from regkit.models.least_squares import spans
 from regkit.models.mixed.correlation import Independent
 from regkit.models.mixed.grouping import group_rows, label_column, time_values
@@ -41,25 +42,12 @@ class MixedFit(Fit):
         self.grouping, self.estimates = likelihood.grouping, likelihood.maximize()
         self.coef, self.rank, self.restricted = self.estimates.coef, likelihood.p, likelihood.reml
         self.parameters = likelihood.p + likelihood.size + 1
+        self.fitted = self.design.X @ self.coef
+        self.residual = self.design.y - self.fitted
         self.series = self.grouping.unsort(self.grouping.codes)
         self.satterthwaite = Satterthwaite(likelihood, self.estimates.theta)
+        self.formula, self.loglik = self.spec.formula, self.estimates.loglik
         self.as_nlme = self.spec.inference == "nlme"
-
-    @property
-    def formula(self) -> str:
-        return self.spec.formula
-
-    @property
-    def loglik(self) -> float:
-        return self.estimates.loglik
-
-    @cached_property
-    def fitted(self) -> np.ndarray:
-        return self.design.X @ self.coef
-
-    @property
-    def residual(self) -> np.ndarray:
-        return self.design.y - self.fitted
 
     @cached_property
     def pearson(self) -> np.ndarray:

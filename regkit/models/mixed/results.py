@@ -45,18 +45,15 @@ class MixedResults(Summarized):
 
     def __init__(self, model: Model) -> None:
         self._fit = fit = MixedFit(model)
-        self._model, self.specification = model, model.specification
-        self.design, self.likelihood = model.design, model.likelihood
-        self._estimates = estimates = fit.estimates
+        self.specification, self.design = model.specification, model.design
+        self.likelihood, estimates, index = model.likelihood, fit.estimates, model.design.index
         self.formula, self.reml = self.specification.formula, self.specification.reml
-        self.nobs, self.dropped = len(index := model.design.index), len(model.design.dropped)
+        self.nobs, self.dropped = len(index), len(model.design.dropped)
         self.params, self.sigma = pd.Series(fit.coef, model.design.columns), estimates.sigma
         self.llf, self.aic, _, self.bic = fit.information().values()
-        self.rho = self.likelihood.correlation.rho(estimates.correlation)
-        structure = self.likelihood.correlation
-        self._wanders = isinstance(structure, Autoregressive) and structure.wanders(
-            estimates.correlation
-        )
+        structure, theta = self.likelihood.correlation, estimates.correlation
+        self.rho = structure.rho(theta)
+        self._wanders = isinstance(structure, Autoregressive) and structure.wanders(theta)
         if self._wanders:
             warnings.warn(WANDERING, RegkitWarning, stacklevel=3)
         self.error_sd = pd.Series(self.sigma * estimates.sd_ratios, model.strata, name="error sd")
@@ -104,11 +101,8 @@ class MixedResults(Summarized):
         structure = self.likelihood.correlation
         if not isinstance(structure, Unstructured):
             raise AttributeError('Only correlation="unstructured" has a matrix; see rho.')
-        return pd.DataFrame(
-            structure.matrix(self._estimates.correlation),
-            self._model.occasions,
-            self._model.occasions,
-        )
+        occasions = self._fit.model.occasions
+        return pd.DataFrame(structure.matrix(self._fit.estimates.correlation), occasions, occasions)
 
     def residuals(self, kind: Residual = "conditional") -> pd.Series:
         """Residuals, with the data's index.
@@ -128,10 +122,8 @@ class MixedResults(Summarized):
 
         Least squares on them, with no added intercept, gives this fit's coefficients.
         """
-        white, index = (
-            self._fit.whiten(np.vstack([self.design.y, self.design.X.T])),
-            self.design.index,
-        )
+        index = self.design.index
+        white = self._fit.whiten(np.vstack([self.design.y, self.design.X.T]))
         response = pd.Series(white[0], index, name=self.design.response)
         return response, pd.DataFrame(white[1:].T, index, self.params.index)
 
@@ -175,7 +167,7 @@ class MixedResults(Summarized):
         for place, name in enumerate(table.index[:-1]):
             table[f"correlation with {name}"] = correlation[name].iloc[place + 1 :]
         parts: list[str | pd.DataFrame] = ["Random effects:", table]
-        if self.likelihood.on_boundary(self._estimates.theta):
+        if self.likelihood.on_boundary(self._fit.estimates.theta):
             parts.append(
                 "A variance is estimated as 0, or a correlation as 1 or -1: the data would be "
                 "described as well with fewer random effects."
@@ -190,7 +182,7 @@ class MixedResults(Summarized):
         if isinstance(structure, Autoregressive):
             apart = "neighbouring rows"
             if spec.time is not None:
-                unit = self._model.time_unit or "unit"
+                unit = self._fit.model.time_unit or "unit"
                 plural = "" if structure.step == 1 else "s"
                 apart = f"rows {structure.step:g} {unit}{plural} of {spec.time} apart"
             parts.append(f"AR(1) errors: rho = {self.rho:.4f} for {apart}.")

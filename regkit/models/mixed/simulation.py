@@ -84,7 +84,6 @@ class Shrinkage:
     """An entry for each group, in sorted order of the labels."""
 
     labels: np.ndarray
-    sizes: np.ndarray
     means: np.ndarray
     weight: np.ndarray  # on the group's own mean; the rest goes to `overall`
     shrunk: np.ndarray
@@ -100,4 +99,4 @@ def shrink_means(y: ArrayLike, groups: ArrayLike, sd_between: float, sd_within: 
     precision = 1 / (sd_between**2 + sd_within**2 / sizes)
     overall = float(np.average(means, weights=precision))
     weight = sd_between**2 * precision
-    return Shrinkage(labels, sizes, means, weight, overall + weight * (means - overall), overall)
+    return Shrinkage(labels, means, weight, overall + weight * (means - overall), overall)

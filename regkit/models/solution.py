@@ -1,4 +1,4 @@
-"""What leaving out each case would change, in closed form."""
+"""What any solved problem gives: standard errors, and what leaving out each case would change."""
 
 from functools import cached_property
 from typing import Any
@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 
-class CaseDeletion:
+class Solution:
     """Measures shared by linear and generalized linear fits, defined as in R.
 
     A case with leverage 1 decides its own fitted value, so its measures are NaN.
     """
 
-    df: int
+    coef: np.ndarray  # NaN for an aliased column.
+    kept: np.ndarray  # The other columns.
     rank: int
+    df: int
+    sigma: float
 
     @property
     def working(self) -> Any:
@@ -25,6 +28,10 @@ class CaseDeletion:
         raise NotImplementedError
 
     @cached_property
+    def se(self) -> np.ndarray:
+        return np.sqrt(self.sigma**2 * np.diag(self.working.unscaled_covariance))
+
+    @cached_property
     def leverage(self) -> np.ndarray:
         basis = self.working.basis
         leverage = np.einsum("ij,ij->i", basis, basis)
@@ -34,6 +41,10 @@ class CaseDeletion:
     @cached_property
     def _remainder(self) -> np.ndarray:
         return np.where(self.leverage < 1, 1 - self.leverage, np.nan)
+
+    @cached_property
+    def standardized(self) -> np.ndarray:
+        return self._deletion_residual / (self.sigma * np.sqrt(self._remainder))
 
     @cached_property
     def deleted_sigma(self) -> np.ndarray:

@@ -1,0 +1,261 @@
+"""The `Fit` of a linear model, and of a generalized linear one."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from regkit.common.messages import rows_named
+from regkit.errors import InputError
+from regkit.formula.design import Design, read_weights
+from regkit.models import bridge, criteria
+from regkit.models.covariance import LEVERAGE_POWERS, Covariance, Errors, f_tail, quantile, white
+from regkit.models.estimability import new_rows
+from regkit.models.interface import Fit, Interval, Results, Weights
+from regkit.models.irls import GlmSolution, fit_glm
+from regkit.models.least_squares import PERFECT, LeastSquares, least_squares
+from regkit.models.profile_limits import profile_limits
+
+
+def _from_solution(name: str) -> Any:
+    """An attribute that the fit's solution computes when it is first asked for."""
+    return property(attrgetter(f"solution.{name}"))
+
+
+class IndependentFit(Fit):
+    """A fit to independent cases. It solves a least squares problem, ``solution.working``."""
+
+    description = "a linear or logistic fit, such as rk.lm or rk.glm returns"
+    solution: LeastSquares | GlmSolution
+    working_name: str  # Of that problem's response.
+    df: float  # Of the estimate of sigma; infinite if there is none.
+
+    loglik = _from_solution("loglik")
+    fitted = _from_solution("fitted")
+    standardized = _from_solution("standardized")
+    leverage = _from_solution("leverage")
+    cooks = _from_solution("cooks")
+
+    def __init__(self, results: Any, design: Design, solution: Any) -> None:
+        self.results, self.design, self.solution = results, design, solution
+        self.formula, self.coef, self.rank = design.formula, solution.coef, solution.rank
+        self.parameters = self.rank + (self.dispersion is None)
+        self.errors = bridge.errors_of(results, self.dispersion is None)
+
+    @abstractmethod
+    def refitter(self) -> Callable[[list[int]], Any]:
+        """A function that solves the model with only some of its columns."""
+
+    @abstractmethod
+    def tests(self, labels: list[str], df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
+        """A test of each fall in deviance, and then any row that they are tested against."""
+
+    def whitened(self) -> tuple[np.ndarray, np.ndarray | None]:
+        root = self.solution.working.root_weights
+        return (self.design.X if root is None else self.design.X * root[:, None]), root
+
+    def covariance(self, errors: Errors | None = None) -> Covariance:
+        """The kind asked for, or else the one that the fit was made with."""
+        kind, linear, results = errors or self.errors, self.solution.working, self.results
+        df, variance = self.df, self.solution.sigma**2
+        if kind == "classical":
+            return Covariance(kind, linear, None, df, df, variance)
+        if kind in LEVERAGE_POWERS:
+            # Computed here, because for a logistic fit statsmodels gives HC0 under all four names.
+            if LEVERAGE_POWERS[kind] and (alone := linear.leverage == 1).any():
+                raise InputError(
+                    f"{kind} is undefined, as leverage is 1 in "
+                    f"{rows_named(self.design.index[alone])}. Leave out those rows, or use HC1."
+                )
+            matrix = white(linear, kind)
+        else:
+            matrix = bridge.carried_covariance(results, linear)
+            if kind.startswith("fixed"):
+                df, variance = np.inf, results.scale
+            elif np.isfinite(df):
+                df = bridge.inference_df(results)
+        # A fit also carries its choice of t or z, which its own summary shows.
+        return Covariance(
+            kind, linear, matrix, df, df if errors or results.use_t else np.inf, variance
+        )
+
+    def uncertainty(self, level: float, errors: Errors | None) -> tuple[Any, ...]:
+        covariance = self.covariance(errors)
+        se, df = covariance.se, covariance.t_df
+        return se, df, self.coef - (margin := quantile(level, df) * se), self.coef + margin
+
+    def predict(self, new: Any, interval: Interval, level: float, weights: Weights) -> pd.DataFrame:
+        design, kept, covariance = self.design, self.solution.kept, self.covariance()
+        X, index = design.X, design.index
+        if new is not None:
+            new = design.new_table(bridge.named_columns(self.results, design, new))
+            X, index = new_rows(design, self.solution, new), new.index
+        center, variance = (X := X[:, kept]) @ self.coef[kept], covariance.variance(X)
+        if interval == "prediction":
+            variance += covariance.error_variance / self.new_weights(new, weights)
+        margin = quantile(level, covariance.t_df) * np.sqrt(variance)
+        columns = {"fit": center, "lower": center - margin, "upper": center + margin}
+        return pd.DataFrame(columns, index)
+
+    def new_weights(self, new: pd.DataFrame | None, weights: Weights) -> np.ndarray:
+        """The weights of new cases, which set the width of their prediction intervals."""
+        if self.dispersion:
+            raise InputError(
+                "A prediction interval needs a linear fit. For the probability or the mean count, "
+                "use interval='confidence'."
+            )
+        if weights is None and new is not None and self.design.weights is not None:
+            raise InputError(
+                "A prediction interval from a weighted fit needs the new cases' weights, on the "
+                "scale of those fitted. Pass them as weights=."
+            )
+        if weights is None:
+            weights = 1.0 if self.design.weights is None else self.design.weights
+        values = read_weights(weights, self.design.data if new is None else new)
+        if values is None or (values <= 0).any():
+            raise InputError("The new cases' weights must all be positive.")
+        return values
+
+    def comparison(self, fits: Sequence[Self]) -> pd.DataFrame:
+        solutions: list[Any] = [fit.solution for fit in fits]
+        df = [np.nan, *(large.rank - small.rank for small, large in pairwise(solutions))]
+        gain = [np.nan, *(large.gain_over(small) for small, large in pairwise(solutions))]
+        table = self.tests([fit.formula for fit in fits], df, gain)[: len(fits)].copy()
+        name = self.solution.misfit
+        table.insert(0, name, [getattr(solution, name) for solution in solutions])
+        table.insert(0, "df_resid", [solution.df for solution in solutions])
+        return table
+
+    def _overall_wald(self) -> float:
+        X = self.design.X
+        return self.covariance().wald(X[:, : int(self.design.has_intercept)], X)
+
+
+class LinearFit(IndependentFit):
+    """A fit by least squares, weighted or not."""
+
+    description = "a least-squares fit, such as rk.lm('y ~ x', data)"
+    solution: LeastSquares
+    residual = _from_solution("weighted_residual")
+
+    def __init__(self, results: Any, design: Design, solution: LeastSquares) -> None:
+        super().__init__(results, design, solution)
+        self.df, self.is_perfect = solution.df, solution.is_perfect
+        self.working_name = design.response
+        self.residual_name = "Residual" if design.weights is None else "Weighted residual"
+
+    def statistics(self) -> dict[str, Any]:
+        solution, intercept = self.solution, self.design.has_intercept
+        effects = solution.effects[int(intercept) :]
+        explained, rss, df = effects @ effects, np.float64(solution.rss), len(effects)
+        if self.is_perfect and explained <= PERFECT**2 * (solution.effects @ solution.effects):
+            explained = np.nan  # There is no variation to explain, only rounding error.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            total, variance = explained + rss, rss / solution.df
+            robust = self.errors != "classical" and rss
+            F = np.divide(self._overall_wald() if robust else explained / variance, df)
+            r2 = explained / total
+        return {
+            "sigma": variance**0.5,
+            "r2": r2,
+            "adj_r2": criteria.adj_r2(rss, solution.n, self.rank, total, intercept),
+            "F": F,
+            "p": float(f_tail(F, df, self.covariance().df)),
+            "deviance": rss,
+        }
+
+    def refitter(self) -> Callable[[list[int]], LeastSquares]:
+        # Differences between sub-models depend only on the data's coordinates in the fitted space.
+        coordinates = self.solution.coordinates(self.design.X)
+        return lambda columns: least_squares(coordinates[:, columns], self.solution.effects)
+
+    def tests(self, labels: list[str], df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
+        return self.variance_table(
+            [*labels, "Residuals"], [*df, self.solution.df], [*gain, self.solution.rss]
+        )
+
+    def variance_table(
+        self, labels: list[str], df: Sequence[float], ss: Sequence[float]
+    ) -> pd.DataFrame:
+        """Each row tested against the last. A sum of squares that is only rounding error is 0."""
+        noise = PERFECT**2 * (self.solution.effects @ self.solution.effects)
+        sums = np.where(np.less_equal(ss, noise), 0.0, ss)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ms = sums / df
+            F = np.append(ms[:-1] / ms[-1], np.nan)
+        return pd.DataFrame(
+            {"df": df, "ss": sums, "ms": ms, "F": F, "p": f_tail(F, df, df[-1])}, labels
+        )
+
+    def with_same_errors(self, other: Results) -> Any:
+        """Another linear fit to the same rows, given this one's kind of standard errors."""
+        if self.errors == "classical":
+            return other
+        return bridge.with_errors_of(self.results, self.errors, other)
+
+
+class GeneralizedFit(IndependentFit):
+    """A generalized linear model. What depends on its family is in families.py."""
+
+    solution: GlmSolution
+    dispersion, df = 1.0, np.inf
+    working_name, linear_predictor_name = "Working response", "Linear predictor"
+    residual_name, standardized_name = "Deviance residual", "Std. deviance residual"
+
+    residual = _from_solution("residual")
+    pearson = _from_solution("pearson")
+    linear_predictor = _from_solution("eta")
+
+    def __init__(self, results: Any, design: Design, solution: GlmSolution) -> None:
+        super().__init__(results, design, solution)
+        self.family = family = solution.family
+        self.family_name, self.fitted_name = family.name, family.fitted_name
+        self.bounds, self.ratio_of = family.bounds, family.ratio_of
+        self.description = f"a {family.name} fit"
+
+    @cached_property
+    def binary(self) -> bool:
+        return self.family.has_trials and bool(np.isin(self.design.y, (0, 1)).all())
+
+    @property
+    def response_name(self) -> str:
+        design = self.design
+        if self.binary:
+            return f"P({design.response} = {1 if design.event is None else design.event})"
+        return "Proportion of successes" if design.outcome.function == "cbind" else design.response
+
+    def uncertainty(self, level: float, errors: Errors | None) -> tuple[Any, ...]:
+        se, df, *limits = super().uncertainty(level, errors)
+        classical = (errors or self.errors) == "classical"
+        return se, df, *(profile_limits(self.solution, level) if classical else limits)
+
+    def predict(self, new: Any, interval: Interval, level: float, weights: Weights) -> pd.DataFrame:
+        return self.family.mean(super().predict(new, interval, level, weights))
+
+    def statistics(self) -> dict[str, Any]:
+        solution, null = self.solution, self.solution.null(self.design.has_intercept)
+        fall, df = max(null.deviance - solution.deviance, 0), null.df - solution.df
+        chi2 = fall if self.errors == "classical" else self._overall_wald()
+        constant = self.design.has_intercept and np.ptp(solution.y) == 0
+        return {
+            "r2": np.nan if constant or not null.deviance else fall / null.deviance,
+            "chi2": chi2,
+            "p": chdtrc(df, chi2) if df else np.nan,
+            "deviance": solution.deviance,
+            "null_deviance": null.deviance,
+            "pearson": solution.pearson @ solution.pearson,
+        }
+
+    def refitter(self) -> Callable[[list[int]], GlmSolution]:
+        X, y, weights = self.design.X, self.design.y, self.design.weights
+        return lambda columns: fit_glm(X[:, columns], y, weights, self.family)
+
+    def tests(self, labels: list[str], df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
+        p = np.where(np.greater(df, 0), chdtrc(df, gain), np.nan)
+        return pd.DataFrame({"df": df, "chi2": gain, "p": p}, labels)

@@ -4,12 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regkit.common.messages import listing
-from regkit.errors import InputError
-from regkit.models.estimability import aliasing_note
-from regkit.models.fit import (
-    IndependentFit,
-)
+from regkit.models.fit import IndependentFit
 from regkit.models.least_squares import least_squares
 
 
@@ -33,14 +28,7 @@ def partial_out(
 
 
 def added_variable(fit: IndependentFit, column: str) -> AddedVariable:
-    """The coordinates for a named coefficient; for a logistic fit, on the logit scale."""
-    design, solution = fit.design, fit.solution
-    if column not in design.columns:
-        raise InputError(
-            f"The fit has no coefficient {column!r}. It has {listing(design.columns, 20)}."
-        )
-    linear = solution.working
-    kept, position = linear.kept.tolist(), design.columns.index(column)
-    if position not in kept:
-        raise InputError(f"{column} adds nothing. {aliasing_note(design, solution)}")
+    """The coordinates for a coefficient that is not aliased; if logistic, on the logit scale."""
+    linear = fit.solution.working
+    kept, position = linear.kept.tolist(), fit.design.columns.index(column)
     return partial_out(linear.X[:, kept], linear.y, kept.index(position), linear.weights)

@@ -10,14 +10,11 @@ from numpy.typing import ArrayLike
 from regkit.common.arguments import check_count
 from regkit.common.display import Summarized
 from regkit.common.series import numeric_series
-from regkit.diagnostics.sequence import pairs_at
 from regkit.errors import InputError, RegkitError
 from regkit.models.bridge import own_residuals
-from regkit.models.fit import (
-    Results,
-    as_fit,
-    is_results,
-)
+from regkit.models.fit import Results, as_fit, is_results
+
+Pairs = tuple[np.ndarray, np.ndarray]  # The positions of the earlier cases, and of the later.
 
 
 @dataclass(frozen=True, repr=False)
@@ -106,6 +103,17 @@ def autocorrelation(fit: Results | ArrayLike, lags: int | None = None) -> Autoco
     counts = [len(pairs_at(steps, lag)[0]) if has_gaps else len(x) - lag for lag in index]
     pairs = pd.Series(np.array(counts), index, name="lag")
     return Autocorrelation(values, durbin_watson(x, steps), len(x), source, pairs)
+
+
+def pairs_at(steps: np.ndarray, lag: int = 1) -> Pairs:
+    """The cases that lie exactly `lag` apart. `Fit.steps` gives a fit's places in time."""
+    if (np.diff(steps) == 1).all():  # The usual case needs no search.
+        return np.arange(len(steps) - lag), np.arange(lag, len(steps))
+    order = np.argsort(steps, kind="stable")
+    ordered = steps[order]
+    later = np.searchsorted(ordered, ordered + lag).clip(max=len(steps) - 1)
+    found = ordered[later] == ordered + lag
+    return order[found], order[later[found]]
 
 
 def acf(

@@ -8,10 +8,7 @@ from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.formula.predictors import shown_as, terms_by_variable
 from regkit.models.estimability import aliasing_note
-from regkit.models.fit import (
-    Results,
-    independent_fit,
-)
+from regkit.models.fit import Results, independent_fit
 from regkit.models.least_squares import LeastSquares, least_squares
 
 

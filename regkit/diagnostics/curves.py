@@ -8,16 +8,8 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import InputError
-from regkit.formula.predictors import (
-    Variable,
-    as_variable,
-    is_monotone,
-    shown_as,
-    terms_by_variable,
-)
-from regkit.models.fit import (
-    Fit,
-)
+from regkit.formula.predictors import as_variable, is_monotone, shown_as, terms_by_variable
+from regkit.models.fit import Fit
 from regkit.models.interface import Interval
 
 _STEPS = 200
@@ -90,15 +82,12 @@ class Slice:
         for kind in bands or ["confidence"]:
             weights = self._weights_at(x, rows, grid) if kind == "prediction" else None
             table = self.fit.predict(new, kind, level, weights)
-            limits[kind] = (
-                self._undo(table["lower"].to_numpy()),
-                self._undo(table["upper"].to_numpy()),
-            )
-        return Curve(at, self._undo(table["fit"].to_numpy()), limits)
+            center, lower, upper = self._undo(table[["fit", "lower", "upper"]].to_numpy().T)
+            limits[kind] = lower, upper
+        return Curve(at, center, limits)
 
     def _raw(self, name: str) -> np.ndarray:
-        values: Variable = as_variable(self.design.data[name])
-        return np.asarray(values, float)
+        return np.asarray(as_variable(self.design.data[name]), float)
 
     def _weights_at(self, x: str, rows: np.ndarray, grid: np.ndarray) -> np.ndarray | None:
         if self.design.weights is None or self.fit.dispersion:

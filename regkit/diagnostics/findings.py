@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc
 
+from regkit.diagnostics.autocorrelation import pairs_at
 from regkit.diagnostics.collinearity import inflation_by_others
-from regkit.diagnostics.patterns import Residuals, rank_scale
-from regkit.diagnostics.screening import Pattern, Screening, screen
-from regkit.diagnostics.sequence import pairs_at
+from regkit.diagnostics.patterns import Pattern, Residuals, rank_scale
+from regkit.diagnostics.screening import Screening, screen
 from regkit.formula.design import Design
 from regkit.formula.predictors import predictors_of
 from regkit.models.covariance import LEVERAGE_POWERS
-from regkit.models.fit import (
-    Fit,
-)
+from regkit.models.fit import Fit
 
 HIGH_VIF = 5
 _NAMED = 5
@@ -59,7 +57,7 @@ def findings_of(fit: Fit) -> list[Finding]:
         # Judge the rest against the scatter that is there, or every case would look odd.
         residuals = Residuals(residuals.values, residuals.basis)
     numeric = {k: x for k, x in predictors_of(fit.design).items() if isinstance(x, np.ndarray)}
-    errors, in_time = fit.errors, not counts and not _sorted_by_response(fit.design)
+    in_time = not counts and not _sorted_by_response(fit.design)
     found = screen(
         residuals,
         fit.linear_predictor,
@@ -71,13 +69,13 @@ def findings_of(fit: Fit) -> list[Finding]:
     )
     every = [
         _curvature(fit, found.curvature),
-        _spread(fit, found.spread, numeric, errors),
+        _spread(fit, found.spread, numeric),
         dispersion,
         _bad_leverage(fit, found),
         _outliers(fit, found),
         _unchecked(fit),
         _collinearity(fit),
-        _serial(fit, found.serial, errors),
+        _serial(fit, found.serial),
     ]
     return [finding for finding in every if finding]
 
@@ -150,9 +148,7 @@ def _curvature(fit: Fit, pattern: Pattern | None) -> Finding | None:
     return Finding("curvature", message, remedy, (5, 7), terms, p=pattern.p)
 
 
-def _spread(
-    fit: Fit, pattern: Pattern | None, numeric: dict[str, Any], errors: str
-) -> Finding | None:
+def _spread(fit: Fit, pattern: Pattern | None, numeric: dict[str, Any]) -> Finding | None:
     if not pattern:
         return None
     along, terms = _along(pattern)
@@ -163,8 +159,8 @@ def _spread(
         f"by a factor of about {ratio:.{int(ratio < 3)}f} from end to end. "
     ) + (
         "Standard errors and prediction intervals assume that it is constant."
-        if errors in ("classical", "fixed scale")
-        else f"The {errors} standard errors allow for that, but prediction intervals do not."
+        if fit.errors in ("classical", "fixed scale")
+        else f"The {fit.errors} standard errors allow for that, but prediction intervals do not."
     )
     remedy = (
         "Transform the response (try a log or a square root), or use weights or sandwich errors."
@@ -246,15 +242,15 @@ def _collinearity(fit: Fit) -> Finding | None:
     return Finding("collinearity", message, remedy, (10, 11), tuple(high))
 
 
-def _serial(fit: Fit, pattern: Pattern | None, errors: str) -> Finding | None:
+def _serial(fit: Fit, pattern: Pattern | None) -> Finding | None:
     if not pattern:
         return None
     message = (
         f"Each residual resembles the one in the row before (correlation {pattern.size:.2f}), "
     ) + (
         "so the standard errors are probably too small."
-        if errors in ("classical", "fixed scale", *LEVERAGE_POWERS)
-        else f"which the {errors} standard errors allow for only within their lags or clusters."
+        if fit.errors in ("classical", "fixed scale", *LEVERAGE_POWERS)
+        else f"which the {fit.errors} standard errors allow for only within their lags or clusters."
     )
     remedy = (
         "If the rows are in time order, fit correlated errors with rk.gls. If they come in "

@@ -6,10 +6,7 @@ import pandas as pd
 
 from regkit.common.messages import rows_named
 from regkit.errors import RegkitWarning
-from regkit.models.fit import (
-    Results,
-    independent_fit,
-)
+from regkit.models.fit import Results, independent_fit
 
 MEASURES = ("fitted", "residual", "leverage", "standardized", "studentized", "cooks", "dffits")
 

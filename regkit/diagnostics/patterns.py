@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize, special, stats
 
-from regkit.diagnostics.sequence import Pairs
+from regkit.diagnostics.autocorrelation import Pairs
 from regkit.models.least_squares import ALIASED, orthonormal_basis
 
 
@@ -62,22 +62,23 @@ class Residuals:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Pattern:
     """How surprising a pattern is (`p`), and how large it is."""
 
     p: float = 1.0
     size: float = 0.0
+    along: str | None = None  # A predictor, or None for the fitted values or the order of the rows.
 
 
-def bend(residuals: Residuals, column: np.ndarray) -> Evidence:
+def bend(residuals: Residuals, column: np.ndarray) -> Pattern:
     """Test one more column, such as a square. Size: the share of the RSS that it explains."""
     new = column - residuals.basis @ (residuals.basis.T @ column)
     if residuals.df < 2 or residuals.rss <= 0 or new @ new <= 1e-14 * (column @ column):
-        return Evidence()
+        return Pattern()
     gain = (new @ residuals.values) ** 2 / (new @ new)
     variance = residuals.variance or max(residuals.rss - gain, 1e-12 * gain) / (residuals.df - 1)
     p = residuals.two_sided(np.sqrt(gain / variance), residuals.df - 1)
-    return Evidence(float(p), float(gain / residuals.rss))
+    return Pattern(float(p), float(gain / residuals.rss))
 
 
 def rank_scale(x: np.ndarray) -> np.ndarray:
@@ -85,14 +86,14 @@ def rank_scale(x: np.ndarray) -> np.ndarray:
     return (stats.rankdata(x) - 0.5) / len(x) - 0.5
 
 
-def fan(residuals: Residuals, z: np.ndarray) -> Evidence:
+def fan(residuals: Residuals, z: np.ndarray) -> Pattern:
     """Test log SD = a + b z by restricted likelihood. Size: b.
 
     In small samples this finds far more than the score test of Breusch and Pagan.
     """
     e, basis, df = residuals.values, residuals.basis, residuals.df
     if df < 5 or residuals.rss <= 0 or np.ptp(z) == 0:
-        return Evidence()
+        return Pattern()
     z = z - z.mean()
 
     def deviance(slope: float) -> float:
@@ -105,13 +106,13 @@ def fan(residuals: Residuals, z: np.ndarray) -> Evidence:
     # Heavy tails inflate the statistic by a known factor, and must not pass for a fan.
     even = residuals.times(np.exp(-best.x * z)).values
     if not even.any():
-        return Evidence()
+        return Pattern()
     inflation = max(1.0, (np.mean(even**4) / np.mean(even**2) ** 2 - 1) / 2 - 4 / np.sqrt(df))
     ratio = max(deviance(0.0) - best.fun, 0.0) / inflation
-    return Evidence(float(special.chdtrc(1, ratio)), float(best.x))
+    return Pattern(float(special.chdtrc(1, ratio)), float(best.x))
 
 
-def runs(residuals: Residuals, neighbours: Pairs | None = None) -> Evidence:
+def runs(residuals: Residuals, neighbours: Pairs | None = None) -> Pattern:
     """Durbin and Watson's test for positive serial correlation. Size: the lag-1 correlation.
 
     The null distribution is the beta with the statistic's exact mean and variance.
@@ -121,7 +122,7 @@ def runs(residuals: Residuals, neighbours: Pairs | None = None) -> Evidence:
     earlier, later = neighbours or (np.arange(n - 1), np.arange(1, n))
     pairs = len(earlier)
     if min(df, pairs) < 5 or residuals.rss <= 0:
-        return Evidence()
+        return Pattern()
     steps = residuals.basis[later] - residuals.basis[earlier]
     inner, second = steps.T @ steps, np.zeros_like(residuals.basis)
     second[later] += steps
@@ -132,13 +133,12 @@ def runs(residuals: Residuals, neighbours: Pairs | None = None) -> Evidence:
     mean = trace / df / 4
     variance = 2 * (trace_of_square - trace**2 / df) / (df * (df + 2)) / 16
     if variance < 1e-12:  # The model fixes the statistic, as when it has a level for each pair.
-        return Evidence()
+        return Pattern()
     total = mean * (1 - mean) / variance - 1
     statistic = np.sum((e[later] - e[earlier]) ** 2) / residuals.rss
     p = special.betainc(mean * total, (1 - mean) * total, statistic / 4)
-    return Evidence(
-        float(p), float(min(e[later] @ e[earlier] / residuals.rss * (n - 1) / pairs, 1))
-    )
+    correlation = e[later] @ e[earlier] / residuals.rss * (n - 1) / pairs
+    return Pattern(float(p), float(min(correlation, 1)))
 
 
 def alone(residuals: Residuals) -> np.ndarray:

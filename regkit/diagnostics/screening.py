@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regkit.diagnostics import patterns
-from regkit.diagnostics.patterns import Evidence, Residuals
-from regkit.diagnostics.sequence import Pairs
+from regkit.diagnostics.autocorrelation import Pairs
+from regkit.diagnostics.patterns import Pattern, Residuals
 from regkit.smoothing.trend import merged
 
 # Each check's chance of a false alarm. They add up to 8%, most of it given to the weakest tests.
@@ -19,15 +19,6 @@ LEAST_SD_RATIO = 1.5
 LEAST_CORRELATION = 0.1
 # A pattern that is weaker than this, once another fault is allowed for, was that fault's echo.
 _ECHO = 0.1
-
-
-@dataclass(frozen=True)
-class Pattern:
-    """A pattern along one variable (None for the fitted values or the order of the rows)."""
-
-    along: str | None
-    p: float
-    size: float
 
 
 @dataclass(frozen=True)
@@ -99,9 +90,8 @@ def screen(
         if patterns.bend(Residuals.of(X, y), bent).p > ALARM["curvature"] / 4:
             curvature = None
 
-    cases = np.flatnonzero(odd)[
-        np.argsort(np.log(case_p[odd] + 1e-300).astype(np.float32), kind="stable")
-    ]
+    order = np.argsort(np.log(case_p[odd] + 1e-300).astype(np.float32), kind="stable")
+    cases = np.flatnonzero(odd)[order]
     return Screening(curvature, spread, serial, cases[far[cases]], cases[~far[cases]], case_p)
 
 
@@ -146,13 +136,13 @@ def _least(p: np.ndarray) -> int:
     return int(np.argmax(p <= p.min() * (1 + 1e-6)))
 
 
-def _adjusted(along: str | None, found: Evidence, among: Collection[str | None]) -> Pattern:
+def _adjusted(along: str | None, found: Pattern, among: Collection[str | None]) -> Pattern:
     """Allow for the number of looks. The fitted values get half of the chance of an alarm."""
     if None not in among or len(among) == 1:
         looks = len(among)
     else:
         looks = 2 if along is None else 2 * (len(among) - 1)
-    return Pattern(along, min(1.0, looks * found.p), found.size)
+    return Pattern(min(1.0, looks * found.p), found.size, along)
 
 
 def _curvature(residuals: Residuals, squares: dict[str | None, np.ndarray]) -> Pattern | None:
@@ -195,7 +185,7 @@ def _spread(
         share = 0.8 if fan.size * (ranks[name] @ fitted) > 0 else 0.2
         # It also mostly follows the mean, so the look along the fitted values is not diluted.
         among: Collection[str | None] = [None] if name is None else ranks
-        tests.append(_adjusted(name, Evidence(fan.p / 2 / share, fan.size), among))
+        tests.append(_adjusted(name, Pattern(fan.p / 2 / share, fan.size), among))
     found = [
         test
         for test in tests
@@ -212,4 +202,4 @@ def _serial(residuals: Residuals, unbent: Residuals, neighbours: Pairs) -> Patte
     # In rows sorted by x, a missed curve makes runs too.
     if unbent is not residuals and patterns.runs(unbent, neighbours).p > _ECHO:
         return None
-    return Pattern(None, found.p, found.size)
+    return found

@@ -14,6 +14,7 @@ from regkit.smoothing.trend import trend
 MAX_PANELS = 36
 _CROWD = 3000
 GUIDE: dict[str, Any] = {"color": palette.GRAY, "linewidth": 0.9, "linestyle": (0, (4, 3))}
+BAND: dict[str, Any] = {"color": palette.SKY, "alpha": 0.22, "linewidth": 0}
 
 
 def one_panel(ax: Axes | None) -> Axes:
@@ -25,7 +26,7 @@ def one_panel(ax: Axes | None) -> Axes:
 def panels(ax: Any, count: int, columns: int | None = None, sharey: bool = False) -> np.ndarray:
     """A flat array of `count` axes: the caller's, or a new grid."""
     if ax is not None:
-        return given_panels(ax, count).ravel()
+        return given_panels(ax, count)
     if count == 1:
         return np.array([one_panel(None)])
     if count > MAX_PANELS:
@@ -36,10 +37,15 @@ def panels(ax: Any, count: int, columns: int | None = None, sharey: bool = False
     columns = columns or (2 if count in (2, 4) else 3 if count <= 12 else 4)
     rows = math.ceil(count / columns)
     size = (8.0, 3.2 * rows) if columns == 2 else (3.0 * columns, 2.6 * rows + 0.2)
-    figure, grid = plt.subplots(rows, columns, figsize=size, squeeze=False, sharey=sharey)
-    for spare in grid.flat[count:]:
+    return grid(count, columns, figsize=size, sharey=sharey)
+
+
+def grid(count: int, columns: int, **options: Any) -> np.ndarray:
+    """A new figure's axes, row by row. The last row may be short."""
+    figure, axes = plt.subplots(math.ceil(count / columns), columns, squeeze=False, **options)
+    for spare in axes.flat[count:]:
         figure.delaxes(spare)
-    return grid.ravel()[:count]
+    return axes.ravel()[:count]
 
 
 def given_panels(ax: Any, count: int) -> np.ndarray:
@@ -54,7 +60,7 @@ def given_panels(ax: Any, count: int) -> np.ndarray:
             f"This plot has {count} panel{'s' * (count != 1)}, but ax= holds {axes.size}. "
             "Pass as many axes as there are panels, or leave ax= out."
         )
-    return axes
+    return axes.ravel()
 
 
 def drawn(axes: np.ndarray) -> Any:

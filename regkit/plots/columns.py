@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from regkit.common.messages import suggestion
@@ -45,11 +46,19 @@ def numbers(data: pd.DataFrame, name: Any) -> pd.Series:
     return values.where(values.abs() < float("inf"))
 
 
-def groups(column: pd.Series, most: int = MAX_GROUPS) -> pd.Categorical:
+def groups(column: pd.Series) -> pd.Categorical:
     found = pd.Categorical(column).remove_unused_categories()
-    if len(found.categories) > most:
+    if len(found.categories) > MAX_GROUPS:
         raise InputError(
-            f"{column.name!r} has {len(found.categories)} groups, and at most {most} can be told "
-            "apart in a plot. Merge some, or plot a part of the data."
+            f"{column.name!r} has {len(found.categories)} groups, and at most {MAX_GROUPS} can be "
+            "told apart in a plot. Merge some, or plot a part of the data."
         )
     return found
+
+
+def rows_by_group(data: pd.DataFrame, by: str | None) -> dict[Any, np.ndarray]:
+    """A mask for each group in the column `by` or, without one, a single mask of all the rows."""
+    if by is None:
+        return {None: np.ones(len(data), bool)}
+    found = groups(data[pick(by, list(data.columns), "column")[0]])
+    return {name: found.codes == code for code, name in enumerate(found.categories)}

@@ -9,10 +9,7 @@ import pandas as pd
 
 from regkit.common.display import without_mathematics
 from regkit.diagnostics.findings import Finding, findings_of, looked_for
-from regkit.models.fit import (
-    Results,
-    as_fit,
-)
+from regkit.models.fit import Results, as_fit
 
 
 @dataclass(frozen=True, repr=False)
@@ -106,13 +103,12 @@ def diagnose(fit: Results, *, plot: bool = True, ax: Any = None) -> Diagnosis:
     model.require_scatter()
     findings, axes = findings_of(model), None
     if plot:
-        from regkit.plots.residual import draw_diagnostics  # matplotlib is slow to load.
+        from regkit.plots.residual import diagnostics  # matplotlib is slow to load.
 
         # The panels name the cases that the words do.
         named = [case for finding in findings for case in finding.cases][:6]
-        axes = draw_diagnostics(
-            model, named if named and model.design.index.is_unique else None, ax
-        )
+        label = named if named and model.design.index.is_unique else None
+        axes = diagnostics(fit, label=label, ax=ax)
     caution = (
         f"Looked for {looked_for(model)}. Passing these checks does not make a model valid: they "
         "can miss a fault, above all in a small sample, and cannot see an omitted variable or "

@@ -11,15 +11,11 @@ from regkit import palette
 from regkit.common.arguments import check_choice, check_level
 from regkit.diagnostics.curves import Slice
 from regkit.errors import InputError
-from regkit.models.fit import (
-    Fit,
-    Results,
-    as_fit,
-)
+from regkit.models.fit import Fit, Results, as_fit
 from regkit.models.interface import Interval
 from regkit.plots import canvas
-from regkit.plots.columns import groups, pick
-from regkit.plots.labels import Label, name_cases, notable
+from regkit.plots.columns import pick, rows_by_group
+from regkit.plots.labels import Label, name_cases
 from regkit.plots.residual import cutoff
 from regkit.plots.theme import group_look, styled
 
@@ -78,10 +74,7 @@ def fit(
     x_name, x_values = view.horizontal(x)
     y_name, y_values = view.vertical()
     factor = not isinstance(x_values, np.ndarray)
-    masks = {None: np.ones(len(y_values), bool)}
-    if by is not None:
-        found = groups(model.design.data[by])
-        masks = {name: found.codes == code for code, name in enumerate(found.categories)}
+    masks = rows_by_group(model.design.data, by)
     kinds = _BANDS[bands or None]
     curves = [view.curve(x, by, rows, kinds, level) for rows in masks.values()]
 
@@ -109,13 +102,7 @@ def fit(
         canvas.legend(ax, keys, title=by, beside=True)
     elif "prediction" in kinds:
         canvas.legend(ax, [_key(kind, level) for kind in kinds])
-    name_cases(
-        ax,
-        x_values,
-        y_values,
-        model.design.index,
-        notable(model.design.index, _notice(model), label, 1),
-    )
+    name_cases(ax, x_values, y_values, model.design.index, label, _notice(model), above=1)
     canvas.name_axes(ax, x_name, y_name)
     if held := view.held(x, by):
         _footnote(ax, held)

@@ -23,8 +23,18 @@ _DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -
 _GAPS = np.array([4, 13, 24, 38, 54])  # points between a case and its name
 
 
-def notable(index: pd.Index, score: np.ndarray, label: Label, above: float) -> np.ndarray:
-    """Positions to name: up to three that score `above`, the top `label`, or the cases listed."""
+def name_cases(
+    ax: Axes, x: Any, y: Any, index: pd.Index, label: Label, score: Any, above: float
+) -> None:
+    """Name the cases listed in `label`, that many by `score`, or up to three that score `above`."""
+    xy, chosen = np.column_stack([x, y]).astype(float), _chosen(index, label, score, above)
+    notes = [_note(ax, index[i], xy[i]) for i in chosen if np.isfinite(xy[i]).all()]
+    if notes:
+        sample = xy[:: max(1, len(xy) // 1000)]
+        ax.add_artist(_Placer(notes, np.vstack([sample, xy[chosen]])))
+
+
+def _chosen(index: pd.Index, label: Label, score: np.ndarray, above: float) -> np.ndarray:
     if label is None or isinstance(label, int | np.integer):
         # In single precision, scores that differ only by rounding tie, and go in row order.
         score = np.where(np.isnan(score), -np.inf, score).astype(np.float32)
@@ -41,14 +51,6 @@ def notable(index: pd.Index, score: np.ndarray, label: Label, above: float) -> n
     if len(chosen) > MAX_LABELS:
         raise InputError(f"At most {MAX_LABELS} labels stay readable, not {len(chosen)}.")
     return chosen
-
-
-def name_cases(ax: Axes, x: Any, y: Any, index: pd.Index, chosen: np.ndarray) -> None:
-    xy = np.column_stack([x, y]).astype(float)
-    notes = [_note(ax, index[i], xy[i]) for i in chosen if np.isfinite(xy[i]).all()]
-    if notes:
-        sample = xy[:: max(1, len(xy) // 1000)]
-        ax.add_artist(_Placer(notes, np.vstack([sample, xy[chosen]])))
 
 
 def _note(ax: Axes, name: Any, xy: np.ndarray) -> Annotation:

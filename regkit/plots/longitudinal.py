@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,9 +11,7 @@ from matplotlib.lines import Line2D
 
 from regkit import palette
 from regkit.errors import InputError
-from regkit.models.fit import (
-    Results,
-)
+from regkit.models.fit import Results
 from regkit.plots import canvas
 from regkit.plots.columns import groups, numbers, pick, table
 from regkit.plots.theme import group_look, styled
@@ -131,18 +128,14 @@ def _apart(
         )
     columns = min(count, 6)
     if ax is None:
-        height = math.ceil(count / columns)
-        size = (1.3 * columns + 1, 1.35 * height + 0.8)
-        figure, grid = plt.subplots(height, columns, figsize=size, sharex=True, sharey=True)
-        for spare in np.ravel(grid)[count:]:
-            figure.delaxes(spare)
-        axes = np.ravel(grid)[:count]
+        size = (1.3 * columns + 1, 1.35 * math.ceil(count / columns) + 0.8)
+        axes = canvas.grid(count, columns, figsize=size, sharex=True, sharey=True)
         for lowest in axes[-columns:]:
             lowest.tick_params(labelbottom=True)
-        figure.supxlabel(canvas.literal(x), fontsize=10)
-        figure.supylabel(canvas.literal(y), fontsize=10)
+        axes[0].figure.supxlabel(canvas.literal(x), fontsize=10)
+        axes[0].figure.supylabel(canvas.literal(y), fontsize=10)
     else:
-        axes = canvas.given_panels(ax, count).ravel()
+        axes = canvas.given_panels(ax, count)
         for panel in axes:
             canvas.name_axes(panel, x, y)
     for panel, (name, part) in zip(axes, parts, strict=True):

@@ -5,16 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from regkit import palette
 from regkit.diagnostics.envelope import envelope, normal_quantiles
 from regkit.errors import InputError, InputTypeError
-from regkit.models.fit import (
-    Results,
-    as_fit,
-    is_results,
-)
+from regkit.models.fit import Results, as_fit, is_results
 from regkit.plots import canvas
-from regkit.plots.labels import Label, name_cases, notable
+from regkit.plots.labels import Label, name_cases
 from regkit.plots.theme import styled
 
 
@@ -50,19 +45,14 @@ def qq(
         model.require_scatter()
         values = pd.Series(model.standardized, model.design.index, name=model.standardized_name)
         # The residuals of a binary response are far from normal even when the model is right.
-        return draw_qq(ax, values, None if model.binary else level, label, standardized=True)
-    try:
-        values = pd.Series(fit, dtype=float)
-    except (TypeError, ValueError):
-        raise InputTypeError(
-            f"qq takes a fitted model or one column of numbers, not this {type(fit).__name__}."
-        ) from None
-    return draw_qq(ax, values, level, label, standardized=False)
-
-
-def draw_qq(
-    ax: Axes | None, values: pd.Series, level: float | None, label: Label, standardized: bool
-) -> Axes:
+        level = None if model.binary else level
+    else:
+        try:
+            values = pd.Series(fit, dtype=float)
+        except (TypeError, ValueError):
+            raise InputTypeError(
+                f"qq takes a fitted model or one column of numbers, not this {type(fit).__name__}."
+            ) from None
     raw = values.to_numpy()
     known = np.flatnonzero(np.isfinite(raw))
     order = known[np.argsort(raw[known], kind="stable")]
@@ -75,12 +65,12 @@ def draw_qq(
     ax = canvas.one_panel(ax)
     if band:
         lower, upper = center + scale * band.lower, center + scale * band.upper
-        ax.fill_between(band.quantile, lower, upper, color=palette.SKY, alpha=0.22, linewidth=0)
+        ax.fill_between(band.quantile, lower, upper, **canvas.BAND)
     ax.plot(x[[0, -1]], center + scale * x[[0, -1]], **canvas.GUIDE)
     canvas.points(ax, x, y)
-    score = np.abs(raw if standardized else (raw - center) / (scale or 1))
+    score = np.abs(raw if is_results(fit) else (raw - center) / (scale or 1))
     quantiles = np.full(len(raw), np.nan)  # A case with no value may be named, and is not drawn.
     quantiles[order] = x
-    name_cases(ax, quantiles, raw, values.index, notable(values.index, score, label, above=2))
+    name_cases(ax, quantiles, raw, values.index, label, score, above=2)
     canvas.name_axes(ax, "Normal quantile", "Ordered value" if values.name is None else values.name)
     return ax

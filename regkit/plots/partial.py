@@ -9,14 +9,10 @@ from regkit import palette
 from regkit.common.arguments import check_positive
 from regkit.diagnostics.added_variable import added_variable as adjust
 from regkit.errors import InputError
-from regkit.models.fit import (
-    Results,
-    as_fit,
-    independent_fit,
-)
+from regkit.models.fit import Results, as_fit, independent_fit
 from regkit.plots import canvas
 from regkit.plots.columns import pick
-from regkit.plots.labels import Label, name_cases, notable
+from regkit.plots.labels import Label, name_cases
 from regkit.plots.residual import horizontal_axes
 from regkit.plots.theme import styled
 from regkit.smoothing.trend import SPAN, marginal_curves
@@ -59,6 +55,8 @@ def added_variable(
         raise InputError(f"{names[0]} is a combination of the other terms, so it adds nothing.")
     axes = canvas.panels(ax, len(columns))
     response = model.working_name
+    # The usual cut-off for DFBETAS, with a floor so that large data names only what matters.
+    big_pull = max(2 / np.sqrt(len(design.y)), 0.1)
     for panel, j in zip(axes, columns, strict=True):
         added = adjust(model, design.columns[j])
         x, y, slope = added.x, added.y, added.slope
@@ -66,16 +64,11 @@ def added_variable(
         ends = np.array([x.min(), x.max()])
         panel.plot(ends, slope * ends, color=palette.VERMILION)
         pull = np.abs(solution.dfbetas[:, j])
-        name_cases(panel, x, y, design.index, notable(design.index, pull, label, _big_pull(len(x))))
+        name_cases(panel, x, y, design.index, label, pull, above=big_pull)
         panel.set_title(f"slope {slope:.3g}", fontweight="normal", fontsize=9.5)
         panel.locator_params(nbins=5)
         canvas.name_axes(panel, f"{design.columns[j]} | others", f"{response} | others")
     return canvas.drawn(axes)
-
-
-def _big_pull(n: int) -> float:
-    """The usual cut-off for DFBETAS, with a floor so that large data names only what matters."""
-    return max(2 / np.sqrt(n), 0.1)
 
 
 @styled()
@@ -117,11 +110,11 @@ def marginal_model(
             raise InputError(f"{name} is a factor, and a smooth curve needs numbers.")
     axes, y = canvas.panels(ax, len(chosen), sharey=True), model.design.y
     for panel, (name, x) in zip(axes, chosen.items(), strict=True):
-        curves = marginal_curves(x, y, model.fitted, model.design.weights, span)
+        grid, data, fitted = marginal_curves(x, y, model.fitted, model.design.weights, span)
         canvas.points(panel, x, y, color=palette.GRAY, size=16)
-        data, fitted = curves.data.clip(*model.bounds), curves.model.clip(*model.bounds)
-        panel.plot(curves.x, data, color=palette.BLUE, label="data")
-        panel.plot(curves.x, fitted, color=palette.VERMILION, ls=(0, (4, 2)), label="model")
+        data, fitted = data.clip(*model.bounds), fitted.clip(*model.bounds)
+        panel.plot(grid, data, color=palette.BLUE, label="data")
+        panel.plot(grid, fitted, color=palette.VERMILION, ls=(0, (4, 2)), label="model")
         panel.set_xlabel(canvas.literal(name))
         if ax is not None or panel.get_subplotspec().is_first_col():
             panel.set_ylabel(canvas.literal(model.response_name))

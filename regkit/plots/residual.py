@@ -9,21 +9,18 @@ from matplotlib.axes import Axes
 
 from regkit import palette
 from regkit.formula.predictors import as_variable, predictors_of
-from regkit.models.fit import (
-    Fit,
-    Results,
-    as_fit,
-)
+from regkit.models.fit import Fit, Results, as_fit
 from regkit.plots import canvas
 from regkit.plots.columns import pick
-from regkit.plots.labels import CAPTION, Label, name_cases, notable
-from regkit.plots.normality import draw_qq
+from regkit.plots.labels import CAPTION, Label, name_cases
+from regkit.plots.normality import qq
 from regkit.plots.theme import styled
 from regkit.smoothing.trend import binned_means
 
 _MOST_TICKS = 30
 
 
+@styled()
 def diagnostics(fit: Results, *, label: Label = None, ax: Any = None) -> np.ndarray:
     """Draw residuals against fitted values, normal Q-Q, scale-location and leverage.
 
@@ -48,26 +45,21 @@ def diagnostics(fit: Results, *, label: Label = None, ax: Any = None) -> np.ndar
     >>> axes[1, 1].get_xlabel()
     'Leverage'
     """
-    return draw_diagnostics(as_fit(fit), label, ax)
-
-
-@styled()
-def draw_diagnostics(fit: Fit, label: Label, ax: Any) -> np.ndarray:
-    fit.require_scatter()
+    model = as_fit(fit)
+    model.require_scatter()
     axes = canvas.panels(ax, 4)
-    _against_fitted(axes[0], fit, label)
-    if fit.binary:
-        _binned(axes[1], fit)
-        _cooks(axes[2], fit, label)
+    _against_fitted(axes[0], model, label)
+    if model.binary:
+        _binned(axes[1], model)
+        _cooks(axes[2], model, label)
     else:
-        ordered = pd.Series(fit.standardized, fit.design.index, name=fit.standardized_name)
-        draw_qq(axes[1], ordered, 0.95, label, standardized=True).set_title("Normal Q-Q")
-        _scale_location(axes[2], fit, label)
-    if fit.leverage is None:
-        _against(axes[3], fit, "Row", fit.design.positions + 1.0, label)
-        axes[3].set(title="Residuals in row order", ylabel=fit.standardized_name)
+        qq(fit, label=label, ax=axes[1]).set_title("Normal Q-Q")
+        _scale_location(axes[2], model, label)
+    if model.leverage is None:
+        _against(axes[3], model, "Row", model.design.positions + 1.0, label)
+        axes[3].set(title="Residuals in row order", ylabel=model.standardized_name)
     else:
-        _against_leverage(axes[3], fit, fit.leverage, label)
+        _against_leverage(axes[3], model, model.leverage, label)
     return axes.reshape(2, 2)
 
 
@@ -165,8 +157,7 @@ def _strips(ax: Axes, factor: pd.Categorical, y: np.ndarray) -> np.ndarray:
 
 
 def _name_outliers(ax: Axes, fit: Fit, x: np.ndarray, y: np.ndarray, label: Label) -> None:
-    chosen = notable(fit.design.index, np.abs(fit.standardized), label, above=cutoff(fit))
-    name_cases(ax, x, y, fit.design.index, chosen)
+    name_cases(ax, x, y, fit.design.index, label, np.abs(fit.standardized), above=cutoff(fit))
 
 
 def _against_fitted(ax: Axes, fit: Fit, label: Label) -> None:
@@ -203,7 +194,7 @@ def _binned(ax: Axes, fit: Fit) -> None:
     columns = [w * p, w * (fit.design.y - p), w * p * (1 - p), w]
     (x, y, variance, weight), count = binned_means(p, columns, bins)
     x, y, reach = x / weight, y / weight, 2 * np.sqrt(variance / count) / weight
-    ax.fill_between(x, -reach, reach, color=palette.SKY, alpha=0.22, linewidth=0)
+    ax.fill_between(x, -reach, reach, **canvas.BAND)
     ax.axhline(0, **canvas.GUIDE)
     canvas.points(ax, x, y)
     ax.set(title="Binned residuals, ±2 SE", xlabel=fit.fitted_name)
@@ -218,10 +209,7 @@ def _cooks(ax: Axes, fit: Fit, label: Label) -> None:
 
 
 def _name_influential(ax: Axes, fit: Fit, x: np.ndarray, y: Any, label: Label) -> None:
-    above = 4 / (len(x) - fit.rank)
-    name_cases(
-        ax, x, y, fit.design.index, notable(fit.design.index, np.asarray(fit.cooks), label, above)
-    )
+    name_cases(ax, x, y, fit.design.index, label, fit.cooks, above=4 / (len(x) - fit.rank))
 
 
 def _against_leverage(ax: Axes, fit: Fit, leverage: np.ndarray, label: Label) -> None:

@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from regkit import palette
 from regkit.errors import InputError
 from regkit.plots import canvas
-from regkit.plots.columns import groups, is_number, numbers, pick, table
-from regkit.plots.labels import Label, name_cases, notable
+from regkit.plots.columns import is_number, numbers, pick, rows_by_group, table
+from regkit.plots.labels import Label, name_cases
 from regkit.plots.theme import group_look, styled
 
 MAX_COLUMNS = 12
@@ -65,10 +65,7 @@ def pairs(
             "Name them in a list, as the second argument."
         )
     values = [numbers(data, name).to_numpy() for name in names]
-    masks = {None: np.ones(len(data), bool)}
-    if by is not None:
-        found = groups(data[pick(by, list(data.columns), "column")[0]])
-        masks = {name: found.codes == code for code, name in enumerate(found.categories)}
+    masks = rows_by_group(data, by)
     if ax is None:
         side = min(2.2 * k, max(8.0, 1.15 * k))
         axes = plt.subplots(k, k, figsize=(side + 1.2 * (by is not None), 0.92 * side))[1]
@@ -91,7 +88,7 @@ def pairs(
             if smooth and by is None:
                 canvas.smooth(panel, x, y)
             if not isinstance(label, int) or label:
-                name_cases(panel, x, y, index, notable(index, _distance(x, y), label, above=9))
+                name_cases(panel, x, y, index, label, _distance(x, y), above=9)
         _frame(panel, names, row, column)
     if by is not None:
         looks = [(str(name), *group_look(position)) for position, name in enumerate(masks)]

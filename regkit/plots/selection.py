@@ -102,7 +102,7 @@ def lasso_path(
     if show == "error":
         cv = lasso.cv[lasso.cv.index > 0]
         low, high = cv.mse - cv.se, cv.mse + cv.se
-        ax.fill_between(cv.index, low, high, color=palette.SKY, alpha=0.22, linewidth=0)
+        ax.fill_between(cv.index, low, high, **canvas.BAND)
         ax.plot(cv.index, cv.mse, color=palette.BLUE)
         ax.set_ylabel("Cross-validated MSE, ±1 SE")
     else:

@@ -1,7 +1,5 @@
 """The autocorrelation plot."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -10,9 +8,7 @@ from numpy.typing import ArrayLike
 from regkit import palette
 from regkit.diagnostics.autocorrelation import Autocorrelation
 from regkit.diagnostics.autocorrelation import autocorrelation as correlate
-from regkit.models.fit import (
-    Results,
-)
+from regkit.models.fit import Results
 from regkit.plots import canvas
 from regkit.plots.theme import styled
 
@@ -43,8 +39,7 @@ def autocorrelation(
     name = "95% band for independent errors"
     edges, reach = np.arange(len(values) + 1) + 0.5, found.bounds[values.index].to_numpy()
     reach = np.append(reach, reach[-1])
-    look: dict[str, Any] = {"color": palette.SKY, "alpha": 0.22, "lw": 0, "label": name}
-    band = ax.fill_between(edges, -reach, reach, step="post", **look)
+    band = ax.fill_between(edges, -reach, reach, step="post", label=name, **canvas.BAND)
     ax.axhline(0, color=palette.GRAY, linewidth=0.7)
     ax.vlines(values.index, 0, values, color=palette.BLUE, linewidth=1.4)
     ax.plot(values.index, values, "o", color=palette.BLUE, markersize=4.5)

@@ -7,9 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from regkit import palette
-from regkit.models.fit import (
-    Results,
-)
+from regkit.models.fit import Results
 from regkit.plots import canvas
 from regkit.plots.theme import DASHES, styled
 from regkit.transform import powers as power_curves
@@ -40,18 +38,10 @@ def boxcox(fit: Results | PowerEstimate, *, level: float = 0.95, ax: Axes | None
     ax = canvas.one_panel(ax)
     ax.plot(grid, best.profile.loglik, color=palette.BLUE)
     ax.axhline(best.cutoff, **canvas.GUIDE)
-    keys = [
-        ax.axvline(best.power, color=palette.VERMILION, lw=1.2, label=f"λ = {best.power:.2f}"),
-        ax.axvspan(
-            max(lower, grid.min()),
-            min(upper, grid.max()),
-            color=palette.SKY,
-            alpha=0.22,
-            linewidth=0,
-            label=f"{100 * best.level:g}% interval: {lower:.2f} to {upper:.2f}",
-        ),
-    ]
-    canvas.legend(ax, keys)
+    line = ax.axvline(best.power, color=palette.VERMILION, lw=1.2, label=f"λ = {best.power:.2f}")
+    name = f"{100 * best.level:g}% interval: {lower:.2f} to {upper:.2f}"
+    band = ax.axvspan(max(lower, grid.min()), min(upper, grid.max()), label=name, **canvas.BAND)
+    canvas.legend(ax, [line, band])
     canvas.name_axes(ax, f"Power λ of {best.name}", "Log-likelihood")
     return ax
 

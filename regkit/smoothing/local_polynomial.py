@@ -6,12 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_count, check_positive
-from regkit.smoothing.local_fit import (
-    LocalFit,
-    checked_pairs,
-    gaussian,
-    local_coefficients,
-)
+from regkit.smoothing.local_fit import LocalFit, checked_pairs, gaussian, local_coefficients
 from regkit.smoothing.plug_in_bandwidth import plug_in_bandwidth
 
 EXACT_ROWS = 1000

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -65,22 +64,13 @@ def trend(
     return np.bincount(which, weights * x) / total, np.bincount(which, weights * y) / total
 
 
-@dataclass(frozen=True)
-class MarginalCurves:
-    """The response and the fitted values, smoothed alike along `x`. A valid model's agree."""
-
-    x: np.ndarray
-    data: np.ndarray
-    model: np.ndarray
-
-
 def marginal_curves(
     x: np.ndarray,
     y: np.ndarray,
     fitted: np.ndarray,
     weights: np.ndarray | None = None,
     span: float = SPAN,
-) -> MarginalCurves:
-    """The two curves of a marginal model plot."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A grid, and the response and the fitted values smoothed alike. A valid model's agree."""
     grid, data = trend(x, y, weights, span=span)
-    return MarginalCurves(grid, data, trend(x, fitted, weights, span=span)[1])
+    return grid, data, trend(x, fitted, weights, span=span)[1]

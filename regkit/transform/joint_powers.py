@@ -163,9 +163,8 @@ class _JointLikelihood:
         step, n = 1e-4, len(self.basis)
         slopes = (self.transformed(powers + step) - self.transformed(powers - step)) / (2 * step)
         q, r = np.linalg.qr(self.residuals(powers).T)
-        return n * np.log(np.abs(r.diagonal())).sum(), n * np.linalg.solve(
-            r, (slopes @ q).T
-        ).diagonal()
+        gradient = n * np.linalg.solve(r, (slopes @ q).T).diagonal()
+        return n * np.log(np.abs(r.diagonal())).sum(), gradient
 
     def maximize(self) -> tuple[np.ndarray, np.ndarray]:
         count = len(self.logs)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import regkit as rk
 from regkit.diagnostics import patterns
-from regkit.diagnostics.sequence import pairs_at
+from regkit.diagnostics.autocorrelation import pairs_at
 from tests.selection.answers import OTHERS
 
 AIR, MODEL, R = rk.load("airquality"), "Ozone ~ Wind + Temp", OTHERS["gaps"]

@@ -83,16 +83,16 @@ class marginal_model(DataApplet):
             raise InputError(f"There is only one value of {self.against}. Plot against another.")
         if is_perfect(fit, y) or not fit.df:
             raise InputError("The model fits every point, so the two curves are the same.")
-        curves = marginal_curves(u, v, fitted, counts, self.span)
-        gap = (curves.data - curves.model) / fit.sigma
-        panel.band(curves.x, curves.data, curves.model, "purple", opacity=0.2)
-        panel.line(curves.x, curves.data, "blue", width=3, label="Smooth of the observed")
-        panel.line(curves.x, curves.model, width=3, dash="dashed", label="Smooth of the fitted")
-        apart.band(curves.x, 0, gap, "purple", opacity=0.2)
+        grid, data, model = marginal_curves(u, v, fitted, counts, self.span)
+        gap = (data - model) / fit.sigma
+        panel.band(grid, data, model, "purple", opacity=0.2)
+        panel.line(grid, data, "blue", width=3, label="Smooth of the observed")
+        panel.line(grid, model, width=3, dash="dashed", label="Smooth of the fitted")
+        apart.band(grid, 0, gap, "purple", opacity=0.2)
         apart.rule(y=0, dash="solid")
-        apart.line(curves.x, gap, "purple")
+        apart.line(grid, gap, "purple")
 
-        typical = np.average(np.interp(u, curves.x, gap) ** 2, weights=counts) ** 0.5
+        typical = np.average(np.interp(u, grid, gap) ** 2, weights=counts) ** 0.5
         picture.number("largest_gap", np.abs(gap).max(), "Largest gap, in SDs", decimals=2)
         picture.number("typical_gap", typical, "Typical gap, in SDs", decimals=2, tone="purple")
         picture.number("sigma", fit.sigma, "Residual SD")

@@ -58,13 +58,12 @@ class added_variable(DataApplet):
         x0, y0, left, across, up = self.parts(name)
         x, y = x0 + self.from_x * (left.x - x0), y0 + self.from_y * (left.y - y0)
         done, started = self.from_x == self.from_y == 1, self.from_x or self.from_y
-        panel = picture.panel(
-            across.labelled(_described(name, self.from_x)),
-            up.labelled(_described(response, self.from_y)),
-            "The added-variable plot" if done else "On the way" if started else "The scatterplot",
-            width=490,
-            height=400,
+        x_axis = across.labelled(_described(name, self.from_x))
+        y_axis = up.labelled(_described(response, self.from_y))
+        title = (
+            "The added-variable plot" if done else "On the way" if started else "The scatterplot"
         )
+        panel = picture.panel(x_axis, y_axis, title, width=490, height=400)
         rest = [column for column in self.design.columns[1:] if column != name]
         others = rest[0] if len(rest) == 1 else "the others"
         for words, whole, residual, share, axis, below in (
@@ -72,8 +71,7 @@ class added_variable(DataApplet):
             (f"x: {name}", x0, left.x, self.from_x, across, True),
         ):
             explained = (whole - residual)[self.shown]
-            along = Axis.around(explained)
-            along = along.labelled(f"as predicted from {others}", ())
+            along = Axis.around(explained).labelled(f"as predicted from {others}", ())
             side = picture.panel(along, axis, words, width=290, height=200, below=below)
             _draw_leveling(side, explained, residual[self.shown], share)
 

@@ -14,6 +14,10 @@ from ..layer.sampling import interval_stack
 SAMPLES, CASES, LAGS, SLOPE = 100, 60, 12, 0.05
 TIME = np.arange(1.0, CASES + 1)
 X = with_intercept(TIME)
+ACROSS = Axis(0, CASES + 1, "Time")
+UP = Axis(-3.5, 6.5, "y (simulated)")
+LAG = Axis(0.4, LAGS + 0.6, "Lag")
+ACF = Axis(-1, 1, "ACF", ((-1, "−1"), (0, "0"), (1, "1")))
 
 
 class autocorrelation(Simulation):
@@ -44,24 +48,12 @@ class autocorrelation(Simulation):
         samples, ordinary = self._samples(), self.method == "ols"
         fits, y = ar1_gls(X, samples, 0 if ordinary else None), samples[0]
         slopes, se, residual = fits.coef[:, 1], fits.se[:, 1], fit_line(TIME, y).residual
-        series = picture.panel(
-            Axis(0, CASES + 1, "Time"),
-            Axis(-3.5, 6.5, "y (simulated)"),
-            "Sample 1",
-            width=440,
-            height=250,
-        )
+        series = picture.panel(ACROSS, UP, "Sample 1", width=440, height=250)
         series.line(TIME, y, "blue", width=1, opacity=0.5)
         series.points(TIME, y, size=2.8)
         series.straight(*fits.coef[0], label="Fitted line")
         series.straight(0, SLOPE, "ink", width=2, dash="dashed", label="The truth")
-        lags = picture.panel(
-            Axis(0.4, LAGS + 0.6, "Lag"),
-            Axis(-1, 1, "ACF", ((-1, "−1"), (0, "0"), (1, "1"))),
-            "Its least squares residuals",
-            height=150,
-            below=True,
-        )
+        lags = picture.panel(LAG, ACF, "Its least squares residuals", height=150, below=True)
         bound, steps = 1.96 / CASES**0.5, np.arange(1, LAGS + 1)
         lags.boxes(0, -bound, LAGS + 1, bound, "faint", opacity=0.25, label="Range of pure noise")
         lags.boxes(steps - 0.2, 0, steps + 0.2, acf(residual, LAGS)[1:], opacity=0.85)
@@ -70,9 +62,7 @@ class autocorrelation(Simulation):
         margins = (stdtrit(fits.df, 0.975) * fits.se)[:, 1]
         covered = interval_stack(picture, across, slopes, margins, SLOPE, width=340)
         tone = "red" if covered < 88 else "ink"
-        picture.number(
-            "covered", covered, "Intervals that cover", text=f"{covered} of {SAMPLES}", tone=tone
-        )
+        picture.count("covered", covered, SAMPLES, "Intervals that cover", tone=tone)
         picture.number("sd_slope", slopes.std(ddof=1), "SD of the slopes", decimals=4)
         picture.number("mean_se", se.mean(), "Mean standard error", decimals=4)
         picture.number(

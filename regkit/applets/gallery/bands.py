@@ -8,6 +8,7 @@ from ..layer.sampling import OneSample, evenly_spread
 
 ACROSS, UP = Axis(0, 12, "x"), Axis(-2, 22, "y (simulated)")
 INTERCEPT, SLOPE, MOST_CASES = 4.0, 1.0, 1000
+KINDS = Axis(0, 2, " ", ((0.5, "mean"), (1.5, "new case")))
 
 
 class bands(OneSample):
@@ -38,15 +39,8 @@ class bands(OneSample):
         fit, grid = fit_line(x, y), ACROSS.grid(30)
         rows = with_intercept(np.append(grid, self.at))
         panel = picture.panel(ACROSS, UP, "The data and the bands", width=560, height=380)
-        close = picture.panel(
-            Axis(0, 2, " ", ((0.5, "mean"), (1.5, "new case"))),
-            UP,
-            f"At x = {self.at:g}",
-            width=220,
-            height=380,
-        )
-        ends = [ACROSS.low, x.max()], [x.min(), ACROSS.high]
-        panel.boxes(ends[0], UP.low, ends[1], UP.high, "faint", opacity=0.14)
+        close = picture.panel(KINDS, UP, f"At x = {self.at:g}", width=220, height=380)
+        panel.zone([ACROSS.low, x.max()], [x.min(), ACROSS.high], "faint", opacity=0.14)
         panel.corner("bottom right", "beyond the data")
 
         mean = float(rows[-1] @ fit.coef)
@@ -56,22 +50,15 @@ class bands(OneSample):
             ("confidence", "the mean", "orange", 0.28, 0.5),
         ):
             _, lower, upper = fit.intervals(rows, kind, self.level)
+            edges, low, high = [lower[:-1], upper[:-1]], lower[-1], upper[-1]
             label = f"{kind.capitalize()} band, for {words}"
-            panel.band(
-                grid, lower[:-1], upper[:-1], tone, opacity=opacity, label=label * (place < 1)
-            )
+            panel.band(grid, edges[0], edges[1], tone, opacity=opacity, label=label * (place < 1))
             if kind == "prediction":
-                edges = [lower[:-1], upper[:-1]]
                 panel.line(grid, edges, tone, width=1.5, dash="dashed", label=label)
-            close.boxes(
-                place - 0.2, lower[-1], place + 0.2, upper[-1], tone, opacity=0.35, outline=1.5
-            )
-            close.text(place, upper[-1], f"{upper[-1]:.1f}", anchor="middle", dy=-10)
-            close.text(
-                place, lower[-1], f"{lower[-1]:.1f}".replace("-", "−"), anchor="middle", dy=11
-            )
-            width = upper[-1] - lower[-1]
-            picture.number(f"{kind}_width", width, f"Width for {words}", decimals=2, tone=tone)
+            close.boxes(place - 0.2, low, place + 0.2, high, tone, opacity=0.35, outline=1.5)
+            close.text(place, high, f"{high:.1f}", anchor="middle", dy=-10)
+            close.text(place, low, f"{low:.1f}".replace("-", "−"), anchor="middle", dy=11)
+            picture.number(f"{kind}_width", high - low, f"Width for {words}", decimals=2, tone=tone)
         picture.number("sigma", fit.sigma, "Residual SD", decimals=2)
 
         panel.points(x, y, size=4 if self.n < 60 else 2.5)

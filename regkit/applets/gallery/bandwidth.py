@@ -95,23 +95,14 @@ class bandwidth(DataApplet):
         peaks = 1 + np.flatnonzero(
             (inner > curve[:-2]) & (inner >= curve[2:]) & (inner > curve.max() / 50)
         )
-        panel.points(
-            grid[peaks],
-            curve[peaks],
-            "orange",
-            size=3.2,
-            shape="triangle",
-            opacity=1,
-            label="A peak",
-        )
+        x, y = grid[peaks], curve[peaks]
+        panel.points(x, y, "orange", size=3.2, shape="triangle", opacity=1, label="A peak")
 
         title = "Some of its bumps, drawn to one height"
-        bumps = picture.panel(
-            self.across.labelled(ticks=()), self.bump_axis, title, height=110, below=True
-        )
-        bumps.line(
-            self.centers[:, None] + h * REACH, gaussian(REACH)[None], "blue", width=1.2, opacity=0.6
-        )
+        bare = self.across.labelled(ticks=())
+        bumps = picture.panel(bare, self.bump_axis, title, height=110, below=True)
+        spans = self.centers[:, None] + h * REACH
+        bumps.line(spans, gaussian(REACH)[None], "blue", width=1.2, opacity=0.6)
         bumps.points(self.centers, 0, size=2.5, opacity=1, clip=False)
 
         picture.number("bandwidth", h, "Bandwidth", tone="orange")

@@ -67,21 +67,15 @@ class boxcox(DataApplet):
         )
         self._draw_profile(hill, loglik)
         residuals = residual_panel(picture, 340, 205)
-        normal = picture.panel(
-            Axis.around(self.quantiles, "Normal quantile"),
-            RESIDUAL,
-            "Normal Q-Q plot",
-            height=215,
-            below=True,
-        )
+        across = Axis.around(self.quantiles, "Normal quantile")
+        normal = picture.panel(across, RESIDUAL, "Normal Q-Q plot", height=215, below=True)
         picture.number("loglik", loglik, "Log-likelihood", decimals=1, tone="orange")
         picture.number("best", estimate.power, "Best power", decimals=2, tone="green")
         picture.number("lower", lower, "95% interval from", decimals=2)
         picture.number("upper", upper, "95% interval to", decimals=2)
 
-        (y,) = powers_from_logs(
-            np.log(design.y), np.array([self.power]), shift=design.has_intercept
-        )
+        logs = np.log(design.y)
+        (y,) = powers_from_logs(logs, np.array([self.power]), shift=design.has_intercept)
         if not np.isfinite(y).all():
             raise InputError("The response is too large for this power. Move nearer to 0.")
         fit = least_squares(design.X, y)
@@ -89,14 +83,8 @@ class boxcox(DataApplet):
             raise InputError("At this power the model fits perfectly, and leaves no residuals.")
         shape = draw_residuals(residuals, fit)
         band = envelope(len(y))
-        normal.band(
-            band.quantile,
-            band.lower,
-            band.upper,
-            "faint",
-            opacity=0.3,
-            label="Range of normal samples",
-        )
+        label = "Range of normal samples"
+        normal.band(band.quantile, band.lower, band.upper, "faint", opacity=0.3, label=label)
         normal.straight(0, 1, "muted", width=1)
         draw_clamped(normal, self.quantiles, np.sort(np.nan_to_num(fit.standardized)))
         picture.number("spread", shape.spread, "Spread, right ÷ left", decimals=2)
@@ -116,9 +104,7 @@ class boxcox(DataApplet):
 
     def _draw_profile(self, hill: Panel, loglik: float) -> None:
         lower, upper = np.clip(self.estimate.interval, hill.x.low, hill.x.high)
-        hill.boxes(
-            lower, hill.y.low, upper, hill.y.high, "green", opacity=0.2, label="95% interval"
-        )
+        hill.zone(lower, upper, "green", opacity=0.2, label="95% interval")
         hill.rule(y=self.estimate.cutoff, tone="green", label="1.92 below the top")
         hill.band(self.grid, hill.y.low, self.profile, "blue", opacity=0.07)
         hill.line(self.grid, self.profile, "blue")

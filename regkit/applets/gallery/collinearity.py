@@ -13,6 +13,8 @@ from ..layer.sampling import correlated_pair
 
 SAMPLES, TRUTH = 200, 1.0
 RADIUS = (-2 * np.log(0.05)) ** 0.5  # of the ellipse that holds 95% of a normal cloud
+X1 = Axis(-3.3, 3.3, "x1")
+X2 = Axis(-3.3, 3.3, "x2")
 
 
 class collinearity(Simulation):
@@ -47,21 +49,15 @@ class collinearity(Simulation):
         X, samples = self._samples()
         slopes, first = ar1_gls(X, samples, rho=0).coef[:, 1:], least_squares(X, samples[0])
         covariance = self.sigma**2 * first.unscaled_covariance[1:, 1:]
-        design = picture.panel(
-            Axis(-3.3, 3.3, "x1"), Axis(-3.3, 3.3, "x2"), "The predictors (simulated)", height=390
-        )
-        design.ellipse(
-            [0, 0], [[1, self.correlation], [self.correlation, 1]], RADIUS, "blue", opacity=0.05
-        )
+        design = picture.panel(X1, X2, "The predictors (simulated)", height=390)
+        correlations = [[1, self.correlation], [self.correlation, 1]]
+        design.ellipse([0, 0], correlations, RADIUS, "blue", opacity=0.05)
         design.points(X[:, 1], X[:, 2])
 
         low, high = TRUTH - 4, TRUTH + 4
-        cloud = picture.panel(
-            Axis(low, high, "Estimate for x1"),
-            Axis(low, high, "Estimate for x2"),
-            f"Estimates from {SAMPLES} samples",
-            height=390,
-        )
+        across = Axis(low, high, "Estimate for x1")
+        up = Axis(low, high, "Estimate for x2")
+        cloud = picture.panel(across, up, f"Estimates from {SAMPLES} samples", height=390)
         cloud.boxes([low, 0], low, [0, high], [high, 0], "red", opacity=0.07)
         cloud.corner("bottom left", "a wrong sign", "red")
         cloud.rule(x=0, y=0, tone="faint", dash="solid")
@@ -72,11 +68,11 @@ class collinearity(Simulation):
         cloud.points(slopes[wrong, 0], slopes[wrong, 1], "red", size=3, shape="cross", label=label)
         cloud.points(TRUTH, TRUTH, "ink", size=5, shape="diamond", opacity=1, label="The truth")
 
-        vif, count = inflation(first, [1]), int(wrong.sum())
+        vif = inflation(first, [1])
         picture.number("vif", vif, "VIF", decimals=1, tone="orange")
         picture.number("sd", covariance[0, 0] ** 0.5, "SD of either estimate", decimals=2)
         picture.number("sd_sum", covariance.sum() ** 0.5, "SD of their sum", decimals=2)
-        picture.number("wrong_signs", count, "With a wrong sign", text=f"{count} of {SAMPLES}")
+        picture.count("wrong_signs", wrong.sum(), SAMPLES, "With a wrong sign")
         if vif < 2:
             picture.say("The predictors mostly vary apart, so their effects can be told apart.")
         else:

@@ -10,6 +10,10 @@ from ..layer.sampling import OneSample
 
 GRIPS = (1.0, 9.0)
 CONTOURS = np.array([0.25, 1, 3, 8, 20, 45])  # RSS above its least value, as multiples of that
+ACROSS = Axis(0, 10, "x")
+UP = Axis(0, 10, "y (simulated)")
+INTERCEPT = Axis(-2, 10, "Intercept")
+SLOPE = Axis(-1, 1.5, "Slope")
 
 
 class fit_by_hand(OneSample):
@@ -25,8 +29,8 @@ class fit_by_hand(OneSample):
     heading = "Fit a line by hand"
     instruction = "Drag the two handles to make the total area of the squares as small as you can."
 
-    intercept = Slider("Intercept", 5.5, -2, 10, 0.02)
-    slope = Slider("Slope", -0.1, -1, 1.5, 0.005)
+    intercept = Slider("Intercept", 5.5, INTERCEPT.low, INTERCEPT.high, 0.02)
+    slope = Slider("Slope", -0.1, SLOPE.low, SLOPE.high, 0.005)
     answer = Toggle("Show the best line")
 
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
@@ -39,10 +43,6 @@ class fit_by_hand(OneSample):
         """Move to the least squares line."""
         a, b = fit_line(*self.sample()).coef
         self.set(intercept=a, slope=b, answer=True)
-
-    def _place(self, intercept: float, slope: float) -> None:
-        self.slide("intercept", intercept)
-        self.slide("slope", slope)
 
     def _turn(self, pivot: float, x: float, y: float) -> None:
         # Not snapped to the sliders' steps, or the other handle would creep.
@@ -57,33 +57,20 @@ class fit_by_hand(OneSample):
         fitted = self.intercept + self.slope * x
         rss = float(np.sum((y - fitted) ** 2))
 
-        panel = picture.panel(
-            Axis(0, 10, "x"),
-            Axis(0, 10, "y (simulated)"),
-            "A square on each residual",
-            width=420,
-            height=400,
-        )
+        panel = picture.panel(ACROSS, UP, "A square on each residual", width=420, height=400)
         panel.squares(x, y, fitted, label="Squared residual")
         panel.straight(self.intercept, self.slope, width=3, label="Your line")
         if self.answer:
-            panel.straight(
-                best.coef[0], best.coef[1], "green", dash="dashed", label="Least squares line"
-            )
+            panel.straight(*best.coef, tone="green", dash="dashed", label="Least squares line")
         panel.points(x, y, size=5, opacity=0.85)
         for side, at, pivot in zip(("Left", "Right"), GRIPS, GRIPS[::-1], strict=True):
             height, turn = self.intercept + self.slope * at, partial(self._turn, pivot)
             panel.handle(side.lower(), at, height, turn, label=f"{side} end of the line", along="y")
 
-        bowl = picture.panel(
-            Axis(-2, 10, "Intercept"),
-            Axis(-1, 1.5, "Slope"),
-            "Every line is a point here",
-            width=360,
-            height=400,
-        )
+        bowl = picture.panel(INTERCEPT, SLOPE, "Every line is a point here", width=360, height=400)
         self._draw_contours(bowl, x, best.coef, best.rss)
-        bowl.handle("line", self.intercept, self.slope, self._place, label="Intercept and slope")
+        move = self.mover("intercept", "slope")
+        bowl.handle("line", self.intercept, self.slope, move, label="Intercept and slope")
 
         picture.number("rss", rss, "Your sum of squares", decimals=2, tone="orange")
         hidden = None if self.answer else "?"

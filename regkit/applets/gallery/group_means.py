@@ -12,6 +12,9 @@ from ..layer.sampling import OneSample
 from ..layer.svg import fixed
 
 EACH = 6
+UP = Axis(0, 20, "y (simulated)")
+SHARE = Axis(0, 1, "Share of the total sum of squares")
+PARTS = Axis(3, 0, ticks=())
 
 
 class group_means(OneSample):
@@ -50,28 +53,17 @@ class group_means(OneSample):
         k, (x, y) = self.groups, self.sample()
         line, cells = fit_line(x, y), least_squares(np.eye(k)[x], y)
         levels, means = np.arange(k), self.means[:k]
-        panel = picture.panel(
-            Axis(-0.5, k - 0.5, "x (the group)", tuple((g, str(g)) for g in range(k))),
-            Axis(0, 20, "y (simulated)"),
-            "The data",
-            width=420,
-            height=360,
-        )
+        across = Axis(-0.5, k - 0.5, "x (the group)", tuple((g, str(g)) for g in range(k)))
+        panel = picture.panel(across, UP, "The data", width=420, height=360)
         panel.points(x + np.tile(np.linspace(-0.2, 0.2, EACH), k), y)
         panel.straight(*line.coef, label="Least squares line")
+        left = levels - 0.3
+        right = levels + 0.3
         panel.segments(
-            levels - 0.3,
-            means,
-            levels + 0.3,
-            means,
-            "green",
-            width=2,
-            dash="dashed",
-            label="Group mean",
+            left, means, right, means, "green", width=2, dash="dashed", label="Group mean"
         )
-        panel.segments(
-            levels, means, levels, line.fitted[::EACH], "red", width=5, label="Lack of fit"
-        )
+        on_line = line.fitted[::EACH]
+        panel.segments(levels, means, levels, on_line, "red", width=5, label="Lack of fit")
         for g in range(k):
             move = partial(self._move, g)
             panel.handle(f"mean {g}", g, means[g], move, label=f"Mean {g}", along="y", tone="green")
@@ -79,13 +71,7 @@ class group_means(OneSample):
         total = float(np.sum((y - y.mean()) ** 2))
         between, slope = max(total - cells.rss, 0), max(total - line.rss, 0)
         misfit = max(line.rss - cells.rss, 0)
-        bars = picture.panel(
-            Axis(0, 1, "Share of the total sum of squares"),
-            Axis(3, 0, ticks=()),
-            "Where the variation goes",
-            width=360,
-            height=200,
-        )
+        bars = picture.panel(SHARE, PARTS, "Where the variation goes", width=360, height=200)
         shares = np.array([slope, misfit, cells.rss]) / total
         names = ("Straight line", "Lack of fit", "Within groups")
         for row, tone in enumerate(("orange", "red", "blue")):

@@ -39,10 +39,8 @@ class inverse_response(DataApplet):
         slider = power_slider("Power λ", self.estimate)
         self.add_traits(power=slider)
         self.ladder = Ladder(self.y, design.response)
-        self.axes = (
-            Axis.around(self.y, design.response),
-            Axis.around(self.fitted, "Fitted value", 0.12),
-        )
+        self.across = Axis.around(self.y, design.response)
+        self.up = Axis.around(self.fitted, "Fitted value", 0.12)
         ends = self.ladder.low, self.ladder.high
         self.along = np.union1d(np.linspace(*ends, 40), np.geomspace(*ends, 30))
         self.power_axis = Axis(slider.low, slider.high, "Power λ")
@@ -58,9 +56,8 @@ class inverse_response(DataApplet):
     def draw(self, picture: Picture) -> None:
         estimate, power = self.estimate, self.power
         curve, rss = estimate.curve(power, self.along), float(estimate.rss(power)[0])
-        plot = picture.panel(
-            *self.axes, "Fitted values against the response", width=440, height=420
-        )
+        title = "Fitted values against the response"
+        plot = picture.panel(self.across, self.up, title, width=440, height=420)
         if len(self.y) <= 200:
             plot.segments(self.y, self.fitted, self.y, estimate.curve(power), "faint")
         plot.points(self.y, self.fitted, size=4.5)
@@ -70,12 +67,9 @@ class inverse_response(DataApplet):
                 plot.line(self.along, heights, tone, width=2, dash=dash, label=label)
         plot.line(self.along, curve, width=3, label="Best curve with your power")
 
+        raised = self.ladder.axis(power, 230)
         straight = picture.panel(
-            self.ladder.axis(power, 230),
-            self.axes[1],
-            "The same, with y transformed",
-            width=340,
-            height=225,
+            raised, self.up, "The same, with y transformed", width=340, height=225
         )
         straight.points(self.ladder.at(power), self.fitted, size=3)
         straight.line([0, 1], curve[[0, -1]])

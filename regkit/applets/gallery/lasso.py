@@ -84,9 +84,8 @@ class lasso(DataApplet):
         (coef, r2), at = self.solution(self.penalty), self.penalty
         alive, tall = coef != 0, max(row_height(self.names), 450)
         low, high = self.grid[-1] / 1.1, self.grid[0] * 1.1
-        path = picture.panel(
-            Axis(low, high, ticks=(), log=True), self.up, "The path", width=460, height=tall - 180
-        )
+        bare = Axis(low, high, ticks=(), log=True)
+        path = picture.panel(bare, self.up, "The path", width=460, height=tall - 180)
         across = Axis(low, high, "Penalty λ", log=True)
         cv = picture.panel(across, self.errors, "Cross-validated error", height=180, below=True)
         mse = np.interp(-np.log(at), -np.log(self.grid), self.mse)
@@ -112,9 +111,7 @@ class lasso(DataApplet):
         bars.points(0, rows[~alive], "red", shape="cross", label="Exactly zero")
 
         kept = int(alive.sum())
-        picture.number(
-            "nonzero", kept, "Coefficients left", text=f"{kept} of {len(coef)}", tone="blue"
-        )
+        picture.count("nonzero", kept, len(coef), "Coefficients left", tone="blue")
         share = np.abs(coef).sum() / np.abs(self.paths[:, -1]).sum()
         picture.number("share", share, "Their total size", text=f"{share:.0%}")
         picture.number("r2", r2, "R² on these data", decimals=3)

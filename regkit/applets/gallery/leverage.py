@@ -41,6 +41,7 @@ KINDS = {
         "towards itself.",
     ),
 }
+COOKS = Axis(0, 20**0.5, "Cook's D", ((0, "0"), (1, "1"), (2, "4"), (4, "16")))
 
 
 class Leverage(Applet):
@@ -84,20 +85,11 @@ class Leverage(Applet):
         cutoffs = tuple(
             (r, fixed(r, 0)) for r in range(-int(limit), int(limit)) if not r % self.residual_cutoff
         )
-        chart = picture.panel(
-            self.leverage_axis,
-            Axis(-limit, limit, "Standardized residual", cutoffs),
-            "What kind of point?",
-            width=340,
-            height=250,
-        )
-        cooks = picture.panel(
-            self.x_axis.labelled(ticks=()),
-            Axis(0, 20**0.5, "Cook's D", ((0, "0"), (1, "1"), (2, "4"), (4, "16"))),
-            "Influence of each point, along x",
-            height=150,
-            below=True,
-        )
+        up = Axis(-limit, limit, "Standardized residual", cutoffs)
+        chart = picture.panel(self.leverage_axis, up, "What kind of point?", width=340, height=250)
+        bare = self.x_axis.labelled(ticks=())
+        title = "Influence of each point, along x"
+        cooks = picture.panel(bare, COOKS, title, height=150, below=True)
         self._draw_zones(chart)
         self._draw_truth(scatter)
         self._draw_points(scatter)
@@ -161,10 +153,8 @@ class Leverage(Applet):
         scatter.points(self.x, self.y, size=5.5 if len(self.x) <= MOST_HANDLES else 3.5)
         self._mark(scatter, self.x[self.selected], self.y[self.selected], 8, "Selected point")
         for i in sorted({*self.handled, self.selected}):
-            label = f"Case {self.pair.cases[i]}"
-            scatter.handle(
-                f"point {i}", self.x[i], self.y[i], partial(self.move, i), label=label, tone=None
-            )
+            move, label = partial(self.move, i), f"Case {self.pair.cases[i]}"
+            scatter.handle(f"point {i}", self.x[i], self.y[i], move, label=label, tone=None)
 
         def pick(x: float, y: float) -> None:
             across, down = scatter.across, scatter.down

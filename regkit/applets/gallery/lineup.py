@@ -52,22 +52,17 @@ class lineup(Simulation):
         means, spreads = thirds.mean(axis=2).tolist(), thirds.std(axis=2).tolist()
         area = ACROSS.low, UP.low, ACROSS.high, UP.high
         for k, residuals in enumerate(plots, start=1):
-            spoken = "; ".join(map("mean {:.1f}, SD {:.1f}".format, means[k - 1], spreads[k - 1]))
-            panel = picture.panel(
-                ACROSS, UP, width=195, height=135, description=f"Plot {k}, by thirds: {spoken}"
-            )
+            parts = map("mean {:.1f}, SD {:.1f}".format, means[k - 1], spreads[k - 1])
+            spoken = f"Plot {k}, by thirds: {'; '.join(parts)}"
+            panel = picture.panel(ACROSS, UP, width=195, height=135, description=spoken)
             revealed, chosen = bool(self.guess) and k == real, k == self.guess
             tone = "green" if revealed else "red" if chosen else "faint"
             panel.boxes(*area, tone, opacity=0.07, outline=4 if revealed or chosen else 1)
             panel.rule(y=0, tone="faint", dash="solid")
             panel.points(x, residuals.clip(-4.3, 4.3), size=2.5)
             words = "the data" if revealed else "a decoy" if chosen else ""
-            panel.corner(
-                "top left",
-                f"{k}: {words}" if words else str(k),
-                "ink" if words else "muted",
-                bold=bool(words),
-            )
+            caption = f"{k}: {words}" if words else str(k)
+            panel.corner("top left", caption, "ink" if words else "muted", bold=bool(words))
             choose = partial(self.set, guess=k)
             panel.target(f"plot {k}", *area, choose, label=f"Choose plot {k}", pressed=chosen)
 

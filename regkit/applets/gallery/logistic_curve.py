@@ -51,12 +51,9 @@ class logistic_curve(Applet):
         """Walk out from the peak in every direction, until the likelihood has fallen so far."""
         angles, radii = np.linspace(0, 2 * np.pi, 72, endpoint=False), np.geomspace(0.02, 4, 50)
         (m, b), across, up = self.peak, np.cos(angles), np.sin(angles)
-        falls = self.best.loglik - self._loglik(
-            m + np.outer(across, radii), b + np.outer(up, radii)
-        )
-        reach = np.array(
-            [np.interp(CONTOURS, ray, radii) for ray in np.maximum.accumulate(falls, 1)]
-        )
+        rays = self._loglik(m + np.outer(across, radii), b + np.outer(up, radii))
+        falls = np.maximum.accumulate(self.best.loglik - rays, 1)
+        reach = np.array([np.interp(CONTOURS, ray, radii) for ray in falls])
         return [(m + radius * across, b + radius * up) for radius in reach.T]
 
     @button("Maximise")
@@ -64,21 +61,17 @@ class logistic_curve(Applet):
         """Go to the maximum likelihood estimates."""
         self.set(midpoint=self.peak[0], slope=self.peak[1])
 
-    def _move(self, midpoint: float, slope: float) -> None:
-        self.slide("midpoint", midpoint)
-        self.slide("slope", slope)
-
     def draw(self, picture: Picture) -> None:
         up = Axis(-6, 6, "Log odds") if self.log_odds else Axis(-0.05, 1.05, "Share past menarche")
         self._draw_curve(picture.panel(AGE, up, "Warsaw girls, by age", width=450, height=380))
         hill = picture.panel(MIDPOINT, SLOPE, "Log-likelihood", width=330, height=380)
         for x, y in self.contours:
-            hill.polygon(
-                x, y, "green", opacity=0.1, outline=0.5, label="Each ring inwards is likelier"
-            )
+            label = "Each ring inwards is likelier"
+            hill.polygon(x, y, "green", opacity=0.1, outline=0.5, label=label)
         hill.points(*self.peak, "ink", size=3.5, shape="cross", label="The maximum")
-        hill.surface("hill", self._move)
-        hill.handle("both", self.midpoint, self.slope, self._move, label="Midpoint and slope")
+        move = self.mover("midpoint", "slope")
+        hill.surface("hill", move)
+        hill.handle("both", self.midpoint, self.slope, move, label="Midpoint and slope")
 
         loglik = float(self._loglik(self.midpoint, self.slope))
         shortfall = self.best.loglik - loglik
@@ -110,15 +103,12 @@ class logistic_curve(Applet):
         panel.line(grid, shown(self.slope * (grid - self.midpoint)), width=3, label="Your curve")
         panel.points(self.x[~edge], y[~edge], size=4.5, label="An age group")
         if edge.any():
-            panel.points(
-                self.x[edge], y[edge], "red", shape="triangle", label="None or all: infinite"
-            )
+            label = "None or all: infinite"
+            panel.points(self.x[edge], y[edge], "red", shape="triangle", label=label)
         self.grip(panel, "midpoint", float(shown(0.0)), "Midpoint")
-        panel.handle(
-            "slope",
-            self.midpoint + 1,
-            float(shown(self.slope)),
-            lambda x, y: self.slide("slope", y if self.log_odds else logit(np.clip(y, 0.01, 0.99))),
-            label="The curve a year after the midpoint",
-            along="y",
-        )
+
+        def steepen(x: float, y: float) -> None:
+            self.slide("slope", y if self.log_odds else logit(np.clip(y, 0.01, 0.99)))
+
+        label = "The curve a year after the midpoint"
+        panel.handle("slope", self.midpoint + 1, shown(self.slope), steepen, label=label, along="y")

@@ -51,9 +51,8 @@ class marginal_model(DataApplet):
         self.shown = some_rows(len(design.y))
         self.model = lru_cache(8)(self._model)
         self.up = Axis.around(design.y, design.response, 0.15)
-        self.add_traits(
-            against=Choice("Against", [*design.columns[design.has_intercept :], FITTED])
-        )
+        directions = [*design.columns[design.has_intercept :], FITTED]
+        self.add_traits(against=Choice("Against", directions))
 
     def _model(self, against: str, add: str) -> tuple[np.ndarray, LeastSquares, list[np.ndarray]]:
         """The direction, the fit, and the x, y, fitted values and weights to smooth."""

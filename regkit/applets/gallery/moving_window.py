@@ -13,6 +13,7 @@ from ..layer.axis import aligned
 from ..layer.data import sample_note, some_rows
 
 WINDOW = np.linspace(-1, 1, 41)
+WEIGHT = Axis(0, 1.1, "Weight", ((0, "0"), (1, "1")))
 
 
 class moving_window(DataApplet):
@@ -45,11 +46,8 @@ class moving_window(DataApplet):
         if low == high:
             raise InputError(f"{pair.x_name} has only one value, so a window has nowhere to move.")
         self.pair, self.shown = pair, some_rows(len(pair.x), 400)
-        upright = (
-            Axis.around(pair.y, pair.y_name, 0.1),
-            Axis(0, 1.1, "Weight", ((0, "0"), (1, "1"))),
-        )
-        self.axes = Axis.around(pair.x, pair.x_name, 0.03), *aligned(*upright)
+        up = Axis.around(pair.y, pair.y_name, 0.1)
+        self.axes = Axis.around(pair.x, pair.x_name, 0.03), *aligned(up, WEIGHT)
         self.grid, self.smooth = np.linspace(low, high, 121), lru_cache(4)(self._smooth)
         self.add_traits(at=Slider("Window at", low + 0.42 * (high - low), low, high))
 
@@ -74,9 +72,8 @@ class moving_window(DataApplet):
         panel.line(self.grid[passed], heights[passed], "green", width=3, label="Loess curve")
         window = self.at + local.radius * WINDOW
         panel.line(window, local(window), width=3, dash="dashed", label="Local fit")
-        panel.handle(
-            "window", self.at, local.value, self.mover("at"), label="The window's centre", along="x"
-        )
+        move = self.mover("at")
+        panel.handle("window", self.at, local.value, move, label="The window's centre", along="x")
 
         inside = int(np.count_nonzero(local.weights))
         picture.number("value", local.value, "Local fit at the centre", tone="orange")
@@ -95,7 +92,7 @@ class moving_window(DataApplet):
     def _draw_window(self, panel: Panel, kernel: Panel, local: LocalFit) -> None:
         x, y, weights = (values[self.shown] for values in (self.pair.x, self.pair.y, local.weights))
         window = self.at + local.radius * WINDOW
-        panel.boxes(window[0], panel.y.low, window[-1], panel.y.high, "blue", opacity=0.07)
+        panel.zone(window[0], window[-1], "blue", opacity=0.07)
         grades = np.ceil(4 * weights)
         for grade in (1, 2, 3, 4):
             own, label = grades == grade, "Larger points weigh more" * (grade == 4)

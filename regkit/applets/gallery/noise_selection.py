@@ -15,6 +15,8 @@ from ..layer.line_fit import f_test, r_squared
 CASES, MOST = 60, 40
 RULES = {"aic": "AIC", "bic": "BIC", "p": "p < 0.05"}
 PREDICTED, OBSERVED = Axis(-2.5, 2.5, "Predicted"), Axis(-3.5, 3.5, "y")
+PREDICTOR = Axis(0, MOST + 1, "Predictor (simulated)")
+T_SIZE = Axis(0, 5, "Size of the t statistic")
 
 
 @lru_cache(maxsize=8)
@@ -77,11 +79,7 @@ class noise_selection(Simulation):
             for sample in _noise(self.seed)
         )
         needles = picture.panel(
-            Axis(0, MOST + 1, "Predictor (simulated)"),
-            Axis(0, 5, "Size of the t statistic"),
-            "What the output would say",
-            width=490,
-            height=390,
+            PREDICTOR, T_SIZE, "What the output would say", width=490, height=390
         )
         cut = fit.t_quantile()
         needles.boxes(0, cut, MOST + 1, 5, "red", opacity=0.07)

@@ -17,6 +17,9 @@ THIRDS = (
 )
 BARS = Axis(2.6, -0.6, ticks=((0, "z held fixed"), (1, "+ bias"), (2, "= z left out")))
 NODES = {"x": (0.12, 0.2), "y": (0.88, 0.2), "z": (0.5, 0.84)}
+ACROSS = Axis(-3.2, 3.2, "x")
+UP = Axis(-7, 7, "y (simulated)")
+SLOPE = Axis(-3, 3, "Slope of x")
 
 
 class omitted_variable(OneSample):
@@ -46,9 +49,7 @@ class omitted_variable(OneSample):
         x, z, y = self.sample()
         short, full = fit_line(x, y), least_squares(with_intercept(x, z), y)
         (level, adjusted, of_z), link = full.coef, fit_line(x, z).coef[1]
-        panel = picture.panel(
-            Axis(-3.2, 3.2, "x"), Axis(-7, 7, "y (simulated)"), "The data", width=460, height=390
-        )
+        panel = picture.panel(ACROSS, UP, "The data", width=460, height=390)
         if self.show_z:
             for rows, (name, tone, shape) in zip(np.split(z.argsort(), 3), THIRDS, strict=True):
                 panel.points(x[rows], y[rows], tone, size=3.4, shape=shape, label=name)
@@ -59,13 +60,10 @@ class omitted_variable(OneSample):
         panel.straight(*short.coef, width=3, label="z left out")
 
         self._draw_causes(picture.panel(title="The truth", width=320, height=195))
-        bars = picture.panel(
-            Axis(-3, 3, "Slope of x"), BARS, "The estimates", height=195, below=True
-        )
+        bars = picture.panel(SLOPE, BARS, "The estimates", height=195, below=True)
         slope = short.coef[1]
-        for row, (start, end, tone) in enumerate(
-            [(0, adjusted, "green"), (adjusted, slope, "red"), (0, slope, "orange")]
-        ):
+        spans = (0, adjusted, "green"), (adjusted, slope, "red"), (0, slope, "orange")
+        for row, (start, end, tone) in enumerate(spans):
             bars.boxes(start, row - 0.3, end, row + 0.3, tone, opacity=0.6, outline=1)
         bars.rule(x=self.x_effect, tone="ink", dash="dotted", width=1.8, label="True effect of x")
 
@@ -104,7 +102,6 @@ class omitted_variable(OneSample):
             words = f"r = {fixed(size, 2)}" if end == "x" else fixed(size, 1)
             panel.text(middle[0], middle[1], words, anchor="middle", dx=dx, dy=dy)
         for name, (u, v) in NODES.items():
-            panel.points(
-                u, v, "purple" if name == "z" else "blue", size=15, opacity=0.12, clip=False
-            )
+            tone = "purple" if name == "z" else "blue"
+            panel.points(u, v, tone, size=15, opacity=0.12, clip=False)
             panel.text(u, v, name, anchor="middle", bold=True)

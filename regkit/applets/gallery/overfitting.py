@@ -23,6 +23,8 @@ CURVES = (
     ("test", "Test", "purple", "square", "solid"),
     ("cv", "Leave-one-out", "green", "triangle", "dashed"),
 )
+DEGREE = Axis(-0.6, HIGHEST + 0.6, "Degree", whole_ticks(0, HIGHEST))
+ERROR = Axis(0, 1.6, "Root mean squared error")
 
 
 def _truth(x: np.ndarray) -> np.ndarray:
@@ -96,15 +98,9 @@ class overfitting(Simulation):
         panel.points(x, y, size=4.5 if self.n < 60 else 3, opacity=0.9)
         panel.corner("top left", f"{TEST_DRAWN} of {TEST_CASES} test cases drawn")
 
-        chart = picture.panel(
-            Axis(-0.6, HIGHEST + 0.6, "Degree", whole_ticks(0, HIGHEST)),
-            Axis(0, 1.6, "Root mean squared error"),
-            "The error of each degree",
-            width=350,
-            height=380,
-        )
+        chart = picture.panel(DEGREE, ERROR, "The error of each degree", width=350, height=380)
         best = int(errors[1].argmin())
-        chart.boxes(d - 0.5, 0, d + 0.5, chart.y.high, "orange", opacity=0.15)
+        chart.zone(d - 0.5, d + 0.5, "orange", opacity=0.15)
         chart.rule(y=self.sigma, tone="ink", width=1.6, dash="dotted")
         for error, (key, name, tone, shape, dash) in zip(errors, CURVES, strict=False):
             chart.line(DEGREES, error, tone, width=2, dash=dash)

@@ -45,9 +45,7 @@ class partial_pooling(Simulation):
         "Lower the SD between groups. Which groups move first, and when is the error least?"
     )
 
-    sd_between = Slider(
-        "Assumed SD between groups", ASSUMED.high, ASSUMED.low, ASSUMED.high, log=True
-    )
+    sd_between = Slider(ASSUMED.label, ASSUMED.high, ASSUMED.low, ASSUMED.high, log=True)
     truth = Toggle("True levels")
 
     @property
@@ -76,20 +74,13 @@ class partial_pooling(Simulation):
             places, own.shrunk, "orange", size=4.5, shape="diamond", opacity=1, label="Estimate"
         )
         if self.truth:
-            panel.segments(
-                places - 0.35, truth, places + 0.35, truth, "green", width=3, label="True level"
-            )
+            left = places - 0.35
+            right = places + 0.35
+            panel.segments(left, truth, right, truth, "green", width=3, label="True level")
 
-        ends = Axis(
-            ASSUMED.low, ASSUMED.high, ticks=((0.1, "all pooled"), (10, "none pooled")), log=True
-        )
-        fan = picture.panel(
-            ends,
-            Axis.around(own.means, "Estimate", 0.1),
-            "From one mean to twelve",
-            width=310,
-            height=220,
-        )
+        ends = ASSUMED.labelled(ticks=((0.1, "all pooled"), (10, "none pooled")))
+        estimates = Axis.around(own.means, "Estimate", 0.1)
+        fan = picture.panel(ends, estimates, "From one mean to twelve", width=310, height=220)
         fan.line(GRID, paths.T, "orange", width=1.2, opacity=0.55)
         fan.points(sd, own.shrunk, "orange", size=2.8, shape="diamond", opacity=1, clip=False)
         errors = np.sqrt(np.mean((paths - truth) ** 2, axis=1))

@@ -70,7 +70,7 @@ class polynomial(DataApplet):
         degrees = np.arange(len(self.fits))
         across = Axis(-0.5, degrees[-1] + 0.5, "Degree", whole_ticks(0, degrees[-1]))
         chart = picture.panel(across, self.scores, "Variation explained", width=310, height=230)
-        chart.boxes(d - 0.5, chart.y.low, d + 0.5, chart.y.high, "orange", opacity=0.15)
+        chart.zone(d - 0.5, d + 0.5, "orange", opacity=0.15)
         chart.line(degrees, self.r2, "green", width=2, label="R²")
         chart.line(degrees, self.adjusted, "purple", width=2, dash="dashed", label="Adjusted R²")
         chart.points(d, self.r2[d], "green", opacity=1)

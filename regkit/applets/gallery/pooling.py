@@ -8,6 +8,8 @@ from ..layer import Applet, Axis, Picture, Slider, Toggle
 from ..layer.line_fit import fit_line
 
 STYLES = (("blue", "circle"), ("green", "triangle"), ("purple", "square"))
+LENGTH = Axis(30, 61, "Bill length (mm)")
+DEPTH = Axis(12.5, 22, "Bill depth (mm)")
 
 
 class pooling(Applet):
@@ -38,13 +40,7 @@ class pooling(Applet):
 
     def draw(self, picture: Picture) -> None:
         x, y = (self.points + self.overlap * self.shifts).T
-        panel = picture.panel(
-            Axis(30, 61, "Bill length (mm)"),
-            Axis(12.5, 22, "Bill depth (mm)"),
-            f"{len(x)} penguins",
-            width=700,
-            height=380,
-        )
+        panel = picture.panel(LENGTH, DEPTH, f"{len(x)} penguins", width=700, height=380)
         a, b = fit_line(x, y).coef
         picture.number("slope", b, "Slope, all together", decimals=3, tone="orange")
         if not self.grouped:

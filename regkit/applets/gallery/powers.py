@@ -10,6 +10,8 @@ from ..layer.line_fit import fit_line, is_perfect, r_squared
 from ..layer.residual_panel import FEWEST_JUDGED, Shape, draw_residuals, residual_panel
 
 CURVE = np.linspace(0, 1, 50)
+POWERS = Axis(-2.3, 2.3, ticks=())
+LETTERS = Axis(0, 2, ticks=())
 
 
 def _skewness(values: np.ndarray) -> float:
@@ -48,13 +50,10 @@ class powers(DataApplet):
         self.original = Axis.around(pair.x, pair.x_name), Axis.around(pair.y, pair.y_name)
 
     def draw(self, picture: Picture) -> None:
-        scatter = picture.panel(
-            self.across.axis(self.x_power, 330),
-            self.up.axis(self.y_power, 260, upright=True),
-            "Transformed, with ticks in the original units",
-            width=450,
-            height=350,
-        )
+        across = self.across.axis(self.x_power, 330)
+        up = self.up.axis(self.y_power, 260, upright=True)
+        title = "Transformed, with ticks in the original units"
+        scatter = picture.panel(across, up, title, width=450, height=350)
         self._draw_ladder(picture)
         residuals = residual_panel(picture, 330, 225)
         original = picture.panel(
@@ -85,13 +84,8 @@ class powers(DataApplet):
         picture.say(self._reading(shape, *skews))
 
     def _draw_ladder(self, picture: Picture) -> None:
-        ladder = picture.panel(
-            Axis(-2.3, 2.3, ticks=()),
-            Axis(0, 2, ticks=()),
-            height=100,
-            below=True,
-            description="The ladder of powers, from minus 2 to 2, for y and for x",
-        )
+        spoken = "The ladder of powers, from minus 2 to 2, for y and for x"
+        ladder = picture.panel(POWERS, LETTERS, height=100, below=True, description=spoken)
         rungs = np.array(list(RUNGS))
         for letter, height in (("y", 1.75), ("x", 0.7)):
             name = f"{letter}_power"
@@ -106,9 +100,8 @@ class powers(DataApplet):
 
     def _obstacle(self, letter: str) -> str:
         ladder = self.up if letter == "y" else self.across
-        return (
-            "" if ladder.low > 0 else " But first add a constant that makes every value positive."
-        )
+        advice = " But first add a constant that makes every value positive."
+        return "" if ladder.low > 0 else advice
 
     def _reading(self, shape: Shape, skew_x: float, skew_y: float) -> str:
         if len(self.pair.x) < FEWEST_JUDGED:

@@ -9,6 +9,8 @@ from ..layer.sampling import interval_stack
 
 INTERCEPT, SLOPE = 3.0, 1.0
 SAMPLES, MOST_CASES, LINES_DRAWN = 100, 100, 30
+ACROSS = Axis(-0.3, 10.3, "x")
+UP = Axis(-4, 20, "y (simulated)")
 
 
 class repeated_samples(Simulation):
@@ -45,12 +47,7 @@ class repeated_samples(Simulation):
         coef, se, margin = fit_samples(x, samples, self.level)
         slopes = coef[:, 1]
 
-        lines = picture.panel(
-            Axis(-0.3, 10.3, "x"),
-            Axis(-4, 20, "y (simulated)"),
-            "A different line each time",
-            height=400,
-        )
+        lines = picture.panel(ACROSS, UP, "A different line each time", height=400)
         a, b = coef[1:LINES_DRAWN].T
         lines.straight(a, b, "muted", width=1, opacity=0.3, label=f"Samples 2 to {LINES_DRAWN}")
         lines.points(x, samples[0], size=4 if self.n < 40 else 3)
@@ -58,7 +55,7 @@ class repeated_samples(Simulation):
         lines.straight(INTERCEPT, SLOPE, "ink", width=2, dash="dashed", label="The truth")
 
         covered = interval_stack(picture, Axis(-1, 3, "Slope"), slopes, margin, SLOPE)
-        picture.number("covered", covered, "Intervals that cover", text=f"{covered} of {SAMPLES}")
+        picture.count("covered", covered, SAMPLES, "Intervals that cover")
         picture.number("mean_slope", slopes.mean(), "Mean of the slopes", decimals=2)
         picture.number("sd_slope", slopes.std(ddof=1), "SD of the slopes", decimals=3)
         picture.number("mean_se", se.mean(), "Mean standard error", decimals=3)

@@ -46,9 +46,8 @@ class residual_plot(OneSample):
         across = Axis(0, 10, "x")
         whole = picture.panel(across, Axis(-6, 54, name), "Simulated data", height=350)
         whole.boxes(0, -WINDOW, 10, WINDOW, "green", opacity=0.12, label="The magnified strip")
-        strip = picture.panel(
-            across, Axis(-WINDOW, WINDOW, name), "The strip, magnified", height=350
-        )
+        up = Axis(-WINDOW, WINDOW, name)
+        strip = picture.panel(across, up, "The strip, magnified", height=350)
         strip.boxes(0, -WINDOW, 10, WINDOW, "green", opacity=0.05)
         for panel, size in ((whole, 3), (strip, 4)):
             panel.segments(X, line, X, line + fit.residual, label="Residual")

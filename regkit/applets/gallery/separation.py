@@ -14,6 +14,7 @@ OUTCOMES = np.repeat([0.0, 1.0], len(DEPTHS))
 ACROSS = Axis(-4.3, 4.3, "x (made up)")
 UP = Axis(-0.14, 1.14, "Probability that y = 1", ((0, "0"), (0.5, "0.5"), (1, "1")))
 SLOPES = Axis(0.1, 100, "Slope", log=True)
+LOGLIK = Axis(-15, 1, "Log-likelihood")
 
 
 class separation(Applet):
@@ -41,29 +42,22 @@ class separation(Applet):
         """The cases, in columns x and y."""
         return pd.DataFrame({"x": self._x, "y": OUTCOMES.astype(int)})
 
+    def _move_edge(self, x: float, y: float) -> None:
+        self.slide("gap", 2 * x)
+
     def draw(self, picture: Picture) -> None:
         x, half, ones = self._x, self.gap / 2, OUTCOMES == 1
         X, grid, slopes = with_intercept(x), ACROSS.grid(173), SLOPES.grid()
         fit = fit_glm(X, OUTCOMES)
         panel = picture.panel(ACROSS, UP, "The data and the fitted curve", width=460, height=350)
-        hill = picture.panel(
-            SLOPES, Axis(-15, 1, "Log-likelihood"), "Each slope's likelihood", width=320, height=350
-        )
-        panel.boxes(-half, UP.low, half, UP.high, "faint" if half < 0 else "red", opacity=0.16)
-        panel.text(
-            0, UP.low, "overlap" if half < 0 else "no overlap", "muted", anchor="middle", dy=-11
-        )
+        hill = picture.panel(SLOPES, LOGLIK, "Each slope's likelihood", width=320, height=350)
+        panel.zone(-half, half, "faint" if half < 0 else "red", opacity=0.16)
+        words = "overlap" if half < 0 else "no overlap"
+        panel.text(0, UP.low, words, "muted", anchor="middle", dy=-11)
         panel.points(x[~ones], 0, size=5, label="y = 0")
         panel.points(x[ones], 1, "purple", size=5, shape="triangle", label="y = 1")
-        panel.handle(
-            "edge",
-            half,
-            1.08,
-            lambda x, y: self.slide("gap", 2 * x),
-            label="The lowest x with y = 1",
-            along="x",
-            tone="purple",
-        )
+        label = "The lowest x with y = 1"
+        panel.handle("edge", half, 1.08, self._move_edge, label=label, along="x", tone="purple")
         # The outcomes mirror each other, so at every slope the best intercept is 0.
         heights = logistic_loglik(X, OUTCOMES, np.column_stack([0 * slopes, slopes]))
         hill.rule(y=0, label="Every case predicted with certainty")

@@ -123,9 +123,8 @@ class stepwise(DataApplet):
 
         picture.number("step", self._here, "Step")
         picture.number("size", len(inside), "Terms in the model")
-        picture.number(
-            "score", now, name, text=written("rss" if by_test else key, now), tone="orange"
-        )
+        text = written("rss" if by_test else key, now)
+        picture.number("score", now, name, text=text, tone="orange")
         tried = sum(len(step.moves.term) for step in self._path[: self._here + 1])
         picture.number("tried", tried, "Moves weighed so far")
         if here.rss <= 100 * self.candidates.least_rss:
@@ -164,21 +163,18 @@ class stepwise(DataApplet):
             bars.boxes(*corners, tone, opacity=opacity, label=label)
         bars.rule(x=start, tone="ink", dash="solid")
         if (move := here.taken) is not None:
-            words = f"{'add' if here.moves.adds[move] else 'drop'} {self.names[rows[move]]}"
+            verb = "add" if here.moves.adds[move] else "drop"
+            words = shorten(f"{verb} {self.names[rows[move]]}", 110)
             anchor, dx = ("end", -7) if lengths[move] > start else ("start", 7)
-            bars.text(
-                start, rows[move], shorten(words, 110), "orange", anchor=anchor, dx=dx, bold=True
-            )
+            bars.text(start, rows[move], words, "orange", anchor=anchor, dx=dx, bold=True)
 
     def _draw_trail(self, picture: Picture, scores: np.ndarray, name: str) -> None:
         lowest = self.lowest.get(self.criterion, np.nan)
         last, done = max(self._last, 1), self._here + 1
+        across = Axis(-0.06 * last, 1.22 * last, "Step", whole_ticks(0, last))
+        up = Axis.around(np.append(scores, lowest), name, 0.12)
         trail = picture.panel(
-            Axis(-0.06 * last, 1.22 * last, "Step", whole_ticks(0, last)),
-            Axis.around(np.append(scores, lowest), name, 0.12),
-            "The way so far",
-            width=380,
-            height=row_height(self.names),
+            across, up, "The way so far", width=380, height=row_height(self.names)
         )
         if np.isfinite(lowest):
             trail.rule(y=lowest, tone="purple", label="Best of all the subsets")

@@ -48,8 +48,7 @@ class subsets(TermPicker):
     def prepare(self) -> None:
         design = self.design
         super().prepare()
-        table = best_subsets(design.formula, design.data)
-        table = table.drop(0, errors="ignore")
+        table = best_subsets(design.formula, design.data).drop(0, errors="ignore")
         if table.empty:
             raise InputError("There are too few cases to compare models. Use more rows.")
         self.best = {0: (), **table["terms"].to_dict()}
@@ -116,9 +115,8 @@ class subsets(TermPicker):
         picture.numbers["size"] = len(self.terms)
         for other, words in CRITERIA.items():
             tone = "orange" if other == key else "ink"
-            picture.number(
-                other, scores[other], words, text=written(other, scores[other]), tone=tone
-            )
+            text = written(other, scores[other])
+            picture.number(other, scores[other], words, text=text, tone=tone)
         if self.perfect:
             raise InputError("Some subsets fit perfectly, so the criteria cannot rank them.")
         if not np.isfinite(scores[key]):
@@ -149,17 +147,14 @@ class subsets(TermPicker):
 
     def _draw_terms(self, picture: Picture) -> None:
         most, size = self.most, self._size(self.model)
-        panel = checklist(
-            picture,
-            Axis(0.5 - 0.1 * most, most + 0.5, "Best subset of each size", whole_ticks(1, most)),
-            self.names,
-            [name in self.terms for name in self.names],
-            "Your terms, and the best",
-            width=360,
-            on_click=self.flip,
+        across = Axis(
+            0.5 - 0.1 * most, most + 0.5, "Best subset of each size", whole_ticks(1, most)
         )
+        ticked = [name in self.terms for name in self.names]
+        title = "Your terms, and the best"
+        panel = checklist(picture, across, self.names, ticked, title, width=360, on_click=self.flip)
         if size:
-            panel.boxes(size - 0.5, -0.5, size + 0.5, len(self.names) - 0.5, "orange", opacity=0.16)
+            panel.zone(size - 0.5, size + 0.5, "orange", opacity=0.16)
         (x, y), radius = self.cells.T, min(4, 55 / most)
         won = x == self.sizes[self.winners[self.criterion]]
         panel.points(x[~won], y[~won], size=radius, opacity=0.5)

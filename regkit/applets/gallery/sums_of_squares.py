@@ -9,6 +9,7 @@ from ..layer.line_fit import f_test, fit_line, is_perfect
 from ..layer.sampling import OneSample
 
 X = np.linspace(0.5, 9.5, 15)
+SHARE = Axis(0, 1, "Share of the total sum of squares")
 
 
 class sums_of_squares(OneSample):
@@ -49,27 +50,19 @@ class sums_of_squares(OneSample):
             if name != "residual":
                 panel.rule(y=mean, tone="ink", label="Mean of y")
             if name != "total":
-                panel.straight(
-                    fit.coef[0], fit.coef[1], "ink", width=1.5, label="Least squares line"
-                )
+                panel.straight(*fit.coef, tone="ink", width=1.5, label="Least squares line")
             panel.points(X, y, "faint" if name == "regression" else "blue", size=3.5, opacity=0.9)
             picture.number(name, value, f"{title} SS", decimals=1, tone=tone)
 
-        bar = picture.panel(
-            Axis(0, 1, "Share of the total sum of squares"),
-            width=780,
-            height=84,
-            description="The total sum of squares, split into regression and residual",
-        )
+        spoken = "The total sum of squares, split into regression and residual"
+        bar = picture.panel(SHARE, width=780, height=84, description=spoken)
         if np.ptp(y) < 1e-9:
             raise InputError("Every y is the same, so there is no variation to explain.")
         r2 = explained / total
         bar.boxes(0, 0.1, r2, 1, "orange", opacity=0.35, outline=1)
         bar.boxes(r2, 0.1, 1, 1, "green", opacity=0.2, outline=1)
-        for share, middle, words in (
-            (r2, r2 / 2, "regression"),
-            (1 - r2, (1 + r2) / 2, "residual"),
-        ):
+        shares = (r2, r2 / 2, "regression"), (1 - r2, (1 + r2) / 2, "residual")
+        for share, middle, words in shares:
             if share * bar.frame.width > 84:
                 bar.text(middle, 0.55, words, anchor="middle")
         picture.number("r2", r2, "R²", decimals=3)

@@ -73,17 +73,16 @@ class terms(TermPicker):
         table[:, self._columns(model)] = fit.coef, *fit.coef_intervals()
         return table[:, 1:]
 
+    def _click(self, row: int) -> None:
+        self.flip(self.owner[row])
+
     def draw(self, picture: Picture) -> None:
         design, model, names = self.design, self.model, self.design.columns[1:]
         fit, (coef, lower, upper) = self.fit_of(model), self._intervals(model)
+        ticked = [bool(model >> term & 1) for term in self.owner]
+        title = "Coefficients, with 95% intervals"
         panel = checklist(
-            picture,
-            self.across,
-            names,
-            [bool(model >> term & 1) for term in self.owner],
-            "Coefficients, with 95% intervals",
-            width=470,
-            on_click=lambda row: self.flip(self.owner[row]),
+            picture, self.across, names, ticked, title, width=470, on_click=self._click
         )
         self._draw_coefficients(panel, coef, lower, upper)
         fitted = self.y_axis.labelled("Fitted value")
@@ -93,9 +92,8 @@ class terms(TermPicker):
         cloud.corner("bottom right", sample_note(self.shown, fit.n))
 
         picture.number("r2", 1 - fit.rss / self.tss, "R²", decimals=3)
-        picture.number(
-            "adj_r2", adj_r2(fit.rss, fit.n, fit.rank, self.tss), "Adjusted R²", decimals=3
-        )
+        adjusted = adj_r2(fit.rss, fit.n, fit.rank, self.tss)
+        picture.number("adj_r2", adjusted, "Adjusted R²", decimals=3)
         picture.number("sigma", fit.sigma, "Residual SD")
         if is_perfect(self.full, design.y) or not self.full.df:
             raise InputError("All the terms together fit perfectly, so there is nothing to test.")

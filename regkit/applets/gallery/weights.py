@@ -13,6 +13,10 @@ X = np.linspace(1, 10, 40)
 INTERCEPT, SLOPE, SAMPLES = 6.0, 2.0, 500
 ACROSS = Axis(0.4, 10.6, "x")
 EDGES = np.linspace(1.3, 2.7, 36)
+UP = Axis(0, 42, "y (simulated)")
+RESIDUAL = Axis(-4, 4, "Standardized")
+SLOPES = Axis(EDGES[0], EDGES[-1], "Estimated slope")
+COUNTS = Axis(0, 0.26 * SAMPLES, "Samples")
 
 
 @lru_cache(maxsize=4)
@@ -62,9 +66,7 @@ class weights(Simulation):
     def draw(self, picture: Picture) -> None:
         y, weights = _samples(self.seed, self.variance_power)[0], X**-self.weight_power
         fit = fit_line(X, y, weights)
-        scatter = picture.panel(
-            ACROSS, Axis(0, 42, "y (simulated)"), "Larger points weigh more", width=430, height=420
-        )
+        scatter = picture.panel(ACROSS, UP, "Larger points weigh more", width=430, height=420)
         # Sizes vary less than the weights do, so that the lightest points stay visible.
         sizes = (2 * (4.5 * (weights / np.median(weights)) ** 0.15)).round() / 2
         for size in np.unique(sizes):
@@ -74,21 +76,14 @@ class weights(Simulation):
         scatter.straight(a, b, "purple", width=2, dash="dashed", label="Equal weights")
         scatter.straight(*fit.coef, label="Your weights")
 
-        residuals = picture.panel(
-            ACROSS, Axis(-4, 4, "Standardized"), "Weighted residuals", width=350, height=215
-        )
+        residuals = picture.panel(ACROSS, RESIDUAL, "Weighted residuals", width=350, height=215)
         residuals.rule(y=0, tone="faint", dash="solid")
         draw_clamped(residuals, X, fit.standardized)
 
         plain, _ = _slopes(self.seed, self.variance_power, 0)
         slopes, coverage = _slopes(self.seed, self.variance_power, self.weight_power)
-        spread = picture.panel(
-            Axis(EDGES[0], EDGES[-1], "Estimated slope"),
-            Axis(0, 0.26 * SAMPLES, "Samples"),
-            f"Slopes from {SAMPLES} samples",
-            height=205,
-            below=True,
-        )
+        title = f"Slopes from {SAMPLES} samples"
+        spread = picture.panel(SLOPES, COUNTS, title, height=205, below=True)
         spread.histogram(EDGES, np.histogram(slopes, EDGES)[0], "orange")
         steps = np.repeat(EDGES, 2)[1:-1], np.repeat(np.histogram(plain, EDGES)[0], 2)
         spread.line(*steps, "purple", width=1.5)

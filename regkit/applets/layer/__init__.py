@@ -1,4 +1,5 @@
 """The drawing layer that every applet shares. See docs/applets-authoring.md."""
+# ruff: noqa: F401
 
 from .applet import Applet, Simulation
 from .axis import Axis
@@ -8,23 +9,3 @@ from .panel import Panel
 from .picture import Picture
 from .svg import figures
 from .table import table
-
-__all__ = [
-    "Applet",
-    "Axis",
-    "Choice",
-    "Count",
-    "DataApplet",
-    "Pair",
-    "Panel",
-    "Picture",
-    "Simulation",
-    "Slider",
-    "Toggle",
-    "Values",
-    "button",
-    "chosen_design",
-    "figures",
-    "pair_of",
-    "table",
-]

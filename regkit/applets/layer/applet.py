@@ -100,9 +100,14 @@ class Applet(AnyWidget):
         assert isinstance(slider, Slider)
         setattr(self, name, slider.nearest(value))
 
-    def mover(self, name: str) -> Move:
-        """What a drag does if its x is the value of this slider."""
-        return lambda x, y: self.slide(name, x)
+    def mover(self, *names: str) -> Move:
+        """What a drag does if its x is the value of the first slider, and its y of any second."""
+
+        def move(x: float, y: float) -> None:
+            for name, value in zip(names, (x, y), strict=False):
+                self.slide(name, value)
+
+        return move
 
     def grip(self, panel: Panel, name: str, y: float, label: str, **options: Any) -> None:
         """A `Panel.handle` at height `y` that drags this slider along the panel's x axis."""

@@ -28,11 +28,9 @@ CRITERIA = {"rss": "RSS", "adj_r2": "Adjusted R²", "cp": "Cp", **CRITERION_NAME
 
 
 def written(criterion: str, value: float) -> str:
-    return (
-        svg.figures(value)
-        if criterion == "rss"
-        else svg.fixed(value, 3 if criterion == "adj_r2" else 1)
-    )
+    if criterion == "rss":
+        return svg.figures(value)
+    return svg.fixed(value, 3 if criterion == "adj_r2" else 1)
 
 
 def require_few(names: Sequence[str], what: str) -> None:

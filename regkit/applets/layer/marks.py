@@ -193,6 +193,10 @@ class Marks:
         path = svg.repeat("M%.1f %.1fH%.1fV%.1fH%.1fz", left, top, right, bottom, left)
         self._fill(path, tone, 0.6, style)
 
+    def zone(self, x0: ArrayLike, x1: ArrayLike, tone: str, **style: Unpack[Fill]) -> None:
+        """Shade the panel from top to bottom, between two values of x."""
+        self.boxes(x0, self.y.low, x1, self.y.high, tone, **style)
+
     def histogram(
         self, edges: np.ndarray, heights: ArrayLike, tone: str, opacity: float = 0.5
     ) -> None:

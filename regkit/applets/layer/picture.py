@@ -66,6 +66,9 @@ class Picture:
         self.numbers[name] = value
         self.readouts.append([label, shown if text is None else text, tone])
 
+    def count(self, name: str, value: int, total: int, label: str, tone: str = "ink") -> None:
+        self.number(name, value, label, text=f"{value} of {total}", tone=tone)
+
     def p_value(self, name: str, value: float, label: str = "p-value") -> None:
         self.number(name, value, label, decimals=3, text="< 0.001" if value < 0.001 else None)
 

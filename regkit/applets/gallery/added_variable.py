@@ -8,8 +8,7 @@ import numpy as np
 from regkit.diagnostics.added_variable import AddedVariable, partial_out
 from regkit.errors import InputError
 
-from ..layer import Axis, Choice, DataApplet, Panel, Picture, Slider, figures
-from ..layer.data import some_rows
+from ..layer import Axis, Choice, DataApplet, Panel, Picture, Slider, figures, some_rows
 from ..layer.line_fit import fit_line, r_squared
 
 MOST_TRAILS = 200

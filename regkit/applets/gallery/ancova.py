@@ -5,9 +5,8 @@ import numpy as np
 import regkit
 from regkit.models.least_squares import least_squares
 
-from ..layer import Applet, Axis, Choice, Picture, Slider, table
+from ..layer import Applet, Axis, Choice, Picture, Slider, fixed, table
 from ..layer.line_fit import f_test
-from ..layer.svg import fixed
 
 COLUMNS = ("Intercept", "Temp", "After", "Temp × After")
 # Each model's name, the columns that it uses, and what it claims.

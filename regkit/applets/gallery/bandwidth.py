@@ -10,9 +10,7 @@ from regkit.models.least_squares import least_squares
 from regkit.smoothing.density import Density, sheather_jones, silverman
 from regkit.smoothing.local_fit import gaussian
 
-from ..layer import Axis, DataApplet, Picture, Slider, Toggle, button
-from ..layer.axis import aligned
-from ..layer.data import some_rows
+from ..layer import Axis, DataApplet, Picture, Slider, Toggle, aligned, button, some_rows
 from ..layer.line_fit import is_perfect
 
 BUMPS, REACH = 14, np.linspace(-3, 3, 25)

@@ -8,11 +8,10 @@ from regkit.models.least_squares import least_squares
 from regkit.transform.boxcox import response_power
 from regkit.transform.power_profile import powers_from_logs
 
-from ..layer import Axis, DataApplet, Panel, Picture, Slider, button
+from ..layer import Axis, DataApplet, Panel, Picture, Slider, button, fixed
 from ..layer.ladder import power_slider, power_text
 from ..layer.line_fit import is_perfect
 from ..layer.residual_panel import RESIDUAL, draw_clamped, draw_residuals, residual_panel
-from ..layer.svg import fixed
 
 
 class boxcox(DataApplet):

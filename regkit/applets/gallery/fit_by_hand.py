@@ -61,7 +61,8 @@ class fit_by_hand(OneSample):
         panel.squares(x, y, fitted, label="Squared residual")
         panel.straight(self.intercept, self.slope, width=3, label="Your line")
         if self.answer:
-            panel.straight(*best.coef, tone="green", dash="dashed", label="Least squares line")
+            a, b = best.coef
+            panel.straight(a, b, "green", dash="dashed", label="Least squares line")
         panel.points(x, y, size=5, opacity=0.85)
         for side, at, pivot in zip(("Left", "Right"), GRIPS, GRIPS[::-1], strict=True):
             height, turn = self.intercept + self.slope * at, partial(self._turn, pivot)

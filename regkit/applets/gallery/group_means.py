@@ -6,10 +6,9 @@ import numpy as np
 
 from regkit.models.least_squares import least_squares
 
-from ..layer import Axis, Choice, Picture, Slider, Values, table
+from ..layer import Axis, Choice, Picture, Slider, Values, fixed, table
 from ..layer.line_fit import f_test, fit_line
 from ..layer.sampling import OneSample
-from ..layer.svg import fixed
 
 EACH = 6
 UP = Axis(0, 20, "y (simulated)")
@@ -57,8 +56,7 @@ class group_means(OneSample):
         panel = picture.panel(across, UP, "The data", width=420, height=360)
         panel.points(x + np.tile(np.linspace(-0.2, 0.2, EACH), k), y)
         panel.straight(*line.coef, label="Least squares line")
-        left = levels - 0.3
-        right = levels + 0.3
+        left, right = levels - 0.3, levels + 0.3
         panel.segments(
             left, means, right, means, "green", width=2, dash="dashed", label="Group mean"
         )

@@ -8,10 +8,8 @@ import pandas as pd
 
 from regkit.selection.lasso import lasso as fit_lasso
 
-from ..layer import Axis, DataApplet, Panel, Picture, Slider, button, figures
-from ..layer.axis import aligned
+from ..layer import Axis, DataApplet, Panel, Picture, Slider, aligned, button, figures, shorten
 from ..layer.checklist import require_few, row_height, row_panel
-from ..layer.svg import shorten
 
 
 class PenaltySlider(Slider):

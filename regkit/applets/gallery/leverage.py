@@ -10,21 +10,9 @@ from traitlets import observe
 from regkit.errors import InputError
 from regkit.models.least_squares import LeastSquares
 
-from ..layer import (
-    Applet,
-    Axis,
-    Count,
-    Pair,
-    Panel,
-    Picture,
-    Simulation,
-    Toggle,
-    Values,
-    chosen_design,
-    pair_of,
-)
+from ..layer import Applet, Axis, Count, Panel, Picture, Simulation, Toggle, Values, fixed
+from ..layer.data import Pair, chosen_design, pair_of
 from ..layer.line_fit import fit_line, is_perfect, r_squared
-from ..layer.svg import fixed
 
 TRUE_LINE = (2.0, 0.8)
 MOST_HANDLES = 40

@@ -8,8 +8,7 @@ from regkit.errors import InputError
 from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.smoothing.trend import SPAN, binned_means, marginal_curves
 
-from ..layer import Axis, Choice, DataApplet, Picture, Slider
-from ..layer.data import sample_note, some_rows
+from ..layer import Axis, Choice, DataApplet, Picture, Slider, sample_note, some_rows
 from ..layer.line_fit import is_perfect, r_squared
 
 FITTED = "fitted values"

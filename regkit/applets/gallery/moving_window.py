@@ -8,8 +8,7 @@ from regkit.errors import InputError
 from regkit.smoothing.local_fit import LocalFit, tricube
 from regkit.smoothing.loess import LoessCurve
 
-from ..layer import Axis, Choice, DataApplet, Panel, Picture, Slider, pair_of
-from ..layer.axis import aligned
+from ..layer import Axis, Choice, DataApplet, Panel, Picture, Slider, aligned, pair_of
 from ..layer.data import sample_note, some_rows
 
 WINDOW = np.linspace(-1, 1, 41)

@@ -4,10 +4,9 @@ import numpy as np
 
 from regkit.models.least_squares import least_squares
 
-from ..layer import Axis, Panel, Picture, Slider, Toggle
+from ..layer import Axis, Panel, Picture, Slider, Toggle, fixed
 from ..layer.line_fit import fit_line, with_intercept
 from ..layer.sampling import OneSample, correlated_pair
-from ..layer.svg import fixed
 
 CASES = 120
 THIRDS = (

@@ -9,8 +9,7 @@ from numpy.polynomial.legendre import legvander
 from regkit.models.least_squares import least_squares
 from regkit.selection.validation import held_out_errors
 
-from ..layer import Axis, Picture, Simulation, Slider, Toggle
-from ..layer.axis import whole_ticks
+from ..layer import Axis, Picture, Simulation, Slider, Toggle, whole_ticks
 from ..layer.sampling import evenly_spread
 
 HIGHEST, TEST_CASES, TEST_DRAWN = 14, 500, 80

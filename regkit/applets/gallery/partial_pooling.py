@@ -74,8 +74,7 @@ class partial_pooling(Simulation):
             places, own.shrunk, "orange", size=4.5, shape="diamond", opacity=1, label="Estimate"
         )
         if self.truth:
-            left = places - 0.35
-            right = places + 0.35
+            left, right = places - 0.35, places + 0.35
             panel.segments(left, truth, right, truth, "green", width=3, label="True level")
 
         ends = ASSUMED.labelled(ticks=((0.1, "all pooled"), (10, "none pooled")))

@@ -7,8 +7,7 @@ from regkit.errors import InputError
 from regkit.models.criteria import adj_r2
 from regkit.models.least_squares import least_squares
 
-from ..layer import Axis, DataApplet, Picture, Slider, Toggle, pair_of
-from ..layer.axis import whole_ticks
+from ..layer import Axis, DataApplet, Picture, Slider, Toggle, pair_of, whole_ticks
 from ..layer.data import sample_note, some_rows
 from ..layer.line_fit import f_test, is_perfect
 

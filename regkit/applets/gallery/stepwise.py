@@ -9,8 +9,7 @@ from regkit.selection.candidates import CRITERION_NAMES, candidates_of, formula_
 from regkit.selection.step_search import Step, walk
 from regkit.selection.subsets import every_model
 
-from ..layer import Axis, Choice, Count, DataApplet, Panel, Picture, button, figures
-from ..layer.axis import whole_ticks
+from ..layer import Axis, Choice, Count, DataApplet, Panel, Picture, button, figures, whole_ticks
 from ..layer.checklist import EXAMPLE, checklist, require_few, row_height, written
 from ..layer.svg import fixed, shorten
 
@@ -173,9 +172,8 @@ class stepwise(DataApplet):
         last, done = max(self._last, 1), self._here + 1
         across = Axis(-0.06 * last, 1.22 * last, "Step", whole_ticks(0, last))
         up = Axis.around(np.append(scores, lowest), name, 0.12)
-        trail = picture.panel(
-            across, up, "The way so far", width=380, height=row_height(self.names)
-        )
+        tall = row_height(self.names)
+        trail = picture.panel(across, up, "The way so far", width=380, height=tall)
         if np.isfinite(lowest):
             trail.rule(y=lowest, tone="purple", label="Best of all the subsets")
         steps = np.arange(done)

@@ -8,8 +8,7 @@ import numpy as np
 from regkit.errors import InputError
 from regkit.selection.subsets import best_subsets, every_model, score
 
-from ..layer import Axis, Choice, Panel, Picture, button
-from ..layer.axis import whole_ticks
+from ..layer import Axis, Choice, Panel, Picture, button, whole_ticks
 from ..layer.checklist import CRITERIA, EXAMPLE, TermPicker, checklist, row_height, written
 
 BANDS, SHADES = 48, (1, 4, 16, 64, 256)

@@ -50,7 +50,8 @@ class sums_of_squares(OneSample):
             if name != "residual":
                 panel.rule(y=mean, tone="ink", label="Mean of y")
             if name != "total":
-                panel.straight(*fit.coef, tone="ink", width=1.5, label="Least squares line")
+                a, b = fit.coef
+                panel.straight(a, b, "ink", width=1.5, label="Least squares line")
             panel.points(X, y, "faint" if name == "regression" else "blue", size=3.5, opacity=0.9)
             picture.number(name, value, f"{title} SS", decimals=1, tone=tone)
 

@@ -9,9 +9,8 @@ from regkit.errors import InputError
 from regkit.models.criteria import adj_r2
 from regkit.models.least_squares import LeastSquares, least_squares
 
-from ..layer import Axis, Panel, Picture, figures
+from ..layer import Axis, Panel, Picture, figures, sample_note, some_rows
 from ..layer.checklist import TermPicker, checklist, require_few, row_height
-from ..layer.data import sample_note, some_rows
 from ..layer.line_fit import f_test, is_perfect
 
 

@@ -2,10 +2,10 @@
 # ruff: noqa: F401
 
 from .applet import Applet, Simulation
-from .axis import Axis
+from .axis import Axis, aligned, whole_ticks
 from .controls import Choice, Count, Slider, Toggle, Values, button
-from .data import DataApplet, Pair, chosen_design, pair_of
+from .data import DataApplet, pair_of, sample_note, some_rows
 from .panel import Panel
 from .picture import Picture
-from .svg import figures
+from .svg import figures, fixed, shorten
 from .table import table

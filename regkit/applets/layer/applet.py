@@ -156,8 +156,11 @@ class Applet(AnyWidget):
         return picture
 
     def _controls(self) -> dict[str, dict[str, Any]]:
-        controls = {k: v for k, v in self._state.items() if isinstance(v, Control)}
-        return {name: control.view(getattr(self, name)) for name, control in controls.items()}
+        return {
+            name: {"label": control.label, **control.view(getattr(self, name))}
+            for name, control in self._state.items()
+            if isinstance(control, Control)
+        }
 
     def _describe(self) -> dict[str, Any]:
         return {

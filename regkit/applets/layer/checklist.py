@@ -92,7 +92,8 @@ class TermSet(State[tuple[str, ...]]):
     def validate(self, applet: "TermPicker", terms: Any) -> tuple[str, ...]:
         if not np.iterable(terms):
             self.refuse(terms, "a list of the formula's terms")
-        return applet.names_in(named_terms(applet.design, applet.candidates.needs, terms, "terms"))
+        model = named_terms(applet.design, applet.candidates.needs, terms, "terms")
+        return tuple(names_of(applet.design, model))
 
 
 class TermPicker(DataApplet):
@@ -117,12 +118,9 @@ class TermPicker(DataApplet):
         """The formula of the ticked terms."""
         return formula_of(self.design, self.model)
 
-    def names_in(self, model: int) -> tuple[str, ...]:
-        return tuple(names_of(self.design, model))
-
     def flip(self, term: int) -> None:
         """Add the term in this position, or drop it and the interactions that need it."""
         if self.names[term] not in self.terms:
             self.terms = (*self.terms, self.names[term])
             return
-        self.terms = self.names_in(self.model & ~self.candidates.with_dependants(term))
+        self.terms = names_of(self.design, self.model & ~self.candidates.with_dependants(term))

@@ -110,13 +110,7 @@ class Slider(Control[Any]):
         scale = math.log if self.log else float
         share = (scale(value) - scale(self.low)) / (scale(self.high) - scale(self.low) or 1)
         position = round(share * self.steps)
-        return {
-            "kind": "slider",
-            "label": self.label,
-            "steps": self.steps,
-            "value": position,
-            "text": self.text(value),
-        }
+        return {"kind": "slider", "steps": self.steps, "value": position, "text": self.text(value)}
 
 
 class Toggle(Control[bool]):
@@ -135,7 +129,7 @@ class Toggle(Control[bool]):
         return bool(position)
 
     def view(self, value: bool) -> dict[str, Any]:
-        return {"kind": "toggle", "label": self.label, "value": value}
+        return {"kind": "toggle", "value": value}
 
 
 class Choice(Control[Any]):
@@ -159,7 +153,7 @@ class Choice(Control[Any]):
         words = list(self.options.values())
         kind = "choice" if len(words) <= 6 and len("".join(words)) <= 60 else "menu"
         position = list(self.options).index(value)
-        return {"kind": kind, "label": self.label, "options": words, "value": position}
+        return {"kind": kind, "options": words, "value": position}
 
 
 def button(label: str) -> Callable[[Method], Method]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from nbgrader.utils import find_all_files
 
 from autograder.course.folder import Course
+from regkit.assignment.protocol import saved_cells
 
 
 def edition(
@@ -48,13 +49,11 @@ def has_present_tests(course: Course, name: str, graded: Path) -> bool:
 def _tests(path: Path) -> dict[str, tuple[float, str]]:
     """The points of each graded cell, and its code if it is a test."""
     try:
-        cells = [
-            (c["metadata"].get("nbgrader", {}), c) for c in json.loads(path.read_bytes())["cells"]
-        ]
+        cells = [(c["metadata"].get("nbgrader", {}), c) for c in saved_cells(path.read_bytes())]
         return {
             role["grade_id"]: (role["points"], "" if role["solution"] else "".join(cell["source"]))
             for role, cell in cells
             if role.get("grade")
         }
-    except (ValueError, LookupError, TypeError):
+    except (LookupError, TypeError):
         return {}

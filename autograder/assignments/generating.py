@@ -8,67 +8,57 @@ import contextlib
 import copy
 import fnmatch
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 from nbgrader import preprocessors
-from nbgrader.api import Gradebook
 from nbgrader.converters import GenerateAssignment
 from sqlalchemy.orm import scoped_session, sessionmaker
 
-from autograder.assignments.ordinary import Assignment
+from autograder.assignments.ordinary import Assignment, Files
 from autograder.assignments.scrubbing import make_step, scrub
 from autograder.authoring.withheld import contents, listing
-from autograder.course.folder import Course
 from autograder.course.questions import sync_cells
 from regkit.common.saving import Batch
 from regkit.errors import RegkitError
 
 
-@dataclass
-class Generated:
-    # What release/NAME is to hold.
-    files: dict[str, bytes]
-    withheld: dict[str, str]
-
-
 @contextlib.contextmanager
 def generating(
     assignment: Assignment, batch: Batch, converter: GenerateAssignment
-) -> Iterator[Generated]:
-    """Draft source/NAME and release/NAME. The gradebook changes when the block has succeeded."""
+) -> Iterator[tuple[Files, dict[str, str]]]:
+    """Draft source/NAME and release/NAME, and yield the latter's files and the withheld ones.
+
+    The gradebook changes when the block has succeeded.
+    """
     source, release = assignment.folder, assignment.release_folder
     sorting = assignment.sorted_files()
     if not sorting.notebooks:
         raise RegkitError(f"There is no notebook in {source}.")
     prepared = assignment.prepare()
-    result = Generated(contents(source, sorting.given) | prepared, sorting.withheld)
+    files = contents(source, sorting.given) | prepared
 
     saved: dict[str, NotebookNode] = {}
     for file in sorting.notebooks:
         if fnmatch.fnmatch(Path(file).stem, converter.coursedir.notebook_id):
             master = prepared.get(file) or (source / file).read_bytes()
-            result.files[file] = _convert(master, source / file, converter, saved)
+            files[file] = _convert(master, source / file, converter, saved)
         elif (release / file).is_file():
-            result.files[file] = (release / file).read_bytes()
+            files[file] = (release / file).read_bytes()
 
     converter.notebooks = [str(source / file) for file in sorting.notebooks]
     converter.run_pre_convert_hook()
     for file, content in prepared.items():
         batch.renew(source / file, content)
-    draft_release(assignment, result.files, batch)
-    yield result
+    draft_release(assignment, files, batch)
+    yield files, sorting.withheld
     batch.seal()
     if not converter.no_database:
-        with _one_transaction(assignment.course) as gradebook:
-            _record(
-                gradebook, assignment.name, sorting.notebooks, saved, converter.create_assignment
-            )
+        _record(assignment, sorting.notebooks, saved, converter.create_assignment)
 
 
-def draft_release(assignment: Assignment, files: dict[str, bytes], batch: Batch) -> None:
+def draft_release(assignment: Assignment, files: Files, batch: Batch) -> None:
     course, folder = assignment.course, assignment.release_folder
     shared = course.coursedir.groupshared
     mode = course.config.GenerateAssignment.get("permissions", 664 if shared else 644)
@@ -101,33 +91,28 @@ def _convert(
     return (nbformat.writes(scrub(notebook)) + "\n").encode()
 
 
-@contextlib.contextmanager
-def _one_transaction(course: Course) -> Iterator[Gradebook]:
-    """A gradebook whose own commits count only when the block has succeeded."""
-    with course.gradebook() as gradebook:
-        gradebook.db.remove()
-        with gradebook.engine.begin() as connection:
-            joined = sessionmaker(connection, join_transaction_mode="rollback_only")
-            gradebook.db = scoped_session(joined)
-            yield gradebook
-
-
 def _record(
-    gradebook: Gradebook, name: str, files: list[str], saved: dict[str, NotebookNode], create: bool
+    assignment: Assignment, files: list[str], saved: dict[str, NotebookNode], create: bool
 ) -> None:
-    if not create and name not in [assignment.name for assignment in gradebook.assignments]:
-        raise RegkitError(f"There is no assignment {name} in the gradebook.")
-    assignment = gradebook.update_or_create_assignment(name)
-    before, now = {n.name for n in assignment.notebooks}, {Path(file).stem for file in files}
-    if before != now and assignment.submissions:
-        raise RegkitError(
-            f"Work on {name} has been graded, so its notebooks must stay as they were: "
-            f"{', '.join(sorted(before))}. They would now be {', '.join(sorted(now))}."
-        )
-    for dropped in before - now:
-        gradebook.remove_notebook(dropped, name)
-    for notebook, cells in saved.items():
-        sync_cells(gradebook, name, notebook, cells)
+    name = assignment.name
+    with assignment.course.gradebook() as gradebook, gradebook.engine.begin() as connection:
+        # One transaction: the gradebook's own commits count only when this block has succeeded.
+        joined = sessionmaker(connection, join_transaction_mode="rollback_only")
+        gradebook.db.remove()
+        gradebook.db = scoped_session(joined)
+        if not create and name not in [known.name for known in gradebook.assignments]:
+            raise RegkitError(f"There is no assignment {name} in the gradebook.")
+        record = gradebook.update_or_create_assignment(name)
+        before, now = {n.name for n in record.notebooks}, {Path(file).stem for file in files}
+        if before != now and record.submissions:
+            raise RegkitError(
+                f"Work on {name} has been graded, so its notebooks must stay as they were: "
+                f"{', '.join(sorted(before))}. They would now be {', '.join(sorted(now))}."
+            )
+        for dropped in before - now:
+            gradebook.remove_notebook(dropped, name)
+        for notebook, cells in saved.items():
+            sync_cells(gradebook, name, notebook, cells)
 
 
 def inventory(files: list[str], withheld: dict[str, str]) -> list[str]:

@@ -41,12 +41,8 @@ class Master:
     def digest(self) -> str:
         files = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
         notebooks = [
-            [
-                nb.name,
-                nb.protection.digest_text(),
-                [(c.kind, c.source, c.metadata) for c in nb.cells],
-            ]
-            for nb in self.notebooks
+            [n.name, n.protection.digest_text(), [(c.kind, c.source, c.metadata) for c in n.cells]]
+            for n in self.notebooks
         ]
         text = json.dumps([notebooks, files, sorted(self.editable)], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()
@@ -85,7 +81,12 @@ def _notebook(
     try:
         with contextlib.chdir(course.coursedir.root):
             solved = apply(nbformat.read(path, as_version=4), "IncludeHeaderFooter")
-        _fill_in_autotests(solved, generator, gradebook, name, assignment.name)
+        # nbgrader writes autotests by running the solution, and keeps them in the gradebook.
+        marker = preprocessors.InstantiateTests(parent=generator).autotest_delimiter
+        for cell in solved.cells:
+            if cell.cell_type == "code" and marker in cell.source and utils.is_grade(cell):
+                grade_id = cell.metadata.nbgrader.grade_id
+                cell.source = gradebook.find_source_cell(grade_id, name, assignment.name).source
         saved = scrub(apply(solved, *_BEFORE_SAVING, "ComputeChecksums"))
         released = apply(saved, *_AFTER_SAVING)
     except Exception as error:
@@ -94,30 +95,10 @@ def _notebook(
     if language.lower() != "python":
         raise RegkitError(f"{path} is in {language}. This grader runs only Python notebooks.")
     sync_cells(gradebook, assignment.name, name, saved)
-    cells = [
-        MasterCell(
-            cell.cell_type,
-            cell.source,
-            public.source,
-            cell.get("id", ""),
-            cell.metadata,
-            cell.get("attachments", {}),
-        )
-        for cell, public in zip(saved.cells, released.cells, strict=True)
-    ]
+    pairs = zip(saved.cells, released.cells, strict=True)
+    cells = [MasterCell.of(cell, public.source) for cell, public in pairs]
     solutions = [cell.source for cell in solved.cells]
     protection = (
         find_protection(cells, solutions, files, fixed) if assignment.has_tests else Protection()
     )
     return MasterNotebook(name, cells, saved.metadata, protection)
-
-
-def _fill_in_autotests(
-    notebook: Any, generator: GenerateAssignment, gradebook: Gradebook, name: str, assignment: str
-) -> None:
-    """nbgrader writes these tests by running the solution, and keeps them in the gradebook."""
-    marker = preprocessors.InstantiateTests(parent=generator).autotest_delimiter
-    for cell in notebook.cells:
-        if cell.cell_type == "code" and marker in cell.source and utils.is_grade(cell):
-            grade_id = cell.metadata.nbgrader.grade_id
-            cell.source = gradebook.find_source_cell(grade_id, name, assignment).source

@@ -9,7 +9,6 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 from nbgrader.converters import GenerateAssignment
@@ -49,10 +48,10 @@ def release(course: Course, name: str) -> Released:
     assignment = open_assignment(course, name)
     coursedir = CourseDirectory(config=course.config, assignment_id=name)
     converter = GenerateAssignment(coursedir=coursedir, config=course.config, log=SILENT)
-    with course.changing() as batch, generating(assignment, batch, converter) as made:
-        released = _give_out(assignment, made.files, batch)
+    with course.changing() as batch, generating(assignment, batch, converter) as (files, withheld):
+        released = _give_out(assignment, files, batch)
     converter.run_post_convert_hook()
-    return replace(released, withheld=made.withheld)
+    return replace(released, withheld=withheld)
 
 
 def publish(course: Course, name: str) -> Released:
@@ -66,7 +65,7 @@ def publish(course: Course, name: str) -> Released:
 def refresh(course: Course) -> list[str]:
     """After the roster changes, bring up to date whatever is out."""
     dates = due_dates(course)
-    out = [a for a in map(partial(open_assignment, course), dates) if a.needs_renewing()]
+    out = [a for name in dates if (a := open_assignment(course, name)).needs_renewing()]
     for assignment in out:
         with course.changing() as batch:
             _renew(assignment, dates[assignment.name], batch)
@@ -114,9 +113,7 @@ def _give_out(assignment: Assignment, files: Files, batch: Batch, listed: bool =
     return Released(assignment.handout_path, root, handout.students, handout.new, sorted(files))
 
 
-def _to_exchange(
-    course: Course, name: str, files: dict[str, bytes], root: Path, batch: Batch
-) -> None:
+def _to_exchange(course: Course, name: str, files: Files, root: Path, batch: Batch) -> None:
     coursedir = CourseDirectory(config=course.config, assignment_id=name)
     shared, most = coursedir.groupshared, 1000 * coursedir.max_dir_size
     if sum(map(len, files.values())) > most:

@@ -4,7 +4,6 @@ A file goes out unless something says that it holds answers: its content, its na
 the private parts of the assignment use it. Use by the parts that students see outweighs a name.
 """
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +14,7 @@ from autograder.authoring import passages
 from autograder.authoring.passages import Passage, Role, fits, links, names, patterns
 from autograder.authoring.source import Source
 from regkit.assignment.manifest import MANIFEST_FILE
+from regkit.assignment.protocol import saved_cells
 from regkit.common.folders import plain_files
 from regkit.common.saving import DRAFTS
 
@@ -34,7 +34,7 @@ _DOUBTFUL_WORDS = (
     r"|instructors?|teachers?|backups?"
 )
 _TELLING_NAME = re.compile(rf"\b({_ANSWER_WORDS}|{_DOUBTFUL_WORDS})\b")
-_COPY_NAME = re.compile(r"\b(copy|old|draft|bak)\b|\(\d+\)")
+_SUSPECT_NAME = re.compile(rf"{_TELLING_NAME.pattern}|\b(copy|old|draft|bak)\b|\(\d+\)")
 _WRITES = re.compile(r"""\.(to_\w+|save\w*|write_\w+|dump)\(|open\(.*["'][wx]b?["']""")
 
 
@@ -64,7 +64,8 @@ def sort_files(folder: Path, ignore: Sequence[str] = (), source: Source | None =
     """Sort an assignment's folder. A personal assignment has a `source`."""
     made = (f"{source.slug}.ipynb", MANIFEST_FILE) if source else ()
     files = [file for file in listing(folder, ignore) if file not in made]
-    notebooks = {f: _cells(folder / f) for f in files if f.endswith(".ipynb") and "/" not in f}
+    at_top = [file for file in files if file.endswith(".ipynb") and "/" not in file]
+    notebooks = {file: saved_cells((folder / file).read_bytes()) for file in at_top}
     masters = [] if source else _masters(notebooks)
     text = list(passages.of_source(source)) if source else []
     text += [passage for master in masters for passage in passages.of_notebook(notebooks[master])]
@@ -167,8 +168,10 @@ class _Judge:
     def _repeats_solutions(self, path: Path) -> bool:
         if path.suffix.lower() not in _MAY_HOLD_ANSWERS:
             return False
-        cells = ["".join(c["source"]) for c in _cells(path)] if path.suffix == ".ipynb" else []
-        held = _lines("\n".join(cells) or path.read_text("utf-8", "replace"))
+        cells = saved_cells(path.read_bytes()) if path.suffix == ".ipynb" else []
+        held = _lines(
+            "\n".join("".join(c["source"]) for c in cells) or path.read_text("utf-8", "replace")
+        )
         shown = _lines(self._text[Role.CODE] + "\n" + self._text[Role.PROSE])
         solutions = [_lines(p.text) - shown for p in self._passages if p.role is Role.SOLUTION]
         if (every := set().union(*solutions)) and every <= held:
@@ -180,9 +183,7 @@ class _Judge:
 
 def _masters(notebooks: dict[str, list[Any]]) -> list[str]:
     """The notebooks that set questions, without their solved copies and old versions."""
-    suspect = [
-        f for f in notebooks if _TELLING_NAME.search(_words(f)) or _COPY_NAME.search(_words(f))
-    ]
+    suspect = [file for file in notebooks if _SUSPECT_NAME.search(_words(file))]
     plain = [file for file in notebooks if file not in suspect]
 
     def is_copy(file: str, original: str) -> bool:
@@ -196,15 +197,6 @@ def _masters(notebooks: dict[str, list[Any]]) -> list[str]:
 def _questions(cells: list[Any]) -> set[str]:
     marks = [cell["metadata"].get("nbgrader", {}) for cell in cells]
     return {m.get("grade_id", "") for m in marks if any(map(m.get, ("grade", "solution", "task")))}
-
-
-def _cells(path: Path) -> list[Any]:
-    try:
-        cells = json.loads(path.read_bytes())["cells"]
-        return [cell for cell in cells if cell.keys() >= {"source", "metadata", "cell_type"}]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        # Releasing names the fault in a damaged master.
-        return []
 
 
 def _is_export(file: str, master: str) -> bool:

@@ -12,7 +12,6 @@ from autograder.collection.lateness import Timekeeper, Unsure
 from autograder.course.deadlines import due_date, due_dates
 from autograder.course.folder import RECEIPTS, TOKEN_FILE, Course
 from autograder.course.late_policy import LatePolicy
-from autograder.course.lock import course_lock
 from autograder.course.people import MOODLE, Directory
 from autograder.course.records import editing_records, read_records
 from autograder.course.submitted import Collected, earlier_work, receiving, stamp_of
@@ -30,14 +29,11 @@ from autograder.lms.senders import (
 from autograder.lms.worksheet import Row
 from autograder.wording import counted, some
 from regkit.assignment.manifest import CLASS_DATA_FILE
-from regkit.common.folders import plain_files
+from regkit.common.folders import read_files, write_files
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
-from regkit.kernel.scratch import write_files
 
 Files = dict[PurePosixPath, bytes]
-
-
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
@@ -61,7 +57,7 @@ def collect_archive(
             "grading worksheet under Feedback types, and download it from the submissions page."
         )
     result = Collected()
-    with course_lock(course):
+    with course.sole_grader():
         if sheet:
             check_assignment(sheet, read_records(course), name)
         if path:
@@ -199,9 +195,8 @@ def _contents(items: list[Member], course: Course) -> Files:
     items = checked(items)
     if not any(_is_notebook(item.path) for item in items):
         for packed in [item for item in items if item.path.suffix.lower() == ".zip"]:
-            items = checked(
-                [*(item for item in items if item is not packed), *inner_members(packed)]
-            )
+            items.remove(packed)
+            items = checked(items + inner_members(packed))
     files: Files = {}
     for item in items:
         # Windows would read these as a drive or a stream, or refuse them.
@@ -247,11 +242,6 @@ def _as_released(files: Files, masters: list[str]) -> Files:
     return result
 
 
-def _held(folder: Path) -> Files:
-    names = plain_files(folder, list(RECEIPTS))
-    return {PurePosixPath(name): (folder / name).read_bytes() for name in names}
-
-
 def _store(
     course: Course,
     name: str,
@@ -263,11 +253,12 @@ def _store(
 ) -> bool:
     """Whether these files are now the student's work."""
     target, shelf = course.folder("submitted", name, student), earlier_work(course, name, student)
+    named = {str(path): content for path, content in files.items()}
     if target.is_dir():
-        if _held(target) == files:
+        if read_files(target, RECEIPTS) == named:
             result.unchanged.append(student)
             return True
-        if same := next((old for old in shelf.glob("*") if _held(old) == files), None):
+        if same := next((p for p in shelf.glob("*") if read_files(p, RECEIPTS) == named), None):
             result.unchanged.append(student)
             result.notes.append(
                 f"Kept the newer work of {student}: this download has the version in {same}. "
@@ -281,6 +272,5 @@ def _store(
         if not any(map(_is_notebook, files)):
             raise RegkitError("it holds no notebook, so their earlier work was kept.")
     with receiving(course, name, student, now, result) as draft:
-        named = {str(path): content for path, content in files.items()}
         write_files(draft, named | {TOKEN_FILE: secrets.token_hex(64).encode()})
     return True

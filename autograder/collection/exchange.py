@@ -4,15 +4,15 @@ import os
 import re
 import stat
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from autograder.collection.stamps import read_stamp
 from autograder.course.deadlines import course_zone, due_date
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import STAMP_FILE, Course
-from autograder.course.lock import course_lock
 from autograder.course.records import editing_records
 from autograder.course.submitted import Collected, receiving
 from regkit.assignment.manifest import plain_id
@@ -21,6 +21,8 @@ from regkit.errors import RegkitError
 
 # Longer than a submission takes to copy.
 _COPYING_TIME = timedelta(minutes=10)
+_STAMP = re.compile(r"(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?) ?([A-Za-z]+|[+-]\d\d:?\d*)?")
+_QUARTER_HOUR = timedelta(minutes=15)
 
 
 @dataclass(frozen=True, order=True)
@@ -31,7 +33,7 @@ class _Submission:
 
 
 def collect_exchange(course: Course, name: str) -> Collected:
-    with course_lock(course):
+    with course.sole_grader():
         return _collect(course, name)
 
 
@@ -80,10 +82,7 @@ def _submissions(
 ) -> dict[str, list[_Submission]]:
     # The stamp may itself hold a plus sign, in its offset.
     pattern = re.compile(rf"(\w[^+]*)\+{re.escape(name)}\+(.+?)(\+[\w-]{{12}})?")
-    zones = [
-        course.config.Exchange.get("timezone", "UTC"),
-        course_zone(course).key,
-    ]
+    zones = course.config.Exchange.get("timezone", "UTC"), course_zone(course).key
     found = defaultdict(list)
     for folder in inbound.iterdir():
         if not (named := pattern.fullmatch(folder.name)):
@@ -102,6 +101,31 @@ def _submissions(
         else:
             found[student].append(_Submission(time, folder, status.st_uid))
     return found
+
+
+def read_stamp(text: str, zones: Iterable[str], written: datetime) -> datetime:
+    """The moment that a stamp names, in UTC. nbgrader's reader is hours out for most zones.
+
+    An abbreviation such as CST means several zones. It is looked for in `zones`; failing that, its
+    offset is taken from when the stamp was `written`.
+    """
+    if not (match := _STAMP.fullmatch(text)):
+        raise ValueError(f"{text!r} is not a time")
+    clock, zone = datetime.fromisoformat(match[1]), match[2] or "UTC"
+    if zone in ("UTC", "GMT", "Z"):
+        return clock.replace(tzinfo=UTC)
+    if zone[0] in "+-":
+        return datetime.fromisoformat(match[1] + zone).astimezone(UTC)
+    for name in zones:
+        try:
+            readings = [clock.replace(tzinfo=ZoneInfo(name), fold=fold) for fold in (0, 1)]
+        except (ZoneInfoNotFoundError, ValueError):
+            continue
+        for reading in readings:
+            if reading.tzname() == zone:
+                return reading.astimezone(UTC)
+    as_utc = clock.replace(tzinfo=UTC)
+    return as_utc - round((as_utc - written) / _QUARTER_HOUR) * _QUARTER_HOUR
 
 
 def _check_owner(student: str, uid: int, course: Course) -> None:

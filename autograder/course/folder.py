@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import sys
 import tomllib
 from collections.abc import Iterator
 from functools import cached_property
@@ -28,6 +29,7 @@ SOURCES = "assignments"
 # What nbgrader keeps beside the work: when it came, and the token that leads to its feedback.
 RECEIPTS = STAMP_FILE, TOKEN_FILE = "timestamp.txt", "submission_secret.txt"
 LOCK_FILE, JOURNAL_FILE = ".changing.lock", ".unfinished.json"
+_GRADING_LOCK_FILE = ".grading.lock"
 _ANYONE = "{anyone}"
 
 
@@ -62,6 +64,18 @@ class Course:
             finish(self.root / JOURNAL_FILE)
             with together(self.root / JOURNAL_FILE) as batch:
                 yield batch
+
+    def sole_grader(self) -> contextlib.AbstractContextManager[Any]:
+        """One grader at a time. The system frees the lock when its holder dies: none goes stale."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.root / _GRADING_LOCK_FILE)
+        try:
+            return lock.acquire(timeout=0)
+        except Timeout:
+            busy = "Another grader is at work in this course."
+            print(f"{busy} Waiting for it; Ctrl-C gives up.", file=sys.stderr, flush=True)
+            return lock.acquire()
 
     def recovered(self) -> "Course":
         if (self.root / JOURNAL_FILE).exists():
@@ -119,9 +133,8 @@ class Course:
 
     def masters(self, name: str) -> list[Path]:
         """An assignment's notebooks in source/, without any copies that were not released."""
-        found, release = self.folder("source", name).glob("*.ipynb"), self.folder("release", name)
-        paths = sorted(found)
-        return [path for path in paths if (release / path.name).exists()] or paths
+        paths = sorted(self.folder("source", name).glob("*.ipynb"))
+        return [p for p in paths if (self.folder("release", name) / p.name).exists()] or paths
 
     @cached_property
     def settings(self) -> dict[str, Any]:

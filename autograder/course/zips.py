@@ -30,7 +30,8 @@ class Member:
 @contextmanager
 def opened(path: Path) -> Iterator[list[Member]]:
     if path.is_dir():
-        yield _within_limits(_folder_items(path), str(path))
+        sizes = sorted((PurePosixPath(name), size) for name, size in plain_files(path).items())
+        yield _within_limits([Member(p, n, (path / p).read_bytes) for p, n in sizes], str(path))
     elif not path.exists():
         raise RegkitError(f"There is no file or folder {path.resolve()}.")
     else:
@@ -56,11 +57,6 @@ def _zip(file: Path | io.BytesIO, label: str) -> zipfile.ZipFile:
         return zipfile.ZipFile(file)
     except UNREADABLE as error:
         raise RegkitError(f"{label} is not a zip, or its download was cut short.") from error
-
-
-def _folder_items(folder: Path) -> list[Member]:
-    sizes = {PurePosixPath(name): size for name, size in plain_files(folder).items()}
-    return [Member(path, sizes[path], (folder / path).read_bytes) for path in sorted(sizes)]
 
 
 def _zip_items(archive: zipfile.ZipFile, label: str) -> list[Member]:

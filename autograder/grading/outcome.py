@@ -4,13 +4,10 @@ import json
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from autograder.assignments.mark import Mark
+from autograder.course.folder import Course
 from regkit.common.formats import DamagedFileError, stored_fields
-
-if TYPE_CHECKING:
-    from autograder.course.folder import Course
 
 FORMAT = 2
 OUTCOME_FILE = "regkit-outcome.json"
@@ -71,6 +68,6 @@ class Outcome:
             return None
 
 
-def read_outcome(course: "Course", name: str, student: str) -> Outcome | None:
+def read_outcome(course: Course, name: str, student: str) -> Outcome | None:
     """How a student's assignment was graded, or None if it has not been."""
     return Outcome.load(course.folder("autograded", name, student))

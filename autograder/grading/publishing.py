@@ -21,8 +21,7 @@ class Publisher:
         directories = course.coursedir
         self._staging = Path(directories.root, directories.autograded_directory, ".staging")
         shared = directories.groupshared
-        default = 664 if shared else 444
-        mode = course.config.Autograde.get("permissions", default)
+        mode = course.config.Autograde.get("permissions", 664 if shared else 444)
         self._file_mode = int(str(mode), 8)
         self._folder_mode = 0o2770 if shared else 0
         remove_folder(self._staging / "new")

@@ -49,9 +49,8 @@ def read_folder(folder: Path, ignore: list[str], room: float) -> Folder:
             left_out.append(name)
         else:
             room -= size
-            (found.receipts if name in RECEIPTS else found.files)[name] = (
-                folder / name
-            ).read_bytes()
+            kept = found.receipts if name in RECEIPTS else found.files
+            kept[name] = (folder / name).read_bytes()
     if left_out:
         found.concerns.append(f"Files past the cap on disk were left out, such as {left_out[-1]}.")
     try:

@@ -1,6 +1,7 @@
 """Write one submission to nbgrader's gradebook in one transaction.
 
-nbgrader's own calls commit after every cell, so this uses its tables directly.
+nbgrader's own calls commit after every cell, so this uses its tables directly. An error ends the
+grading, and closing the gradebook then rolls the transaction back.
 """
 
 import math
@@ -74,24 +75,18 @@ class Recorder:
 
     def write(self, graded: Graded, previous: Outcome | None) -> bool:
         """Return whether a mark that a person entered now needs review."""
-        try:
-            self._row(_STUDENTS, id=graded.student)
-            submission = self._row(
-                _SUBMISSIONS, assignment_id=self._assignment, student_id=graded.student
-            )
-            if graded.timestamp:
-                self._update(_SUBMISSIONS, [{"row": submission.id, "timestamp": graded.timestamp}])
-            review = False
-            for name, notebook_id in self._notebooks.items():
-                row = self._row(_NOTEBOOKS, assignment_id=submission.id, notebook_id=notebook_id).id
-                review |= self._write_grades(row, name, graded.outcome, previous)
-                self._write_comments(row, name, graded, previous)
-                if self._late:
-                    self._write_penalty(self._late, row)
-            self._session.commit()
-        except BaseException:
-            self._session.rollback()
-            raise
+        student = self._row(_STUDENTS, id=graded.student).id
+        submission = self._row(_SUBMISSIONS, assignment_id=self._assignment, student_id=student)
+        if graded.timestamp:
+            self._update(_SUBMISSIONS, [{"row": submission.id, "timestamp": graded.timestamp}])
+        review = False
+        for name, notebook_id in self._notebooks.items():
+            row = self._row(_NOTEBOOKS, assignment_id=submission.id, notebook_id=notebook_id).id
+            review |= self._write_grades(row, name, graded.outcome, previous)
+            self._write_comments(row, name, graded, previous)
+            if self._late:
+                self._write_penalty(self._late, row)
+        self._session.commit()
         return review
 
     def _write_grades(

@@ -31,10 +31,8 @@ def score_test(cell: Cell, result: StepResult, ignored: str, remarks: Remarks) -
     """As nbgrader scores, except that a warning costs nothing and points need a positive result."""
     assert cell.master is not None
     points, value = cell.master.points, result.value
-    complained = bool(result.complaints.strip())
-    if complained and ignored and re.search(ignored, result.complaints):
-        complained = False
-    if not result.completed or complained or value is False:
+    excused = ignored and re.search(ignored, result.complaints)
+    if not result.completed or (result.complaints.strip() and not excused) or value is False:
         score = 0.0
     elif value is None or value is True:
         score = points
@@ -70,6 +68,6 @@ def remark_on(cell: Cell, result: StepResult, limits: Limits, remarks: Remarks) 
 
 
 def _name(cell: Cell) -> str:
-    if cell.master and cell.master.grade_id:
-        return f"The cell {cell.master.grade_id}"
+    if cell.grade_id:
+        return f"The cell {cell.grade_id}"
     return f"The cell that begins {cell.source.strip().splitlines()[0][:40]!r}"

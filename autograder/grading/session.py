@@ -1,21 +1,21 @@
 """One assignment while it is being graded: whose work is due, and the one writer of results."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from nbgrader.api import Gradebook
 
 from autograder.assignments.master import load_master
-from autograder.assignments.ordinary import Assignment, Marker
+from autograder.assignments.ordinary import Assignment
 from autograder.course.records import read_records
 from autograder.grading import reading
 from autograder.grading.outcome import OUTCOME_FILE, Condition, Outcome, read_outcome
 from autograder.grading.publishing import Publisher
 from autograder.grading.recording import Recorder
-from autograder.grading.submission import Brief, Graded
+from autograder.grading.submission import Graded
+from autograder.grading.summary import Summary
 from regkit import __version__
 from regkit.errors import RegkitError
-from regkit.kernel.job import Job, Run
 from regkit.kernel.limits import Limits
 
 
@@ -34,10 +34,20 @@ class Session:
         caps = [float(cap) for cap in vars(limits).values()]
         self._terms = f"{self._edition} {self.master.digest()} {caps}"
 
-    def brief(self, run: Callable[[Job], Run], mark: Marker | None) -> Brief:
-        return Brief(self.assignment, self.master, self.limits, run, mark)
+    def due(
+        self, chosen: Sequence[str], force: bool, new_paths: bool, summary: Summary
+    ) -> dict[str, str]:
+        """The students to grade, with their fingerprints. The rest go straight into the summary."""
+        students = self._students(chosen)
+        if not self.course.config.Autograde.get("create_student", True):
+            summary.unknown = sorted(set(students) - self.recorder.students())
+        fingerprints = {s: self._fingerprint(s) for s in students if s not in summary.unknown}
+        if not force:
+            summary.outcomes = self._up_to_date(fingerprints, new_paths)
+            summary.unchanged = set(summary.outcomes)
+        return {s: fingerprints[s] for s in fingerprints if s not in summary.unchanged}
 
-    def students(self, chosen: Sequence[str] = ()) -> list[str]:
+    def _students(self, chosen: Sequence[str]) -> list[str]:
         found = self.course.folders("submitted", self.name).keys()
         if missing := [student for student in chosen if student not in found]:
             raise RegkitError(f"No {self.name} has been collected from {', '.join(missing)}.")
@@ -46,7 +56,7 @@ class Session:
         excluded = self.course.coursedir.student_id_exclude.split(",")
         return sorted(set(chosen) or found - set(excluded))
 
-    def fingerprint(self, student: str) -> str:
+    def _fingerprint(self, student: str) -> str:
         """A digest of all that a student's scores depend on."""
         folder = self.course.folder("submitted", self.name, student)
         parts = [self._terms, self._late_terms.get(student, self._late_terms[""])]
@@ -58,7 +68,7 @@ class Session:
         parts += self.assignment.student_terms(student)
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
-    def up_to_date(self, fingerprints: dict[str, str], new_paths: bool) -> dict[str, Outcome]:
+    def _up_to_date(self, fingerprints: dict[str, str], new_paths: bool) -> dict[str, Outcome]:
         """The outcomes that still hold, and that the gradebook agrees with.
 
         Work that lacked a path or a package is tried again until the instructor accepts it, and
@@ -94,12 +104,13 @@ class Session:
         unchanged = all(path.lstat().st_mtime <= graded.stat().st_mtime for path in work)
         return unchanged and not any(self._late_terms.values())
 
-    def record(self, graded: Graded) -> bool:
+    def record(self, graded: Graded, summary: Summary) -> None:
         """Write a result, unless it is the grader's own failure and would replace a real one."""
-        if graded.failed and self.publisher.has_outcome(graded.student):
-            return False
-        graded.outcome.edition, graded.outcome.version = self._edition, __version__
-        previous = self.publisher.withdraw(graded.student)
-        graded.outcome.needs_review = self.recorder.write(graded, previous)
-        self.publisher.publish(graded.student, graded.outcome)
-        return True
+        student, outcome = graded.student, graded.outcome
+        if graded.failed and self.publisher.has_outcome(student):
+            summary.failures[student] = outcome.cause
+            return
+        outcome.edition, outcome.version = self._edition, __version__
+        outcome.needs_review = self.recorder.write(graded, self.publisher.withdraw(student))
+        self.publisher.publish(student, outcome)
+        summary.outcomes[student] = outcome

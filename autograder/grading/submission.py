@@ -21,10 +21,11 @@ from autograder.grading.selection import Choice, choose
 from autograder.wording import printable
 from regkit.assignment.cell import Cell, unanswered
 from regkit.assignment.rebuilding import untouched
+from regkit.common.folders import write_files
 from regkit.errors import RegkitError
-from regkit.kernel import scratch
 from regkit.kernel.job import Job, Run, Step, StepResult
 from regkit.kernel.limits import MB, Limits
+from regkit.kernel.scratch import remove
 
 _MOST_REMARKS = 8
 
@@ -60,8 +61,7 @@ def grade_submission(brief: Brief, student: str, fingerprint: str, into: Path) -
     grading = _Grading(brief, student, fingerprint)
     try:
         grading.read()
-        files = grading.grade()
-        scratch.write_files(into, files)
+        write_files(into, grading.grade())
     except RunnerFailed:
         raise
     except Exception as error:
@@ -70,10 +70,8 @@ def grade_submission(brief: Brief, student: str, fingerprint: str, into: Path) -
         # Without its fingerprint, it is tried again next time.
         failed = _Grading(brief, student, "", grading.folder)
         failed.graded.failed = True
-        scratch.remove(into)
-        scratch.write_files(
-            into, failed.give_up(f"Grading failed: {type(error).__name__}: {error}")
-        )
+        remove(into)
+        write_files(into, failed.give_up(f"Grading failed: {type(error).__name__}: {error}"))
         return failed.graded
     return grading.graded
 
@@ -139,7 +137,7 @@ class _Grading:
         ignored = ignore.get("pattern", "") if ignore.get("enabled") else ""
         scores = self.outcome.scores[notebook.name] = {}
         for cell in cells:
-            if cell.master and cell.master.is_graded and (name := cell.master.grade_id):
+            if cell.master and cell.master.is_graded and (name := cell.grade_id):
                 if not cell.master.is_test:
                     scores[name] = 0.0 if name in blank else None
                 elif name in marks:
@@ -152,26 +150,23 @@ class _Grading:
     def _run(self, notebook: MasterNotebook, cells: list[Cell]) -> dict[Cell, StepResult]:
         running = [cell for cell in cells if cell.runs]
         steps = [self._step(notebook, cell) for cell in running]
+        limits, guards = self.brief.limits, notebook.protection.guards
         try:
-            run = self.brief.run(
-                Job(steps, self.files, self.brief.limits, notebook.protection.guards)
-            )
+            run = self.brief.run(Job(steps, self.files, limits, guards))
         except RegkitError as error:
             raise RunnerFailed(str(error)) from error
         # Later notebooks see what earlier ones wrote.
         self.files = _over(self.files, run.files)
-        self.files |= {
-            name: self.brief.master.files[name] for name in notebook.protection.guards.files
-        }
+        self.files |= {name: self.brief.master.files[name] for name in guards.files}
         if run.out_of_time:
-            seconds = self.brief.limits.notebook_seconds
+            seconds = limits.notebook_seconds
             self.remarks.both(
                 f"{notebook.name}.ipynb ran for more than {seconds:g} seconds in all."
             )
         results = {}
         for count, (cell, result) in enumerate(zip(running, run.results, strict=True), 1):
             results[cell] = replace(result, outputs=inert_outputs(result.outputs, count))
-            scoring.remark_on(cell, results[cell], self.brief.limits, self.remarks)
+            scoring.remark_on(cell, results[cell], limits, self.remarks)
         return results
 
     def _step(self, notebook: MasterNotebook, cell: Cell) -> Step:

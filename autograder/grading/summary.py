@@ -67,11 +67,8 @@ def progress(items: Iterable[T], total: int, name: str, quiet: bool) -> Iterator
         MofNCompleteColumn(),
         TimeRemainingColumn(),
         console=console,
-        disable=quiet or not total or not console.is_terminal,
+        disable=quiet or not console.is_terminal,
         redirect_stdout=False,
         refresh_per_second=4,
     ) as bar:
-        task = bar.add_task(name, total=total)
-        for item in items:
-            yield item
-            bar.advance(task)
+        yield from bar.track(items, total, description=name)

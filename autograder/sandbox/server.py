@@ -23,7 +23,6 @@ from autograder.sandbox.linux.landlock import system_call
 from autograder.sandbox.linux.own_files import allow_own_files
 from autograder.sandbox.linux.semaphores import use_anonymous_semaphores
 from autograder.sandbox.linux.visibility import readable
-from autograder.sandbox.warming import warm_up
 from regkit.kernel.environment import homes
 from regkit.kernel.limits import Limits
 from regkit.kernel.scratch import remove
@@ -31,6 +30,28 @@ from regkit.kernel.serving import serve
 from regkit.kernel.shell import INLINE_BACKEND, NotebookShell, preload
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_FIRST_USES = {
+    "IPython": "1 / 0",
+    "pandas": """
+import io, pandas
+table = pandas.DataFrame({"x": range(9), "y": [3.0, 1, 4, 1, 5, 9, 2, 6, 5], "g": list("aab") * 3})
+table = pandas.read_csv(io.StringIO(table.to_csv(index=False)))
+display(table.describe(), table.groupby("g")["y"].mean())
+""",
+    "matplotlib.pyplot": """
+import matplotlib.pyplot as plt
+plt.scatter([1, 2], [1, 2], label="a"); plt.plot([1, 2]); plt.legend(); plt.title("b")
+""",
+    "statsmodels.formula.api": """
+import statsmodels.formula.api as smf
+smf.ols("y ~ x + g", table).fit().summary()
+""",
+    "regkit": """
+import regkit as rk
+fit = rk.lm("y ~ x + g", table)
+display(rk.coefficients(fit), rk.influence(fit), rk.anova(fit))
+""",
+}
 
 
 class Server:
@@ -40,7 +61,7 @@ class Server:
         use_anonymous_semaphores()
         preload(["numpy.random", *settings["libraries"]])
         self._shell = NotebookShell()
-        warm_up(self._shell)
+        _warm_up(self._shell)
         del os.environ["MPLCONFIGDIR"]
         self._rules = readable(settings["private"], settings["shared"])
         self._prctl = syscalls.numbers()["prctl"]
@@ -122,6 +143,18 @@ class Server:
             serve(self._shell, channel.makefile("rb"), channel.makefile("wb"))
         finally:
             os._exit(1)
+
+
+def _warm_up(shell: NotebookShell) -> None:
+    """Use the loaded libraries once, so that no child pays for their first use."""
+    before = dict(shell.namespace)
+    for library, code in _FIRST_USES.items():
+        if library in sys.modules:
+            shell.execute(code)
+    shell.namespace.clear()
+    shell.namespace.update(before)
+    shell.ipython.history_manager.reset(new_session=False)
+    shell.ipython.execution_count = 1
 
 
 def _destroy(child: int) -> int:

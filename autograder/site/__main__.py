@@ -1,6 +1,5 @@
 """`make site`: build the site from a checkout."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Container
@@ -10,8 +9,7 @@ from pathlib import Path
 import typer
 from sphinx.cmd.build import build_main
 
-from autograder.site.pages import write_page
-from autograder.site.reference import reference_page
+from autograder.site.pages import reference_page, write_page
 from regkit.common import terminal
 from regkit.errors import RegkitError
 
@@ -19,11 +17,8 @@ from regkit.errors import RegkitError
 def build_site(project: Path, out: Path, execute: Container[str] | None = None) -> None:
     """Build from the notebooks, which hold no assignment. `execute` limits which are run."""
     notebooks = project / "notebooks"
-    names = [
-        path.relative_to(notebooks)
-        for p in ("*", "[!.]*/*")
-        for path in notebooks.glob(f"{p}.ipynb")
-    ]
+    paths = [*notebooks.glob("*.ipynb"), *notebooks.glob("[!.]*/*.ipynb")]
+    names = [path.relative_to(notebooks) for path in paths]
     with tempfile.TemporaryDirectory() as scratch:
         pages = Path(scratch, "pages")
         shutil.copytree(project / "course" / "site", pages)
@@ -34,7 +29,7 @@ def build_site(project: Path, out: Path, execute: Container[str] | None = None) 
         for name in set(names) - set(run):
             write_page(name, notebooks, pages, execute=False)
         # A new process for each notebook, as each has a kernel of its own.
-        with ProcessPoolExecutor(os.cpu_count(), max_tasks_per_child=1) as pool:
+        with ProcessPoolExecutor(max_tasks_per_child=1) as pool:
             for job in [pool.submit(write_page, name, notebooks, pages, True) for name in run]:
                 job.result()
         if build_main(["-q", "-W", "-d", f"{scratch}/trees", str(pages), str(out)]):

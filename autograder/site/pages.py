@@ -1,4 +1,4 @@
-"""Turn a learner's notebook into a page to read: run, with its exercises' solutions folded away."""
+"""The site's pages: each learner's notebook, run, with its solutions folded away; and the API."""
 
 import re
 from pathlib import Path
@@ -7,6 +7,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
+import regkit
 from regkit.assignment.protocol import ANSWER_SUFFIX
 from regkit.checks.keyfile import key_path, read_keys
 from regkit.checks.keys import Key
@@ -61,3 +62,18 @@ def _help(key: Key) -> str:
         f"<details><summary>{title}</summary>\n\n{text}\n\n</details>"
         for title, text in parts.items()
     )
+
+
+def reference_page() -> str:
+    """The API reference page, which Sphinx fills from the docstrings."""
+    sections = {"Data, models and checks": regkit, "Plots": regkit.plots, "Applets": regkit.applets}
+    lines = ["# API reference", "", "The examples assume `import regkit as rk`."]
+    for title, module in sections.items():
+        lines += ["", f"## {title}", "", "```{eval-rst}"]
+        for name in module.__all__:
+            if callable(member := getattr(module, name)):
+                is_class = isinstance(member, type) and module is not regkit.applets
+                directive = "autoclass" if is_class else "autofunction"
+                lines.append(f".. {directive}:: {module.__name__}.{name}")
+        lines.append("```")
+    return "\n".join(lines) + "\n"

@@ -32,8 +32,11 @@ class GeneratingExporter(Takeover):
         if any(assignment.release_folder.glob(wanted)) and not converter.force:
             converter.log.info("Skipping existing assignment: %s", assignment.release_folder)
             return
-        with course.changing() as batch, generating(assignment, batch, converter) as made:
-            lines = inventory(list(made.files), made.withheld)
+        with (
+            course.changing() as batch,
+            generating(assignment, batch, converter) as (files, withheld),
+        ):
+            lines = inventory(list(files), withheld)
         converter.log.info("%s", "\n".join(lines))
         converter.run_post_convert_hook()
 

@@ -18,9 +18,9 @@ from autograder.wording import figure
 from regkit.assignment.delivery import other_files
 from regkit.assignment.manifest import MANIFEST_FILE, OWN_DATA_FILE, Manifest
 from regkit.assignment.rehearsal import notebook_at
+from regkit.common.folders import write_files
 from regkit.common.saving import together, write_whole
 from regkit.errors import RegkitError
-from regkit.kernel.scratch import write_files
 
 HIDDEN = ".self-study"
 STUDENT = "me"

@@ -17,6 +17,11 @@ class MasterCell:
     metadata: dict[str, Any]
     attachments: dict[str, Any] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, cell: Any, released: str) -> "MasterCell":
+        kind, name, attached = cell["cell_type"], cell.get("id", ""), cell.get("attachments", {})
+        return cls(kind, cell["source"], released, name, cell["metadata"], attached)
+
     @property
     def _nbgrader(self) -> dict[str, Any]:
         return self.metadata.get("nbgrader", {})

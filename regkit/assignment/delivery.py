@@ -8,11 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from regkit.assignment.manifest import Manifest
-from regkit.common.folders import plain_files
+from regkit.common.folders import read_files, write_files
 from regkit.common.saving import write_whole
 from regkit.common.terminal import explain
 from regkit.errors import RegkitError
-from regkit.kernel.scratch import write_files
 
 # nbgrader logs what it then raises, and we report that ourselves.
 SILENT = logging.Logger("nbgrader", logging.CRITICAL + 1)
@@ -51,8 +50,7 @@ def typed_id(notebook: bytes) -> str:
 def other_files(folder: Path) -> dict[str, bytes]:
     """What goes to the grader with a notebook."""
     left_out = "*.ipynb", ".*", "feedback", "feedback.html", "receipts", "upload"
-    names = plain_files(folder, left_out, follow_links=True, strict=True)
-    return {name: (folder / name).read_bytes() for name in names}
+    return read_files(folder, left_out, follow_links=True, strict=True)
 
 
 def _for_upload(notebook: Path, manifest: Manifest, student: str) -> Path:

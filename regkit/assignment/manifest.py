@@ -63,12 +63,7 @@ class Manifest:
 
     @property
     def master(self) -> list[MasterCell]:
-        return [
-            MasterCell(
-                cell["cell_type"], cell["source"], cell["source"], cell["id"], cell["metadata"]
-            )
-            for cell in self.cells
-        ]
+        return [MasterCell.of(cell, cell["source"]) for cell in self.cells]
 
     @property
     def shelf(self) -> Path:

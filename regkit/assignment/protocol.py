@@ -25,6 +25,15 @@ def shown(cell: Any, media_type: str) -> Any:
     return next((data[media_type] for data in reversed(displays) if media_type in data), None)
 
 
+def saved_cells(notebook: bytes) -> list[Any]:
+    """A saved notebook's cells, or none if it is damaged: releasing or grading names the fault."""
+    try:
+        cells = json.loads(notebook)["cells"]
+        return [cell for cell in cells if cell.keys() >= {"source", "metadata", "cell_type"}]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return []
+
+
 def saved_identities(notebook: bytes) -> list[dict[str, Any]]:
     """What `rk.my_data` displayed in a saved notebook, as far as the file can be read."""
     objects: list[dict[str, Any]] = []

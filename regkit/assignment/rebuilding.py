@@ -3,13 +3,17 @@
 The student's order is kept, since honest work may depend on it. Only the instructor's cells move.
 """
 
+import ast
 from dataclasses import dataclass
 from itertools import takewhile
 
-from regkit.assignment.additions import added_code
 from regkit.assignment.cell import Cell, MasterCell, SubmittedCell
-from regkit.assignment.matching import Matching, match
+from regkit.assignment.matching import match
 from regkit.assignment.protocol import ID_CELL
+from regkit.kernel.syntax import parse_cell
+
+# Cells of the rebuilt notebook, by their positions in the master.
+Placed = dict[int, Cell]
 
 
 @dataclass(frozen=True)
@@ -40,15 +44,30 @@ def rebuild(master: list[MasterCell], submitted: list[SubmittedCell]) -> Rebuilt
             cells.append(placed[owners[position]])
         elif position not in matching.copies:
             cells.append(Cell(theirs.kind, theirs.source, None, theirs.attachments, theirs.skipped))
+    found = {index: submitted[position] for index, position in matching.found.items()}
     moved = _put_in_order(master, cells, placed)
     restored = _restore(master, cells, placed)
-    repairs = _repairs(master, submitted, matching, moved, restored)
-    sources = {index: submitted[position].source for index, position in matching.found.items()}
-    strayed = _gather_strays(master, cells, placed, sources)
-    pairs = [(placed[index], submitted[position]) for index, position in matching.found.items()]
-    extended = _keep_additions(cells, [p for p in pairs if p[0].grade_id not in strayed])
-    repairs["Work in or below a test was run before it"] = strayed
-    repairs["Code added to a locked cell was run after it"] = extended
+    strayed = _gather_strays(master, cells, placed, found)
+    stayed = [(placed[i], found[i]) for i in found if placed[i].grade_id not in strayed]
+    extended = _keep_additions(cells, stayed)
+    pairs = [(master[index], found[index]) for index in sorted(found)]
+    retyped = [ours.grade_id for ours, cell in pairs if ours.grade_id and ours.kind != cell.kind]
+    edited = [
+        str(ours.grade_id)
+        for ours, cell in pairs
+        if ours.is_locked
+        and cell.source.strip() not in (ours.released.strip(), ours.source.strip())
+    ]
+    repairs = {
+        "Cells were there more than once; one of each was graded": matching.repeated,
+        "Cells had lost their labels, and were recognised": matching.unlabeled,
+        "Missing cells were put back": restored,
+        "Cells were out of order, and were moved": moved,
+        "Cells had their type changed back": retyped,
+        "Locked cells differed from the master's, and were replaced": edited,
+        "Work in or below a test was run before it": strayed,
+        "Code added to a locked cell was run after it": extended,
+    }
     repairs = {what: names for what, names in repairs.items() if names}
     return Rebuilt(cells, repairs, matching.recognized / max(1, len(master)))
 
@@ -65,9 +84,7 @@ def _merged(ours: MasterCell, theirs: SubmittedCell) -> Cell:
     return Cell(kind, theirs.source, ours, theirs.attachments, theirs.skipped)
 
 
-def _put_in_order(
-    master: list[MasterCell], cells: list[Cell], placed: dict[int, Cell]
-) -> list[str]:
+def _put_in_order(master: list[MasterCell], cells: list[Cell], placed: Placed) -> list[str]:
     moved = []
     for index, cell in sorted(placed.items()):
         here = cells.index(cell)
@@ -88,12 +105,12 @@ def _put_in_order(
 
 
 def _gather_strays(
-    master: list[MasterCell], cells: list[Cell], placed: dict[int, Cell], sources: dict[int, str]
+    master: list[MasterCell], cells: list[Cell], placed: Placed, found: dict[int, SubmittedCell]
 ) -> list[str]:
     """Where an answer is blank, take as the answer what was typed in its test or just below."""
     strayed = []
-    for index, source in sorted(sources.items()):
-        test = master[index]
+    for index in sorted(found):
+        test, source = master[index], found[index].source
         own = _own_answers(master, index) if test.is_test else []
         if not own or not master[own[0]].is_blank(placed[own[0]].source):
             continue
@@ -131,7 +148,7 @@ def _own_answers(master: list[MasterCell], test: int) -> list[int]:
     return answers
 
 
-def _restore(master: list[MasterCell], cells: list[Cell], placed: dict[int, Cell]) -> list[str]:
+def _restore(master: list[MasterCell], cells: list[Cell], placed: Placed) -> list[str]:
     first_answer = next((i for i, cell in enumerate(master) if cell.is_answer), 0)
     restored, previous = [], -1
     for index, ours in enumerate(master):
@@ -157,26 +174,28 @@ def _restore(master: list[MasterCell], cells: list[Cell], placed: dict[int, Cell
     return restored
 
 
-def _repairs(
-    master: list[MasterCell],
-    submitted: list[SubmittedCell],
-    matching: Matching,
-    moved: list[str],
-    restored: list[str],
-) -> dict[str, list[str]]:
-    pairs = [(master[i], submitted[p]) for i, p in sorted(matching.found.items())]
-    retyped = [str(a.grade_id) for a, b in pairs if a.grade_id and a.kind != b.kind]
-    edited = [
-        str(ours.grade_id)
-        for ours, theirs in pairs
-        if ours.is_locked
-        and theirs.source.strip() not in (ours.released.strip(), ours.source.strip())
-    ]
-    return {
-        "Cells were there more than once; one of each was graded": matching.repeated,
-        "Cells had lost their labels, and were recognised": matching.unlabeled,
-        "Missing cells were put back": restored,
-        "Cells were out of order, and were moved": moved,
-        "Cells had their type changed back": retyped,
-        "Locked cells differed from the master's, and were replaced": edited,
-    }
+def added_code(theirs: str, *originals: str) -> str:
+    """What to run after the restored cell, as if the student had put it in a cell of their own.
+
+    A statement that sets a name in place of one of the instructor's is an edit, and is left out.
+    """
+    written = _statements(theirs)
+    given = {text: node for original in originals for text, node in _statements(original).items()}
+    replaced = {name for text in given.keys() - written.keys() for name in _targets(given[text])}
+    new = {text: node for text, node in written.items() if text not in given}
+    return "\n".join(text for text, node in new.items() if not _targets(node) & replaced)
+
+
+def _statements(code: str) -> dict[str, ast.stmt]:
+    try:
+        return {ast.unparse(node): node for node in parse_cell(code).body}
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _targets(statement: ast.stmt) -> set[str]:
+    """What a statement assigns or defines. An import counts for nothing, so it is always kept."""
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    nodes = ast.walk(statement)
+    return {ast.unparse(n) for n in nodes if isinstance(getattr(n, "ctx", None), ast.Store)}

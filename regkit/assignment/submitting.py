@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nbgrader.exchange import default
 
-from regkit.common.folders import plain_files
+from regkit.common.folders import read_files
 from regkit.common.saving import together
 
 
@@ -19,13 +19,10 @@ class Submit(default.ExchangeSubmit):
             self.inbound_path, self.cache_path = f"{scratch}/inbound", f"{scratch}/cache"
             try:
                 super().copy_files()
-                (sent,), (kept,) = (
-                    Path(self.inbound_path).iterdir(),
-                    Path(self.cache_path).iterdir(),
-                )
             finally:
                 self.inbound_path, self.cache_path = inbound, cache
-            files = {name: (sent / name).read_bytes() for name in plain_files(sent)}
+            (sent,), (kept,) = Path(scratch, "inbound").iterdir(), Path(scratch, "cache").iterdir()
+            files = read_files(sent)
             # As nbgrader leaves it, so that the instructor can delete it.
             batch.write_folder(Path(inbound, sent.name), files, 0o644, 0o755).chmod(0o777)
             batch.write_folder(Path(cache, kept.name), files)

@@ -1,4 +1,4 @@
-"""List what a folder holds, at any depth."""
+"""List, read and write what a folder holds, at any depth."""
 
 import contextlib
 import os
@@ -37,6 +37,16 @@ def plain_files(root: Path, ignore: Sequence[str] = (), **options: bool) -> dict
     """The size of each plain file that `walk` finds, in the order of their paths."""
     found = sorted(walk(root, ignore, **options))
     return {name: status.st_size for name, status in found if stat.S_ISREG(status.st_mode)}
+
+
+def read_files(root: Path, ignore: Sequence[str] = (), **options: bool) -> dict[str, bytes]:
+    return {name: (root / name).read_bytes() for name in plain_files(root, ignore, **options)}
+
+
+def write_files(folder: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
 
 
 def _leads_up(entry: os.DirEntry[str]) -> bool:

@@ -7,16 +7,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from regkit.common.folders import plain_files, walk
+from regkit.common.folders import plain_files, walk, write_files
 
 _SMALLEST_FILE = 4096
 KEPT_BYTES = 50_000_000
-
-
-def write_files(folder: Path, files: dict[str, bytes]) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
 
 
 class Scratch:

@@ -1,6 +1,6 @@
 """The student's process: it is sent one cell at a time, as a line of JSON, and answers with one.
 
-Run as a module, it is the unconfined kernel, which speaks on its standard streams.
+`main` is the unconfined kernel, which speaks on its standard streams.
 """
 
 import builtins
@@ -74,7 +74,3 @@ def main() -> None:
     for descriptor in 0, 1, 2:
         os.dup2(nowhere, descriptor)
     serve(NotebookShell(), requests, replies)
-
-
-if __name__ == "__main__":
-    main()

@@ -20,15 +20,6 @@ from traitlets.config import Config
 from regkit.kernel.capture import Capture, Output, Stream
 
 INLINE_BACKEND = "module://matplotlib_inline.backend_inline"
-LIBRARIES = (
-    "numpy",
-    "pandas",
-    "matplotlib.pyplot",
-    "scipy.stats",
-    "statsmodels.api",
-    "statsmodels.formula.api",
-    "regkit",
-)
 _TRACEBACK_FRAMES = 20
 _MESSAGE_LENGTH = 4000
 
@@ -39,7 +30,7 @@ class CellResult:
     error: BaseException | None
 
 
-def preload(libraries: Iterable[str] = LIBRARIES) -> None:
+def preload(libraries: Iterable[str]) -> None:
     """Import the heavy libraries, so that a forked process starts with them."""
     for name in libraries:
         # A library that is missing or broken is for the notebook's own import to report.

@@ -38,11 +38,8 @@ class _Interpreter(Process):
             start_new_session=True,
         )
         assert self._child.stdin and self._child.stdout
-        self.pid, self.requests, self.replies = (
-            self._child.pid,
-            self._child.stdin,
-            self._child.stdout,
-        )
+        self.pid = self._child.pid
+        self.requests, self.replies = self._child.stdin, self._child.stdout
         self._seen = {psutil.Process(self.pid)}
 
     def family(self) -> list[psutil.Process]:

@@ -43,7 +43,8 @@ def examine() -> dict[str, list[Fault]]:
 
 def version_faults(package: str = "regkit") -> Iterator[Fault]:
     """Requirements of regkit, and of the libraries that it uses directly, that are not met."""
-    python, pythons = "{}.{}.{}".format(*sys.version_info), _pythons(package)
+    python = "{}.{}.{}".format(*sys.version_info)
+    pythons = SpecifierSet(metadata.metadata(package).get_all("Requires-Python", [""])[0])
     if python not in pythons:
         yield Fault(
             f"{package} needs Python {pythons}, but this is {python}.",
@@ -59,10 +60,6 @@ def version_faults(package: str = "regkit") -> Iterator[Fault]:
                     f"{owner} needs {need}, but {found or 'none'} is installed.",
                     f'{_PYTHON} -m pip install "{need}"',
                 )
-
-
-def _pythons(package: str) -> SpecifierSet:
-    return SpecifierSet(metadata.metadata(package).get_all("Requires-Python", [""])[0])
 
 
 def _version(package: str) -> str | None:

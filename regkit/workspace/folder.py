@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from regkit.assignment.protocol import ANSWER_SUFFIX, PROMPT_SUFFIX
+from regkit.assignment.protocol import ANSWER_SUFFIX, PROMPT_SUFFIX, saved_cells
 from regkit.checks.keyfile import EDITION_MARK, dump_copy, is_built, key_path, stored_keys
 from regkit.common.formats import DamagedFileError, stored_fields
 from regkit.common.resources import STATE_FOLDER, bundled
@@ -62,18 +62,14 @@ def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
                 edition = edition.replace(_asking(slug), _asking(label))
             _place(edition, target, copied.get(name), changes, batch)
             copied[name], editions[name] = _digest(edition), stamp
-        batch.renew(record, _dumps(copied, editions))
+        stored = {"format": FORMAT, "notebooks": copied, "editions": editions}
+        batch.renew(record, json.dumps(stored, indent=1).encode())
     return changes
 
 
 def _notebooks(folder: Path) -> list[Path]:
     paths = sorted(filter(Path.is_file, folder.rglob("*.ipynb")))
     return [p for p in paths if not any(x.startswith(".") for x in p.relative_to(folder).parts)]
-
-
-def _dumps(copied: dict[str, str], editions: dict[str, str]) -> bytes:
-    record = {"format": FORMAT, "notebooks": copied, "editions": editions}
-    return json.dumps(record, indent=1).encode()
 
 
 def _read_record(record: Path) -> tuple[dict[str, str], dict[str, str]]:
@@ -111,10 +107,10 @@ def _supply_keys(
     folder: Path, slug: str, keys: dict[str, Any], edition: bytes, kept: list[bytes], batch: Batch
 ) -> str:
     """Store the new keys wherever they fit, and return the label under which all of them do."""
-    label, given = slug, _cells(edition)
+    label, given = slug, saved_cells(edition)
     for number in itertools.count(2):
         path = key_path(folder, label)
-        old, askers = stored_keys(path), [_cells(text) for text in kept if _asking(label) in text]
+        old, askers = stored_keys(path), [saved_cells(x) for x in kept if _asking(label) in x]
         changed = [name for name in keys if old.get(name, keys[name]) != keys[name]]
         unfit = [x for x in changed if not all(_same_exercise(x, given, cells) for cells in askers)]
         # Keys that only an older notebook asks for stay.
@@ -128,7 +124,7 @@ def _supply_keys(
 
 def _same_exercise(name: str, ours: list[Any], theirs: list[Any]) -> bool:
     """Whether a notebook has our prompt for an exercise, and all the given code before it."""
-    held = {"".join(cell.get("source", "")).strip() for cell in theirs}
+    held = {"".join(cell["source"]).strip() for cell in theirs}
     for cell in ours:
         is_prompt = cell["id"] == name + PROMPT_SUFFIX
         is_given = cell["cell_type"] == "code" and not cell["id"].endswith(ANSWER_SUFFIX)
@@ -137,13 +133,6 @@ def _same_exercise(name: str, ours: list[Any], theirs: list[Any]) -> bool:
         if is_prompt:
             break
     return True
-
-
-def _cells(notebook: bytes) -> list[Any]:
-    try:
-        return list(json.loads(notebook)["cells"])
-    except (ValueError, KeyError, TypeError):
-        return []
 
 
 def _asking(label: str) -> bytes:

@@ -11,7 +11,6 @@ import time
 import psutil
 import pytest
 
-from autograder.course.lock import course_lock
 from autograder.grading.batch import grade_assignment
 from autograder.grading.outcome import OUTCOME_FILE, read_outcome
 from tests.grading import ordinary
@@ -128,7 +127,7 @@ def test_a_second_grader_waits(course):
     command = ["-c", "from autograder.cli import main; main()", "grade", "hw1"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with contextlib.ExitStack() as first:
-        first.enter_context(course_lock(course))
+        first.enter_context(course.sole_grader())
         with started(*command, cwd=course.root, **pipes) as second:
             assert "Waiting" in second.stderr.readline()
             assert scores(course) == {}

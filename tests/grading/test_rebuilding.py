@@ -1,9 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regkit.assignment.additions import added_code
 from regkit.assignment.cell import MasterCell, SubmittedCell
-from regkit.assignment.rebuilding import rebuild
+from regkit.assignment.rebuilding import added_code, rebuild
 
 
 def labeled(name, source, **flags):

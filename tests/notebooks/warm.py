@@ -3,4 +3,6 @@
 import autograder.authoring.build  # noqa: F401
 from regkit.kernel.shell import preload
 
-preload()
+preload(
+    ["matplotlib.pyplot", "scipy.stats", "statsmodels.api", "statsmodels.formula.api", "regkit"]
+)

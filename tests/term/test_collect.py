@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbgrader.apps import NbGraderAPI
 
-from autograder.collection.exchange import collect_exchange
-from autograder.collection.stamps import read_stamp
+from autograder.collection.exchange import collect_exchange, read_stamp
 from autograder.course.folder import Course
 from autograder.results.standing import standings
 from tests.term.classroom import QUIZ, answered, autograder, hand_in, new_course

@@ -71,9 +71,7 @@ def find_protection(
 
 
 def _is_solved(source: str) -> bool:
-    return any(
-        isinstance(node, ast.Name) and node.id != "NotImplementedError" for node in _nodes([source])
-    )
+    return bool(_names_in(parse_cell(source)) - {"NotImplementedError"})
 
 
 @cache

@@ -1,6 +1,5 @@
 """Collect the submissions in a download from Canvas or Moodle, or in a plain folder or zip."""
 
-import fnmatch
 import json
 import re
 import secrets
@@ -29,7 +28,7 @@ from autograder.lms.senders import (
 from autograder.lms.worksheet import Row
 from autograder.wording import counted, some
 from regkit.assignment.manifest import CLASS_DATA_FILE
-from regkit.common.folders import read_files, write_files
+from regkit.common.folders import is_ignored, read_files, write_files
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 
@@ -56,12 +55,10 @@ def collect_archive(
             f"{worksheet} is not a grading worksheet. In Moodle, turn on the assignment's offline "
             "grading worksheet under Feedback types, and download it from the submissions page."
         )
-    result = Collected()
     with course.sole_grader():
         if sheet:
             check_assignment(sheet, read_records(course), name)
-        if path:
-            _collect(course, name, Path(path), sheet, result)
+        result = _collect(course, name, Path(path), sheet) if path else Collected()
         if sheet:
             result.notes += take_worksheet(course, name, sheet, with_work=bool(path))
     result.notes += _about_time(course, name)
@@ -78,13 +75,11 @@ def _clues(course: Course, name: str, sheet: ClassList | None) -> Clues:
     return Clues(name, directory, by_number, students, records.prefixes.get(name, {}))
 
 
-def _collect(
-    course: Course, name: str, path: Path, sheet: ClassList | None, result: Collected
-) -> None:
+def _collect(course: Course, name: str, path: Path, sheet: ClassList | None) -> Collected:
     masters = [master.name for master in course.masters(name)]
     now, clues = datetime.now(UTC).replace(tzinfo=None), _clues(course, name, sheet)
     others, strays = due_dates(course).keys() - {name}, defaultdict(list)
-    current: dict[str, Upload] = {}
+    result, current = Collected(), dict[str, Upload]()
     with opened(path) as items:
         uploads, unmatched = sort_by_student(items, clues)
         late = sorted(student for student, upload in uploads.items() if upload.late)
@@ -114,6 +109,7 @@ def _collect(
         )
     if not items:
         result.notes.append(f"{path} holds no files.")
+    return result
 
 
 def _record(course: Course, name: str, uploads: dict[str, Upload]) -> None:
@@ -183,11 +179,7 @@ def _contents(items: list[Member], course: Course) -> Files:
     unwanted = [*course.coursedir.ignore, *RECEIPTS, CLASS_DATA_FILE]
 
     def checked(found: list[Member]) -> list[Member]:
-        kept = [
-            item
-            for item in found
-            if not any(fnmatch.filter(item.path.parts, pattern) for pattern in unwanted)
-        ]
+        kept = [m for m in found if not any(is_ignored(part, unwanted) for part in m.path.parts)]
         if sum(item.size for item in kept) > limit:
             raise RegkitError(f"it is over {limit // 10**6} MB (CourseDirectory.max_dir_size).")
         return kept
@@ -258,16 +250,12 @@ def _store(
         if read_files(target, RECEIPTS) == named:
             result.unchanged.append(student)
             return True
-        if same := next((p for p in shelf.glob("*") if read_files(p, RECEIPTS) == named), None):
+        same = next((old for old in shelf.glob("*") if read_files(old, RECEIPTS) == named), None)
+        if same or older:
+            way_back = "To go back to it, move that folder away and collect again"
+            why = f"has the version in {same}. {way_back}" if same else "is older"
             result.unchanged.append(student)
-            result.notes.append(
-                f"Kept the newer work of {student}: this download has the version in {same}. "
-                "To go back to it, move that folder away and collect again."
-            )
-            return False
-        if older:
-            result.unchanged.append(student)
-            result.notes.append(f"Kept the newer work of {student}: this download is older.")
+            result.notes.append(f"Kept the newer work of {student}: this download {why}.")
             return False
         if not any(map(_is_notebook, files)):
             raise RegkitError("it holds no notebook, so their earlier work was kept.")

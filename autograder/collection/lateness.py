@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 
-from autograder.course.deadlines import course_zone, due_date, extended, local_text
+from autograder.course.deadlines import due_date, extended, local_moment, local_text
 from autograder.course.folder import Course
 from autograder.course.late_policy import LatePolicy
 from autograder.course.marks import Marked
@@ -48,7 +48,7 @@ class Timekeeper:
         """The stamp is a standing's: a time in ISO form, "undated", or empty for no work."""
         row, due = self._row(student, stamp), self.due
         if due and row and row.extension:
-            due = max(due, self._local(row.extension))
+            due = max(due, local_moment(self.course, row.extension))
         due = extended(due, self.records.extensions.get(self.name, {}).get(student))
         if self.due and due and work and work.extension:
             due = max(due, self.due + work.extension)
@@ -57,7 +57,9 @@ class Timekeeper:
             if row and row.late and not found.unsure:
                 found = self._by_moodle(row, found.handed_in, due)
         elif row and (row.late or row.time) and not self._is_early(row, stamp, due):
-            found = self._by_moodle(row, self._local(row.time) if row.time else None, due)
+            found = self._by_moodle(
+                row, local_moment(self.course, row.time) if row.time else None, due
+            )
         else:
             found = self._by_download(student, stamp, due)
         ruling = self.records.ruling(self.name, student, stamp)
@@ -91,10 +93,6 @@ class Timekeeper:
     def _row(self, student: str, stamp: str) -> Row | None:
         stored = self.records.reports.get(self.name, {}).get(student, {}).get(stamp)
         return Row(**stored) if stored else None
-
-    def _local(self, clock: str) -> datetime:
-        zone = course_zone(self.course)
-        return datetime.fromisoformat(clock).replace(tzinfo=zone).astimezone(UTC)
 
     def _is_early(self, row: Row, stamp: str, due: datetime | None) -> bool:
         """A worksheet from before the deadline cannot vouch for a download from after it."""
@@ -135,7 +133,7 @@ class Timekeeper:
 
     def _by_moodle(self, row: Row, time: datetime | None, due: datetime | None) -> Lateness:
         """Moodle's clock has no zone and its deadline may not be ours, so each checks the other."""
-        start = self._local(row.extension) if row.extension else self.due
+        start = local_moment(self.course, row.extension) if row.extension else self.due
         if not (start and due):
             # With no deadline of our own, Moodle's is the only one.
             start = due_here = datetime.now(UTC)

@@ -26,6 +26,11 @@ def in_utc(stored: datetime | None) -> datetime | None:
     return stored.replace(tzinfo=UTC) if stored else None
 
 
+def local_moment(course: Course, clock: str) -> datetime:
+    """The moment, in UTC, at which the course's clocks showed a time given in ISO form."""
+    return datetime.fromisoformat(clock).replace(tzinfo=course_zone(course)).astimezone(UTC)
+
+
 def due_dates(course: Course) -> dict[str, datetime | None]:
     """Every assignment of the course, in order, with its due date if it has one."""
     with course.gradebook() as gradebook:

@@ -66,14 +66,11 @@ class Directory:
             people.append(Person(student, first or "", last or "", email or "", tuple(aliases)))
         return cls(people)
 
-    def matches(self, key: str) -> set[str]:
-        """Everyone with this id or address, or with the number that Excel makes of their id."""
-        key = plain_id(key)
-        return self._by_key.get(key) or self._by_number.get(key) or set()
-
     def find(self, key: str) -> str | None:
-        found = self.matches(key)
-        own = {student for student in found if plain_id(student) == plain_id(key)} or found
+        """The one student with this id or address, or with the number Excel makes of their id."""
+        key = plain_id(key)
+        found = self._by_key.get(key) or self._by_number.get(key) or set()
+        own = {student for student in found if plain_id(student) == key} or found
         return next(iter(own)) if len(own) == 1 else None
 
     def named(self, name: str) -> set[str]:

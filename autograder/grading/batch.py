@@ -52,9 +52,10 @@ def grade_assignment(
             host, jobs = standing_sandbox(*confinement), 1
         elif scheduler:
             host = partial(Cluster, scheduler, confinement)
+        elif confinement:
+            host = stack.enter_context(contextlib.closing(Sandbox(*confinement)))
         else:
-            host = Sandbox(*confinement) if confinement else Unconfined()
-            stack.callback(host.close)
+            host = Unconfined()
         # Imported only now, so that nbgrader and the fork server load side by side.
         from sqlalchemy.exc import OperationalError
 

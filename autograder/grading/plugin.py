@@ -1,13 +1,10 @@
 """Make `nbgrader autograde`, formgrader's button and `nbgrader export` follow our rules."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from traitlets.config import Config
+from traitlets.config import Config
 
 
-def configure(c: "Config") -> None:
-    """Call this in nbgrader_config.py. It imports nothing until something is graded."""
+def configure(c: Config) -> None:
+    """Call this in nbgrader_config.py. It loads no grader until something is graded."""
     c.Autograde.exporter_class = "autograder.grading.exporter.GradingExporter"
     c.Autograde.sanitize_preprocessors = []
     c.Autograde.autograde_preprocessors = []

@@ -46,16 +46,12 @@ def _named_for(master: MasterNotebook, name: str) -> bool:
 
 def _choice(notebook: str, copies: dict[str, Rebuilt], damage: str) -> Choice:
     expected = f"{notebook}.ipynb"
-    if not copies:
-        return Choice(damage=damage)
     ranks = {n: (r.likeness >= _ALIKE, len(r.answers), n == expected, n) for n, r in copies.items()}
-    name = max(copies, key=lambda name: ranks[name])
-    chosen = copies[name]
-    if damage and not chosen.answers:
+    name = max(copies, key=lambda name: ranks[name], default="")
+    if not (chosen := copies.get(name)) or (damage and not chosen.answers):
         return Choice(damage=damage)
-    choice = Choice(
-        chosen, repairs=[f"{what}: {some(ids)}." for what, ids in chosen.repairs.items()]
-    )
+    repairs = [f"{what}: {some(ids)}." for what, ids in chosen.repairs.items()]
+    choice = Choice(chosen, repairs=repairs)
     if name != expected:
         choice.repairs.insert(0, f"{name} was graded as {expected}.")
     if damage:

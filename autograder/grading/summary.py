@@ -40,14 +40,14 @@ class Summary:
         lines = [f"{self.name}: {states or 'nothing graded'}.{skipped} {self.seconds:.1f} s."]
         everyone = sorted(self.outcomes.items())
         fresh = [(s, outcome) for s, outcome in everyone if s not in self.unchanged]
+
+        def causes(state: Condition) -> list[str]:
+            return [f"{s}: {outcome.cause}" for s, outcome in everyone if outcome.state is state]
+
         sections = {
             "Repaired": [f"{s}: {' '.join(o.repairs)}" for s, o in fresh if o.repairs],
-            "Needs a look": [
-                f"{s}: {o.cause}" for s, o in everyone if o.state is Condition.NEEDS_A_LOOK
-            ],
-            "Unreadable, so not scored": [
-                f"{s}: {o.cause}" for s, o in everyone if o.state is Condition.UNREADABLE
-            ],
+            "Needs a look": causes(Condition.NEEDS_A_LOOK),
+            "Unreadable, so not scored": causes(Condition.UNREADABLE),
             "Changed since a person marked it; review in formgrader": [
                 student for student, outcome in fresh if outcome.needs_review
             ],

@@ -1,9 +1,8 @@
 """Keep what a Moodle worksheet says, tied to the very submission that it speaks of."""
 
 from dataclasses import asdict
-from datetime import UTC, datetime
 
-from autograder.course.deadlines import course_zone
+from autograder.course.deadlines import local_moment
 from autograder.course.folder import Course
 from autograder.course.people import Directory
 from autograder.course.records import Records, editing_records, read_records
@@ -53,7 +52,7 @@ def keep_worksheet(course: Course, sheet: ClassList) -> list[str]:
 
 
 def take_rows(course: Course, name: str, rows: dict[str, Row], with_work: bool) -> list[str]:
-    taken, outdated, zone = {}, [], course_zone(course)
+    taken, outdated = {}, []
     with editing_records(course) as records:
         downloads = records.downloads.get(name, {})
         for student, row in rows.items():
@@ -68,8 +67,8 @@ def take_rows(course: Course, name: str, rows: dict[str, Row], with_work: bool) 
                 continue
             known[stamp], taken[student] = asdict(row), row
             if row.time and stamp in downloads and not with_work:
-                time = datetime.fromisoformat(row.time).replace(tzinfo=zone).astimezone(UTC)
-                if max(downloads) < time.replace(tzinfo=None).isoformat() <= row.read:
+                time = local_moment(course, row.time).replace(tzinfo=None).isoformat()
+                if max(downloads) < time <= row.read:
                     records.overtaken.setdefault(name, {})[student] = stamp
     remarks = {
         "Moodle calls late": [student for student, row in taken.items() if row.late],

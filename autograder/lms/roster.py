@@ -92,10 +92,8 @@ def _students(table: ClassList, column: int, directory: Directory) -> dict[str, 
     for entry in entries:
         where = f"{table.grid.path}, line {table.grid.lines[entry.position]}"
         given = table.cell(entry.position, column)
-        student = _already_known(given, entry, directory, listed)
-        if not student:
-            _check_id(given, where, table.grid.header[column])
-        student = student or given
+        known = _already_known(given, entry, directory, listed)
+        student = known or _checked_id(given, where, table.grid.header[column])
         earlier = seen.setdefault(plain_id(student), entry)
         if (earlier.keys, earlier.last_name) != (entry.keys, entry.last_name):
             raise RegkitError(
@@ -119,7 +117,7 @@ def _already_known(given: str, entry: Entry, directory: Directory, listed: set[s
     return student if student and plain_id(student) not in listed else None
 
 
-def _check_id(given: str, where: str, header: str) -> None:
+def _checked_id(given: str, where: str, header: str) -> str:
     if not given:
         fault = f"the column {header!r} is empty. Fill it in"
     elif _ROUNDED_BY_EXCEL.fullmatch(given):
@@ -130,5 +128,5 @@ def _check_id(given: str, where: str, header: str) -> None:
             "starting with a letter or digit"
         )
     else:
-        return
+        return given
     raise RegkitError(f"{where}: {fault}, or choose another --id-column. Nothing was changed.")

@@ -1,6 +1,7 @@
 """Run jobs on dask workers. A job carries its own files, so no disk is shared."""
 
 import threading
+from concurrent.futures import CancelledError
 from typing import Any
 
 from autograder.sandbox.confined import standing_sandbox
@@ -35,8 +36,6 @@ class Cluster:
         return max(1, sum(self._client.nthreads().values()))
 
     def run(self, job: Job) -> Run:
-        from concurrent.futures import CancelledError
-
         from distributed import KilledWorker
 
         try:

@@ -42,19 +42,16 @@ def run_demo(folder: Path, size: int, name: str, say: Callable[[str], object]) -
     say(f"Released {name} to a simulated class of {size}, each with their own data.")
 
     source, blank = source_of(course, name), released_notebook(course, name)
-    uploads = course.root / "uploads"
-    for student in students:
-        notebook = worked(blank, attempts(source, rng), student)
-        if exchange_root(course):
+    notebooks = ((student, worked(blank, attempts(source, rng), student)) for student in students)
+    if exchange_root(course):
+        for student, notebook in notebooks:
             submit_as(course, name, student, notebook)
-        else:
-            uploads.mkdir(exist_ok=True)
+        found = collect_exchange(course, name)
+    else:
+        (uploads := course.root / "uploads").mkdir()
+        for student, notebook in notebooks:
             nbformat.write(notebook, uploads / f"{name}-{student}.ipynb")
-    found = (
-        collect_archive(course, name, uploads)
-        if uploads.is_dir()
-        else collect_exchange(course, name)
-    )
+        found = collect_archive(course, name, uploads)
     say(f"Collected {len(found.new)} simulated submissions. Grading them.")
     try:
         grade_assignment(course, name)

@@ -8,7 +8,7 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 FORMAT = 1
@@ -126,9 +126,7 @@ def _put(draft: Path, target: Path) -> None:
 
 def _swap(one: Path, other: Path) -> bool:
     """Exchange two folders in one step, where the system can."""
-    renameat2: Callable[..., int] | None = None
-    if sys.platform == "linux":
-        renameat2 = getattr(ctypes.CDLL(None), "renameat2", None)
+    renameat2 = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
     cwd, exchange = -100, 2
     return renameat2 is not None and renameat2(cwd, bytes(one), cwd, bytes(other), exchange) == 0
 

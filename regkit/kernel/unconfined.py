@@ -21,9 +21,6 @@ class Unconfined:
     def launch(self, files: dict[str, bytes], limits: Limits) -> Process:
         return _Interpreter(Scratch(files), limits, self.variables)
 
-    def close(self) -> None:
-        pass
-
 
 class _Interpreter(Process):
     def __init__(self, scratch: Scratch, limits: Limits, variables: Mapping[str, str]) -> None:

@@ -57,6 +57,10 @@ class Publisher:
 
     def tidy(self) -> None:
         remove_folder(self._staging / "new")
+        # A grader that was killed just after publishing has left the folder that it replaced.
+        for old in (self._staging / "old" / self._name).glob("*"):
+            if Outcome.load(self._published(old.name)):
+                remove_folder(old)
         for folder in self._staging / "old" / self._name, self._staging / "old", self._staging:
             with contextlib.suppress(OSError):
                 folder.rmdir()

@@ -109,7 +109,9 @@ def test_killed_at_random_moments_a_rerun_gives_the_same_gradebook(course, tmp_p
     assert list(scratch.iterdir()) == []
 
 
-@pytest.mark.parametrize("step", ["ledger.Ledger._write_comments", "publishing.Publisher.publish"])
+@pytest.mark.parametrize(
+    "step", ["recording.Recorder._write_comments", "publishing.Publisher.publish"]
+)
 def test_stopped_within_or_after_the_transaction(course, monkeypatch, step):
     def stop(*_):
         raise KeyboardInterrupt
@@ -120,6 +122,14 @@ def test_stopped_within_or_after_the_transaction(course, monkeypatch, step):
         grade_assignment(course, "hw1")
     assert read_outcome(course, "hw1", "s0") is None
     assert scores(course) == (expected if "publish" in step else {})
+
+
+def test_a_replaced_folder_that_a_killed_grader_left_is_cleared(course):
+    enroll(course, 1)
+    grade_assignment(course, "hw1")
+    (course.root / "autograded/.staging/old/hw1/s0").mkdir(parents=True)
+    assert grade_assignment(course, "hw1").unchanged == {"s0"}
+    assert not (course.root / "autograded/.staging").exists()
 
 
 def test_a_second_grader_waits(course):

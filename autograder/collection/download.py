@@ -1,6 +1,5 @@
 """Collect the submissions in a download from Canvas or Moodle, or in a plain folder or zip."""
 
-import fnmatch
 import json
 import re
 import secrets
@@ -12,7 +11,6 @@ from autograder.collection.lateness import Timekeeper, Unsure
 from autograder.course.deadlines import due_date, due_dates
 from autograder.course.folder import RECEIPTS, TOKEN_FILE, Course
 from autograder.course.late_policy import LatePolicy
-from autograder.course.lock import course_lock
 from autograder.course.people import MOODLE, Directory
 from autograder.course.records import editing_records, read_records
 from autograder.course.submitted import Collected, earlier_work, receiving, stamp_of
@@ -30,14 +28,11 @@ from autograder.lms.senders import (
 from autograder.lms.worksheet import Row
 from autograder.wording import counted, some
 from regkit.assignment.manifest import CLASS_DATA_FILE
-from regkit.common.folders import plain_files
+from regkit.common.folders import is_ignored, read_files, write_files
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
-from regkit.kernel.scratch import write_files
 
 Files = dict[PurePosixPath, bytes]
-
-
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
@@ -60,12 +55,10 @@ def collect_archive(
             f"{worksheet} is not a grading worksheet. In Moodle, turn on the assignment's offline "
             "grading worksheet under Feedback types, and download it from the submissions page."
         )
-    result = Collected()
-    with course_lock(course):
+    with course.sole_grader():
         if sheet:
             check_assignment(sheet, read_records(course), name)
-        if path:
-            _collect(course, name, Path(path), sheet, result)
+        result = _collect(course, name, Path(path), sheet) if path else Collected()
         if sheet:
             result.notes += take_worksheet(course, name, sheet, with_work=bool(path))
     result.notes += _about_time(course, name)
@@ -82,13 +75,11 @@ def _clues(course: Course, name: str, sheet: ClassList | None) -> Clues:
     return Clues(name, directory, by_number, students, records.prefixes.get(name, {}))
 
 
-def _collect(
-    course: Course, name: str, path: Path, sheet: ClassList | None, result: Collected
-) -> None:
+def _collect(course: Course, name: str, path: Path, sheet: ClassList | None) -> Collected:
     masters = [master.name for master in course.masters(name)]
     now, clues = datetime.now(UTC).replace(tzinfo=None), _clues(course, name, sheet)
     others, strays = due_dates(course).keys() - {name}, defaultdict(list)
-    current: dict[str, Upload] = {}
+    result, current = Collected(), dict[str, Upload]()
     with opened(path) as items:
         uploads, unmatched = sort_by_student(items, clues)
         late = sorted(student for student, upload in uploads.items() if upload.late)
@@ -118,6 +109,7 @@ def _collect(
         )
     if not items:
         result.notes.append(f"{path} holds no files.")
+    return result
 
 
 def _record(course: Course, name: str, uploads: dict[str, Upload]) -> None:
@@ -187,11 +179,7 @@ def _contents(items: list[Member], course: Course) -> Files:
     unwanted = [*course.coursedir.ignore, *RECEIPTS, CLASS_DATA_FILE]
 
     def checked(found: list[Member]) -> list[Member]:
-        kept = [
-            item
-            for item in found
-            if not any(fnmatch.filter(item.path.parts, pattern) for pattern in unwanted)
-        ]
+        kept = [m for m in found if not any(is_ignored(part, unwanted) for part in m.path.parts)]
         if sum(item.size for item in kept) > limit:
             raise RegkitError(f"it is over {limit // 10**6} MB (CourseDirectory.max_dir_size).")
         return kept
@@ -199,9 +187,8 @@ def _contents(items: list[Member], course: Course) -> Files:
     items = checked(items)
     if not any(_is_notebook(item.path) for item in items):
         for packed in [item for item in items if item.path.suffix.lower() == ".zip"]:
-            items = checked(
-                [*(item for item in items if item is not packed), *inner_members(packed)]
-            )
+            items.remove(packed)
+            items = checked(items + inner_members(packed))
     files: Files = {}
     for item in items:
         # Windows would read these as a drive or a stream, or refuse them.
@@ -247,11 +234,6 @@ def _as_released(files: Files, masters: list[str]) -> Files:
     return result
 
 
-def _held(folder: Path) -> Files:
-    names = plain_files(folder, list(RECEIPTS))
-    return {PurePosixPath(name): (folder / name).read_bytes() for name in names}
-
-
 def _store(
     course: Course,
     name: str,
@@ -263,24 +245,20 @@ def _store(
 ) -> bool:
     """Whether these files are now the student's work."""
     target, shelf = course.folder("submitted", name, student), earlier_work(course, name, student)
+    named = {str(path): content for path, content in files.items()}
     if target.is_dir():
-        if _held(target) == files:
+        if read_files(target, RECEIPTS) == named:
             result.unchanged.append(student)
             return True
-        if same := next((old for old in shelf.glob("*") if _held(old) == files), None):
+        same = next((old for old in shelf.glob("*") if read_files(old, RECEIPTS) == named), None)
+        if same or older:
+            way_back = "To go back to it, move that folder away and collect again"
+            why = f"has the version in {same}. {way_back}" if same else "is older"
             result.unchanged.append(student)
-            result.notes.append(
-                f"Kept the newer work of {student}: this download has the version in {same}. "
-                "To go back to it, move that folder away and collect again."
-            )
-            return False
-        if older:
-            result.unchanged.append(student)
-            result.notes.append(f"Kept the newer work of {student}: this download is older.")
+            result.notes.append(f"Kept the newer work of {student}: this download {why}.")
             return False
         if not any(map(_is_notebook, files)):
             raise RegkitError("it holds no notebook, so their earlier work was kept.")
     with receiving(course, name, student, now, result) as draft:
-        named = {str(path): content for path, content in files.items()}
         write_files(draft, named | {TOKEN_FILE: secrets.token_hex(64).encode()})
     return True

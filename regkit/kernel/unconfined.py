@@ -21,9 +21,6 @@ class Unconfined:
     def launch(self, files: dict[str, bytes], limits: Limits) -> Process:
         return _Interpreter(Scratch(files), limits, self.variables)
 
-    def close(self) -> None:
-        pass
-
 
 class _Interpreter(Process):
     def __init__(self, scratch: Scratch, limits: Limits, variables: Mapping[str, str]) -> None:
@@ -38,11 +35,8 @@ class _Interpreter(Process):
             start_new_session=True,
         )
         assert self._child.stdin and self._child.stdout
-        self.pid, self.requests, self.replies = (
-            self._child.pid,
-            self._child.stdin,
-            self._child.stdout,
-        )
+        self.pid = self._child.pid
+        self.requests, self.replies = self._child.stdin, self._child.stdout
         self._seen = {psutil.Process(self.pid)}
 
     def family(self) -> list[psutil.Process]:

@@ -6,6 +6,7 @@ When a new statsmodels breaks regkit, look here. Nothing is written onto a user'
 import copy
 import warnings
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from keyword import iskeyword
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -26,15 +27,17 @@ from regkit.formula.encoding import refuse_summaries, same_alone, with_gaps
 from regkit.formula.parsing import Variable, read_fitted_terms
 from regkit.formula.variables import evaluate, pick_columns
 from regkit.models.covariance import LEVERAGE_POWERS
-from regkit.models.estimability import Solution, aliasing_note, new_rows, solve_glm
+from regkit.models.estimability import aliasing_note, new_rows, solve_glm
 from regkit.models.families import FAMILIES, Family
+from regkit.models.irls import GlmSolution
 from regkit.models.least_squares import LeastSquares, least_squares, spans
+from regkit.models.solution import Solution
 
 # What has been read from statsmodels' own models. An entry goes when its model does.
-_SOLVED: WeakKeyDictionary[Any, tuple[Design, Solution]] = WeakKeyDictionary()
+_SOLVED: WeakKeyDictionary[Any, tuple[Design, LeastSquares | GlmSolution]] = WeakKeyDictionary()
 
 
-def solved(results: Any) -> tuple[Design, Solution]:
+def solved(results: Any) -> tuple[Design, LeastSquares | GlmSolution]:
     """The design and the solution behind statsmodels results, whether or not regkit made them."""
     # Asked for params, statsmodels' wrapper would build a Series each time.
     results = getattr(results, "_results", results)
@@ -60,10 +63,8 @@ def solved(results: Any) -> tuple[Design, Solution]:
         twin = Results(copy.copy(model), results.params)
         design = _from_formula(twin) if _has_formula(model) else _from_arrays(model)
         X, y, weights = design.X, design.y, design.weights
-        _SOLVED[model] = (
-            design,
-            solve_glm(design, family) if family else least_squares(X, y, weights),
-        )
+        solution = solve_glm(design, family) if family else least_squares(X, y, weights)
+        _SOLVED[model] = design, solution
     return _SOLVED[model]
 
 
@@ -123,6 +124,14 @@ def with_errors_of(given: Any, kind: str, other: Any) -> Any:
     return other.model.fit(cov_type=kind, cov_kwds=options, use_t=given.use_t)
 
 
+def own_residuals(results: Any) -> tuple[np.ndarray, np.ndarray]:
+    """A fit's Pearson residuals as statsmodels gives them, and the positions of their rows."""
+    residuals = np.asarray(results.resid_pearson, dtype=float)
+    last = slice(-len(residuals), None)  # GLSAR has none for its first rows.
+    used = _weights(results.model)[last] > 0
+    return residuals[used], _positions(results.model)[0][last][used]
+
+
 def named_columns(results: Any, design: Design, new: Any) -> Any:
     """A fit to arrays may be given new rows as an array, laid out as its X was."""
     if _has_formula(results.model) or not isinstance(new, np.ndarray | list):
@@ -148,8 +157,7 @@ def _from_arrays(model: Any) -> Design:
     given = pd.Series([response, *model.exog_names]).astype(str).str.replace("`", "'")
     repeats = given.groupby(given).cumcount()
     names = given.where(repeats == 0, given + "." + repeats.astype(str)).tolist()
-    missing, weights = getattr(model.data, "missing_row_idx", []), _weights(model)
-    rows = np.delete(np.arange(len(weights) + len(missing)), missing)
+    (rows, missing), weights = _positions(model), _weights(model)
     labels = rows if model.data.row_labels is None else model.data.row_labels
     table = pd.DataFrame(np.column_stack([model.endog, model.exog]), labels, names, float)
     constant = [names[1 + j] for j in np.flatnonzero((model.exog == 1).all(axis=0))[:1]]
@@ -161,7 +169,7 @@ def _from_arrays(model: Any) -> Design:
     return replace(
         design,
         columns=constant + design.columns[len(constant) :],
-        dropped=pd.Index(missing, dtype=int).append(design.dropped),
+        dropped=missing.append(design.dropped),
         positions=rows[design.positions],
     )
 
@@ -185,11 +193,10 @@ def _from_formula(results: Any) -> Design:
     data, dropped = _rows_fitted(results, frame, outcome)
     behind = (name for term in parts.values() for part in term for name in part.columns.values())
     variables = list(dict.fromkeys(behind))
-    missing = getattr(model.data, "missing_row_idx", [])
     encoder = _Encoder(results, variables)
     design = encoder.design = Design(
         formula=formula,
-        response=formula.partition("~")[0].strip(),
+        response=outcome.name,
         y=np.asarray(model.endog, dtype=float)[positive],
         X=np.asarray(model.exog, dtype=float)[positive],
         columns=list(model.exog_names),
@@ -198,13 +205,19 @@ def _from_formula(results: Any) -> Design:
         weights=None if (weights == 1).all() else weights[positive],
         data=data[positive],
         dropped=dropped.append(data.index[~positive]),
-        positions=np.delete(np.arange(len(data) + len(missing)), missing)[positive],
+        positions=_positions(model)[0][positive],
         encode=encoder,
         outcome=outcome,
         parts=parts,
         variables=variables if all(name in data for name in variables) else [],
     )
     return design
+
+
+def _positions(model: Any) -> tuple[np.ndarray, pd.Index]:
+    """Where the model's rows stood in the user's data, and where the incomplete ones did."""
+    missing = pd.Index(getattr(model.data, "missing_row_idx", []), dtype=int)
+    return np.delete(np.arange(len(model.endog) + len(missing)), missing), missing
 
 
 def _weights(model: Any) -> np.ndarray:
@@ -224,10 +237,8 @@ def _rows_fitted(
     is what the fit's own arrays hold.
     """
     model = results.model
-    labels, missing = model.data.row_labels, getattr(model.data, "missing_row_idx", [])
-    size = len(labels) + len(missing)
-    rows, dropped = np.delete(np.arange(size), missing), pd.Index(missing, dtype=int)
-    if len(frame) == size and frame.index[rows].equals(labels):
+    labels, (rows, dropped) = model.data.row_labels, _positions(model)
+    if len(frame) == len(rows) + len(dropped) and frame.index[rows].equals(labels):
         dropped = frame.index.delete(rows)
     else:
         rows = frame.index.get_indexer(labels) if frame.index.is_unique else np.array([-1])
@@ -265,22 +276,21 @@ class _Encoder:
     results: Any
     variables: list[str]
     design: Design = field(init=False)
-    uses_other_rows: list[str] | None = None
 
     def __call__(self, new: pd.DataFrame) -> np.ndarray:
-        if self.uses_other_rows is None:
-            self.uses_other_rows = [
-                term
-                for term, parts in self.design.parts.items()
-                if not (all(part.is_column for part in parts) or self._same_alone(term))
-            ]
-        refuse_summaries(self.uses_other_rows)
+        refuse_summaries(self._uses_other_rows)
         complete = new.filter(self.variables).notna().all(axis=1).to_numpy()
         X = self._encode(new[complete]) if complete.any() else self.design.X[:0]
         return with_gaps(X, complete)
 
+    @cached_property
+    def _uses_other_rows(self) -> list[str]:
+        return [term for term in self.design.terms if not self._same_alone(term)]
+
     def _same_alone(self, term: str) -> bool:
         design, positions = self.design, self.design.terms[term]
+        if all(part.is_column for part in design.parts[term]):
+            return True
         if design.variables:
             columns = pick_columns(design.data, design.variables)
             return same_alone(

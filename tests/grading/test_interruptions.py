@@ -11,7 +11,6 @@ import time
 import psutil
 import pytest
 
-from autograder.course.lock import course_lock
 from autograder.grading.batch import grade_assignment
 from autograder.grading.outcome import OUTCOME_FILE, read_outcome
 from tests.grading import ordinary
@@ -110,7 +109,9 @@ def test_killed_at_random_moments_a_rerun_gives_the_same_gradebook(course, tmp_p
     assert list(scratch.iterdir()) == []
 
 
-@pytest.mark.parametrize("step", ["ledger.Ledger._write_comments", "publishing.Publisher.publish"])
+@pytest.mark.parametrize(
+    "step", ["recording.Recorder._write_comments", "publishing.Publisher.publish"]
+)
 def test_stopped_within_or_after_the_transaction(course, monkeypatch, step):
     def stop(*_):
         raise KeyboardInterrupt
@@ -123,12 +124,20 @@ def test_stopped_within_or_after_the_transaction(course, monkeypatch, step):
     assert scores(course) == (expected if "publish" in step else {})
 
 
+def test_a_replaced_folder_that_a_killed_grader_left_is_cleared(course):
+    enroll(course, 1)
+    grade_assignment(course, "hw1")
+    (course.root / "autograded/.staging/old/hw1/s0").mkdir(parents=True)
+    assert grade_assignment(course, "hw1").unchanged == {"s0"}
+    assert not (course.root / "autograded/.staging").exists()
+
+
 def test_a_second_grader_waits(course):
     expected = enroll(course, 1)
     command = ["-c", "from autograder.cli import main; main()", "grade", "hw1"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with contextlib.ExitStack() as first:
-        first.enter_context(course_lock(course))
+        first.enter_context(course.sole_grader())
         with started(*command, cwd=course.root, **pipes) as second:
             assert "Waiting" in second.stderr.readline()
             assert scores(course) == {}

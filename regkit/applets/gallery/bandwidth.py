@@ -10,9 +10,7 @@ from regkit.models.least_squares import least_squares
 from regkit.smoothing.density import Density, sheather_jones, silverman
 from regkit.smoothing.local_fit import gaussian
 
-from ..layer import Axis, DataApplet, Picture, Slider, Toggle, button
-from ..layer.axis import aligned
-from ..layer.data import some_rows
+from ..layer import Axis, DataApplet, Picture, Slider, Toggle, aligned, button, some_rows
 from ..layer.line_fit import is_perfect
 
 BUMPS, REACH = 14, np.linspace(-3, 3, 25)
@@ -95,23 +93,14 @@ class bandwidth(DataApplet):
         peaks = 1 + np.flatnonzero(
             (inner > curve[:-2]) & (inner >= curve[2:]) & (inner > curve.max() / 50)
         )
-        panel.points(
-            grid[peaks],
-            curve[peaks],
-            "orange",
-            size=3.2,
-            shape="triangle",
-            opacity=1,
-            label="A peak",
-        )
+        x, y = grid[peaks], curve[peaks]
+        panel.points(x, y, "orange", size=3.2, shape="triangle", opacity=1, label="A peak")
 
         title = "Some of its bumps, drawn to one height"
-        bumps = picture.panel(
-            self.across.labelled(ticks=()), self.bump_axis, title, height=110, below=True
-        )
-        bumps.line(
-            self.centers[:, None] + h * REACH, gaussian(REACH)[None], "blue", width=1.2, opacity=0.6
-        )
+        bare = self.across.labelled(ticks=())
+        bumps = picture.panel(bare, self.bump_axis, title, height=110, below=True)
+        spans = self.centers[:, None] + h * REACH
+        bumps.line(spans, gaussian(REACH)[None], "blue", width=1.2, opacity=0.6)
         bumps.points(self.centers, 0, size=2.5, opacity=1, clip=False)
 
         picture.number("bandwidth", h, "Bandwidth", tone="orange")

@@ -9,8 +9,7 @@ from numpy.polynomial.legendre import legvander
 from regkit.models.least_squares import least_squares
 from regkit.selection.validation import held_out_errors
 
-from ..layer import Axis, Picture, Simulation, Slider, Toggle
-from ..layer.axis import whole_ticks
+from ..layer import Axis, Picture, Simulation, Slider, Toggle, whole_ticks
 from ..layer.sampling import evenly_spread
 
 HIGHEST, TEST_CASES, TEST_DRAWN = 14, 500, 80
@@ -23,6 +22,8 @@ CURVES = (
     ("test", "Test", "purple", "square", "solid"),
     ("cv", "Leave-one-out", "green", "triangle", "dashed"),
 )
+DEGREE = Axis(-0.6, HIGHEST + 0.6, "Degree", whole_ticks(0, HIGHEST))
+ERROR = Axis(0, 1.6, "Root mean squared error")
 
 
 def _truth(x: np.ndarray) -> np.ndarray:
@@ -96,15 +97,9 @@ class overfitting(Simulation):
         panel.points(x, y, size=4.5 if self.n < 60 else 3, opacity=0.9)
         panel.corner("top left", f"{TEST_DRAWN} of {TEST_CASES} test cases drawn")
 
-        chart = picture.panel(
-            Axis(-0.6, HIGHEST + 0.6, "Degree", whole_ticks(0, HIGHEST)),
-            Axis(0, 1.6, "Root mean squared error"),
-            "The error of each degree",
-            width=350,
-            height=380,
-        )
+        chart = picture.panel(DEGREE, ERROR, "The error of each degree", width=350, height=380)
         best = int(errors[1].argmin())
-        chart.boxes(d - 0.5, 0, d + 0.5, chart.y.high, "orange", opacity=0.15)
+        chart.zone(d - 0.5, d + 0.5, "orange", opacity=0.15)
         chart.rule(y=self.sigma, tone="ink", width=1.6, dash="dotted")
         for error, (key, name, tone, shape, dash) in zip(errors, CURVES, strict=False):
             chart.line(DEGREES, error, tone, width=2, dash=dash)

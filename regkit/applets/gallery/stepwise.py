@@ -9,8 +9,7 @@ from regkit.selection.candidates import CRITERION_NAMES, candidates_of, formula_
 from regkit.selection.step_search import Step, walk
 from regkit.selection.subsets import every_model
 
-from ..layer import Axis, Choice, Count, DataApplet, Panel, Picture, button, figures
-from ..layer.axis import whole_ticks
+from ..layer import Axis, Choice, Count, DataApplet, Panel, Picture, button, figures, whole_ticks
 from ..layer.checklist import EXAMPLE, checklist, require_few, row_height, written
 from ..layer.svg import fixed, shorten
 
@@ -123,9 +122,8 @@ class stepwise(DataApplet):
 
         picture.number("step", self._here, "Step")
         picture.number("size", len(inside), "Terms in the model")
-        picture.number(
-            "score", now, name, text=written("rss" if by_test else key, now), tone="orange"
-        )
+        text = written("rss" if by_test else key, now)
+        picture.number("score", now, name, text=text, tone="orange")
         tried = sum(len(step.moves.term) for step in self._path[: self._here + 1])
         picture.number("tried", tried, "Moves weighed so far")
         if here.rss <= 100 * self.candidates.least_rss:
@@ -164,22 +162,18 @@ class stepwise(DataApplet):
             bars.boxes(*corners, tone, opacity=opacity, label=label)
         bars.rule(x=start, tone="ink", dash="solid")
         if (move := here.taken) is not None:
-            words = f"{'add' if here.moves.adds[move] else 'drop'} {self.names[rows[move]]}"
+            verb = "add" if here.moves.adds[move] else "drop"
+            words = shorten(f"{verb} {self.names[rows[move]]}", 110)
             anchor, dx = ("end", -7) if lengths[move] > start else ("start", 7)
-            bars.text(
-                start, rows[move], shorten(words, 110), "orange", anchor=anchor, dx=dx, bold=True
-            )
+            bars.text(start, rows[move], words, "orange", anchor=anchor, dx=dx, bold=True)
 
     def _draw_trail(self, picture: Picture, scores: np.ndarray, name: str) -> None:
         lowest = self.lowest.get(self.criterion, np.nan)
         last, done = max(self._last, 1), self._here + 1
-        trail = picture.panel(
-            Axis(-0.06 * last, 1.22 * last, "Step", whole_ticks(0, last)),
-            Axis.around(np.append(scores, lowest), name, 0.12),
-            "The way so far",
-            width=380,
-            height=row_height(self.names),
-        )
+        across = Axis(-0.06 * last, 1.22 * last, "Step", whole_ticks(0, last))
+        up = Axis.around(np.append(scores, lowest), name, 0.12)
+        tall = row_height(self.names)
+        trail = picture.panel(across, up, "The way so far", width=380, height=tall)
         if np.isfinite(lowest):
             trail.rule(y=lowest, tone="purple", label="Best of all the subsets")
         steps = np.arange(done)

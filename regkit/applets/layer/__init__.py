@@ -1,30 +1,11 @@
 """The drawing layer that every applet shares. See docs/applets-authoring.md."""
+# ruff: noqa: F401
 
 from .applet import Applet, Simulation
-from .axis import Axis
+from .axis import Axis, aligned, whole_ticks
 from .controls import Choice, Count, Slider, Toggle, Values, button
-from .data import DataApplet, Pair, chosen_design, pair_of
+from .data import DataApplet, pair_of, sample_note, some_rows
 from .panel import Panel
 from .picture import Picture
-from .svg import figures
+from .svg import figures, fixed, shorten
 from .table import table
-
-__all__ = [
-    "Applet",
-    "Axis",
-    "Choice",
-    "Count",
-    "DataApplet",
-    "Pair",
-    "Panel",
-    "Picture",
-    "Simulation",
-    "Slider",
-    "Toggle",
-    "Values",
-    "button",
-    "chosen_design",
-    "figures",
-    "pair_of",
-    "table",
-]

@@ -1,7 +1,9 @@
 """An assignment's text, split by who may see it, and the files that a text names."""
 
+import ast
 import fnmatch
 import re
+import textwrap
 from collections.abc import Iterator
 from enum import Enum, auto
 from pathlib import PurePosixPath
@@ -9,16 +11,18 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from autograder.authoring.source import Code, Prose, Source
+from regkit.kernel.syntax import parse_cell
 
 
 class Role(Enum):
     # What students see.
     CODE = auto()
     PROSE = auto()
-    # What they do not: the solutions' code, hidden tests, and model answers and mark schemes.
+    # What they do not: solutions, hidden tests, model answers and mark schemes, and the draw.
     SOLUTION = auto()
     TEST = auto()
     NOTE = auto()
+    DRAW = auto()
 
 
 class Passage(NamedTuple):
@@ -28,12 +32,14 @@ class Passage(NamedTuple):
 
 _MARKER = re.compile(r"^.*(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME).*$", re.MULTILINE)
 _COMMENT = re.compile(r"(?:^|\s)#.*")
+_WRITES = re.compile(r"to_(?!numpy|list|frame|dict)|save|write|dump")
+_READS = re.compile(r"read|load|open|exists|is_?file|genfromtxt|connect")
 _STRING = re.compile(r"""["'`]([^"'`\s]+)["'`]""")
 
 
 def of_source(source: Source) -> Iterator[Passage]:
     if source.draw:
-        yield Passage(Role.SOLUTION, source.draw.text)
+        yield Passage(Role.DRAW, source.draw.text)
     for cell in source.cells:
         if isinstance(cell, Prose):
             yield Passage(Role.PROSE, cell.text)
@@ -103,3 +109,24 @@ def fits(file: str, strings: set[str]) -> bool:
     forms = {file, path.name, path.stem, *path.parts[:-1], *map(str, path.parents)}
     wild = [pattern for pattern in strings if "*" in pattern]
     return bool(forms & strings) or any(fnmatch.filter([file, path.name], p) for p in wild)
+
+
+def file_uses(code: str) -> Iterator[tuple[bool, set[str]]]:
+    """For each call that reads or writes a file, in order: whether it writes, and its strings."""
+    nodes = list(ast.walk(parse_cell(textwrap.dedent(code))))
+    # As in: out = "fit.csv"
+    paths = {
+        ast.unparse(node.targets[0]): node.value
+        for node in nodes
+        if isinstance(node, ast.Assign) and not re.search("read|load", ast.unparse(node.value))
+    }
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    for call in sorted(calls, key=lambda call: (call.func.end_lineno, call.func.end_col_offset)):
+        owner, _, name = ast.unparse(call.func).rpartition(".")
+        arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+        texts = [ast.unparse(paths.get(ast.unparse(a), a)) for a in arguments]
+        if re.fullmatch("(read|write)_(text|bytes)|open|exists|is_file", name):
+            texts.append(ast.unparse(paths[owner]) if owner in paths else owner)
+        opened_to_write = name == "open" and any(re.fullmatch(r"'[wx][bt]?\+?'", t) for t in texts)
+        if (writes := opened_to_write or bool(_WRITES.match(name))) or _READS.match(name):
+            yield writes, {string for string in patterns(" ".join(texts)) if "." in string}

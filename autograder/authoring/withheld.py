@@ -7,7 +7,7 @@ the private parts of the assignment use it. Use by the parts that students see o
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from autograder.authoring import passages
@@ -27,15 +27,15 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 _MARKED = re.compile(
     rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)|\{(solution|rubric)\}|\bsolution\"?: *true"
 )
-_ANSWER_WORDS = r"(model|sample|worked)?(solutions?|answers?)(keys?)?|solns?|solved|rubrics?"
+_ANSWER_WORDS = r"(?!\w*(?:re|dis)solution)\w*(solutions?|answers?)(keys?)?|solns?|solved|rubrics?"
 # These can also be the subject of a data set.
 _DOUBTFUL_WORDS = (
     r"sols?|ans|keys?|mark(ing)? ?schemes?|marking|grading|grades|hidden|private|secrets?"
     r"|instructors?|teachers?|backups?"
 )
+_FOR_DRAW = "only the draw cell uses it"
 _TELLING_NAME = re.compile(rf"\b({_ANSWER_WORDS}|{_DOUBTFUL_WORDS})\b")
 _SUSPECT_NAME = re.compile(rf"{_TELLING_NAME.pattern}|\b(copy|old|draft|bak)\b|\(\d+\)")
-_WRITES = re.compile(r"""\.(to_\w+|save\w*|write_\w+|dump)\(|open\(.*["'][wx]b?["']""")
 
 
 @dataclass
@@ -84,8 +84,10 @@ def sort_files(folder: Path, ignore: Sequence[str] = (), source: Source | None =
 
 
 def with_files(source: Source, folder: Path, ignore: Sequence[str] = ()) -> Source:
-    """A personal assignment, with the files from `folder` that students get."""
-    return replace(source, files=contents(folder, sort_files(folder, ignore, source).given))
+    """A personal assignment, with the files from `folder` that students get or its draw reads."""
+    sorting = sort_files(folder, ignore, source)
+    drawn_from = [file for file, reason in sorting.withheld.items() if reason == _FOR_DRAW]
+    return replace(source, files=contents(folder, [*sorting.given, *drawn_from]))
 
 
 def has_marked_solutions(path: Path) -> bool:
@@ -110,6 +112,8 @@ class _Judge:
                 unread -= used
                 for file in sorted(used):
                     self._text[role] += "\n" + (folder / file).read_text("utf-8", "replace")
+        run = [p.text for p in text if p.role in (Role.CODE, Role.SOLUTION)]
+        self._uses = [use for code in run for use in passages.file_uses(code)] if files else []
         self._strings = {role: patterns(text) for role, text in self._text.items()}
 
     def objection(self, file: str) -> str:
@@ -120,12 +124,19 @@ class _Judge:
         if has_marked_solutions(path):
             return "holds solutions"
         if self._is_output(file):
-            return "written by a solution"
+            return "written by the notebook"
         asked_for = Role.SOLUTION in named and path.suffix != ".py"
         if re.search(rf"\b({_ANSWER_WORDS})\b", _words(file)):
             asked_for &= Role.PROSE in named
+        else:
+            # As in f"data/{name}.csv".
+            asked_for |= fits(
+                file, {s for s in self._strings[Role.CODE] if re.search(r"\w/.*\*", s)}
+            )
         if Role.CODE in named or links(self._text[Role.PROSE], file) or asked_for:
             return ""
+        if named == {Role.DRAW}:
+            return _FOR_DRAW
         if _BACKUP.search(file):
             return "a hidden file or a backup"
         if _TELLING_NAME.search(_words(file)):
@@ -156,14 +167,8 @@ class _Judge:
         return tested or fits(file, self._strings[Role.TEST])
 
     def _is_output(self, file: str) -> bool:
-        """Whether the first code to name a file is a solution that writes it."""
-        for role, text in self._passages:
-            if role in (Role.CODE, Role.SOLUTION) and names(text, file):
-                first = next((line for line in text.splitlines() if names(line, file)), "")
-                before = first.rpartition(PurePosixPath(file).name)[0]
-                is_read = re.search(r"read\w*\([^)]*$|load\w*\([^)]*$", before)
-                return role is Role.SOLUTION and bool(_WRITES.search(first)) and not is_read
-        return False
+        """Whether the notebook's first use of a file is to write it, so it may hold answers."""
+        return next((writes for writes, strings in self._uses if fits(file, strings)), False)
 
     def _repeats_solutions(self, path: Path) -> bool:
         if path.suffix.lower() not in _MAY_HOLD_ANSWERS:
@@ -200,7 +205,7 @@ def _questions(cells: list[Any]) -> set[str]:
 
 
 def _is_export(file: str, master: str) -> bool:
-    stem = master.removesuffix(".ipynb")
+    file, stem = file.lower(), master.lower().removesuffix(".ipynb")
     return file.startswith(f"{stem}_files/") or file in [stem + suffix for suffix in _EXPORTS]
 
 

@@ -65,6 +65,9 @@ class Timekeeper:
             found = self._by_download(student, stamp, due)
         ruling = self.records.ruling(self.name, student, stamp)
         stated = ruling.get("days_late")
+        if stated and due and due > datetime.fromisoformat(ruling.get("due") or due.isoformat()):
+            # Those days were counted from an earlier deadline.
+            stated = None if found.unsure else min(stated, found.days)
         if stated is None and found.unsure is Unsure.DISPUTED:
             stated = found.days if ruling.get("by_time") else None
         elif stated is None and found.unsure:

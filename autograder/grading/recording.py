@@ -96,7 +96,7 @@ class Recorder:
         for grade in self._cell_rows(_GRADES, row, self._graded[name]):
             cell = self._graded[name][grade.cell_id]
             score = outcome.scores[name].get(cell)
-            if grade.manual_score is None:
+            if grade.manual_score is None and not grade.extra_credit:
                 wanted = score is None
             else:
                 stands = previous and self._mark_stands(name, cell, outcome, previous)

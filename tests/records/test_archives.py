@@ -128,6 +128,10 @@ def test_collecting_late_is_not_handing_in_late(school, collect, run):
     students = standings(school.course, "hw1").students
     assert (students["ann"].score, students["bo"].score) == (10, None)
     assert run("accept", "hw1", "bo", "--days-late", 2) == "hw1, bo: 8.\n"
+    run("extend", "hw1", "bo", "1 day")
+    assert standings(school.course, "hw1").students["bo"].score is None
+    run("extend", "hw1", "bo", "2099-01-01")
+    assert standings(school.course, "hw1").students["bo"].score == 10
 
 
 def scores(school):

@@ -173,6 +173,35 @@ def test_files_are_sorted_by_their_names_contents_and_uses(tmp_path):
     assert set(result.for_grader) == needed
 
 
+def test_what_the_master_wrote_stays_and_what_it_read_goes_out(tmp_path):
+    cells = [
+        new_code_cell("for n in names:\n    load(f'data/{n}.csv')"),
+        ordinary.answer(
+            "a", "x = pd.read_csv(Path('in') / 'd.csv').to_numpy()\nout = 'fit.png'\nsavefig(out)"
+        ),
+        ordinary.answer("b", "t.to_csv(\n    'b.csv',\n)\nt.to_csv(f'part{k}.csv')"),
+        new_code_cell("json.dump(x, open('mine.json', 'w'))\nPath('n.txt').write_text(x)"),
+    ]
+    given = {"data/teachers.csv", "in/d.csv", "dissolution.csv"}
+    kept = {"fit.png", "b.csv", "part1.csv", "mine.json", "n.txt"}
+    kept |= {"HWSolutions.pdf", "labsolutions.pdf", "HW1.pdf"}
+    fill(tmp_path, dict.fromkeys(given | kept, "") | {"hw1.ipynb": new_notebook(cells=cells)})
+    result = sort_files(tmp_path)
+    assert (set(result.given), set(result.withheld), result.for_grader) == (given, kept, [])
+
+
+def test_a_file_that_only_the_draw_reads_stays(own):
+    (own.folder("source", "own") / "truth.csv").write_text("x\n5\n")
+    path = own.root / "assignments" / "own.md"
+    path.write_text(
+        path.read_text().replace(
+            '"sample": pd.read_csv("d.csv")', '"sample": pd.read_csv("truth.csv")'
+        )
+    )
+    assert "truth.csv: only the draw" in autograder(own, "release", "own")
+    assert not (own.folder("release", "own") / "truth.csv").exists()
+
+
 def test_nothing_that_a_solution_left_in_the_notebook_goes_out(tmp_path):
     course = new_course(tmp_path / "stats", sources=[])
     why = ordinary.written("why", 1)

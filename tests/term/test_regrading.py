@@ -165,3 +165,12 @@ def test_nbgraders_feedback_buttons_send_only_finished_work_with_its_present_sco
     ReleaseFeedback(coursedir=course.coursedir, config=course.config).start()
     (page,) = course.root.glob("exchange/*/feedback/*.html")
     assert "6 / 10" in page.read_text("utf-8")
+
+
+def test_extra_credit_waits_for_review_when_its_answer_changes(course):
+    with course.gradebook() as gradebook:
+        gradebook.find_grade("spread", "quiz", "quiz", "ada01").extra_credit = 2
+        gradebook.db.commit()
+    hand_in(course, "ada01", answered(course, spread=None), LATER)
+    take_in(course)
+    assert exported(course) == "not yet marked"

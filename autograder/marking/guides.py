@@ -26,22 +26,26 @@ class Guides:
 
     def __init__(self) -> None:
         self._pool = _pool()
-        self._asked: dict[tuple[str, str, str], Future[dict[str, Guide]]] = {}
+        self._asked: dict[tuple[object, ...], Future[dict[str, Guide]]] = {}
         self._turn = threading.Lock()
 
     def ask(self, course: Course, name: str, students: list[str]) -> Future[dict[str, Guide]]:
         """Start on these students, in order. Returns the first one's guides, by question."""
         edition = open_assignment(course, name).edition()
+        # A model answer follows the student's own results, which a new grading can change.
+        graded = (course.folder("autograded", name, student) for student in students)
+        times = [folder.is_dir() and folder.stat().st_mtime_ns for folder in graded]
+        keys = [(name, edition, *each) for each in zip(students, times, strict=True)]
         with self._turn:
-            for student in students:
-                known = self._asked.get(key := (name, edition, student))
+            for student, key in zip(students, keys, strict=True):
+                known = self._asked.get(key)
                 if known is None or (known.done() and known.exception()):
                     try:
                         self._asked[key] = self._pool.submit(_guides, course, name, student)
                     except BrokenProcessPool:
                         self._pool = _pool()
                         self._asked[key] = self._pool.submit(_guides, course, name, student)
-            return self._asked[name, edition, students[0]]
+            return self._asked[keys[0]]
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

@@ -186,7 +186,7 @@ def test_two_can_edit_the_rubric_but_not_one_line(url):
 def test_an_answer_that_is_handed_in_again_is_marked_again(course, url):
     kim, lou = Marker(url, "Kim"), Marker(url, "Lou").open("ben02")
     kim.open("ada01").save(1, 1, 0)
-    hand_in_again(course, "ada01", meaning="Apple. New.")
+    hand_in_again(course, "ada01", meaning="Apple. New.", slope="slope = 12.345")
     hand_in_again(course, "ben02", meaning="Berry. New.")
     grade(course)
     assert lou.save(1, 1, 1) == 409 and "handed in again" in lou.said
@@ -194,8 +194,9 @@ def test_an_answer_that_is_handed_in_again_is_marked_again(course, url):
     kim.undo(), kim.undo()
     assert "Not undone" in kim.said and exported(course)["ada01"] is None
     assert "This changed after it was given 2.5" in kim.open("ada01").text()
+    assert "rises by 12.345" in kim.text("#model")
     kim.save()
-    assert exported(course)["ada01"] == AUTOMATIC + 2.5
+    assert exported(course)["ada01"] == AUTOMATIC - 4 + 2.5
 
 
 def test_marks_follow_new_points_and_a_new_rubric_in_the_source(course, url):

@@ -19,7 +19,7 @@ from regkit.kernel.limits import MB, Limits
 _START = "fork" if sys.platform == "linux" else "spawn"
 # The cap is on processor time, so that a busy machine costs no marks. This ends a wait as well.
 _MOST_SLOWED = 5
-_WATCH_SECONDS = 0.05
+_WATCH_SECONDS, _STARTING_SECONDS = 0.05, 120
 
 
 def capped(work: Callable[[], Iterable[Any]], limits: Limits) -> tuple[list[Any], str]:
@@ -42,6 +42,8 @@ def capped(work: Callable[[], Iterable[Any]], limits: Limits) -> tuple[list[Any]
 
 
 def _gather(pipe: Connection, child: psutil.Process, limits: Limits, results: list[Any]) -> str:
+    if not pipe.poll(_STARTING_SECONDS):
+        return "did not start"
     # What the libraries took is not counted.
     seconds, memory = pipe.recv()
     deadline = time.monotonic() + _MOST_SLOWED * limits.cell_seconds

@@ -100,7 +100,9 @@ def rework(
                     words = fill(guide(cell), namespace | true | footing, source.path)
                     yield Reworked(name, given, words)
                 continue
-            right, followed = _work(cell, namespace | true, source, reported), None
+            # Its mistakes on the true footing matter here only if later work rests on it.
+            right = _work(cell, namespace | true, source, reported if name in earlier else None)
+            followed = None
             with contextlib.suppress(SourceError):
                 if used:
                     followed = _work(cell, namespace | true | footing, source, reported)
@@ -155,7 +157,7 @@ def _is_personal(
 
 
 def _own(
-    exercise: Exercise, reported: Report, right: _Worked, followed: _Worked | None
+    exercise: Exercise, reported: Any, right: _Worked, followed: _Worked | None
 ) -> _Own | None:
     name, footings = exercise.name, [x for x in (followed, right) if x]
     for worked in footings:
@@ -165,7 +167,8 @@ def _own(
         like, key = worked.scope[name], worked.key
         if result.mistake:
             like = worked.mistakes[result.mistake]
-            key = Key(key.question, *(m.expected for m in key.mistakes if m.name == result.mistake))
+            (mistake,) = (m for m in key.mistakes if m.name == result.mistake)
+            key = Key(key.question, mistake.expected)
         with contextlib.suppress(*MALFORMED):
             # Later work goes on from the digits that were kept.
             if key.question.kind != "model" and departs(reported, key):
@@ -173,10 +176,11 @@ def _own(
         return _Own(like, [name])
     for worked in footings:
         with contextlib.suppress(*MALFORMED):
-            value, key = _rebuilt(exercise, reported, worked.key, worked.scope), worked.key.expected
-            guessed = is_measured(key) and not is_measured(reported)
+            value = _rebuilt(exercise, reported, worked.key, worked.scope)
+            expected = worked.key.expected
+            guessed = is_measured(expected) and not is_measured(reported)
             # Each of these was checked against the student's data as it was rebuilt.
-            personal = key["form"] == "model" or key.get("rows", 0) > LONG
+            personal = expected["form"] == "model" or expected.get("rows", 0) > LONG
             return _Own(value, [name], True, guessed, personal)
     return None
 

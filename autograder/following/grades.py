@@ -133,5 +133,5 @@ def _said(followed: Grade, given: str) -> Grade:
     if followed.status is Status.RIGHT:
         words = f"Right, given {given}. No marks are lost twice."
         return Grade(Status.RIGHT, words, 1.0)
-    lead = f"Marked given {given}. "
+    lead = f"Marked on the basis of {given}. "
     return replace(followed, message=lead + followed.message, disclosure=lead + followed.disclosure)

@@ -95,5 +95,5 @@ def _fitted(reported: Report, rows: pd.DataFrame, weights: np.ndarray | None) ->
         return fit(formula, rows, reml=reported["reml"] is True, **chosen)
     if reported["family"] == "gaussian":
         return rk.lm(formula, rows, weights=weights)
-    family = _FAMILIES[_FAMILIES.index(reported["family"])]
+    family: Any = _FAMILIES[_FAMILIES.index(reported["family"])]
     return rk.glm(formula, rows, family=family, weights=weights)

@@ -105,7 +105,7 @@ def test_an_answer_that_is_right_by_the_key_stays_right():
 def test_a_named_mistake_is_found_on_the_students_footing():
     result = grades(spread="spread = 1.2345", error="error = spread / 30").grades["error"]
     assert (result.mistake, result.credit) == ("no-root", 0.5)
-    assert result.message == "Marked given your spread of 1.2345. Take the root of 30."
+    assert result.message == "Marked on the basis of your spread of 1.2345. Take the root of 30."
 
 
 def test_work_goes_on_from_a_rounded_answer_and_past_a_blank():

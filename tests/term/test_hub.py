@@ -81,7 +81,7 @@ def window(hub, browser):
     with ExitStack() as stack:
         yield signed_in
     # Formgrader asks for MathJax, wherever it runs.
-    assert [address for address in outside if "/MathJax.js" not in address] == []
+    assert [address for address in outside if "/mathjax/" not in address] == []
 
 
 def in_lab(page):

@@ -148,7 +148,7 @@ def read_reasons(
         for cell in graded_cells(gradebook.db, name) if has_tables(gradebook.db) else ():
             rubric, points = read_rubric(gradebook.db, cell.id), cell.max_score
             marks, notebook = _hand_marks(gradebook.db, cell.id), cell.notebook.name
-            # A rubric stays private until somebody marks by it.
+            # The desk has no rubric of its own until somebody marks by it.
             for student, score, stored in marks if any(row[2] for row in marks) else ():
                 answer = answers.get(student, {}).get(notebook, {}).get(cell.name, "")
                 decision = Decision.loads(stored)

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from autograder.assignments.mark import Mark
 from autograder.authoring.source import Source
+from autograder.course.rubric_text import lines_in
 from autograder.course.rubrics import Reasons
 from autograder.feedback.answers import Cell, figures, shown_cell
 from autograder.wording import counted, figure
@@ -55,6 +56,8 @@ class QuestionFeedback:
     def verdict(self) -> str:
         if self.tone == "part" and self.reasons.missed:
             return f"{counted(len(self.reasons.missed), 'line')} of the rubric cost marks"
+        if self.tone == "part" and self.reasons.wanted:
+            return "Part of a full answer"
         plain = {"open": "Not marked yet", "full": "Full marks", "part": "Some marks"}
         return self.result or plain.get(self.tone, "No marks")
 
@@ -113,7 +116,10 @@ def personal_items(
             item.answers = [shown_cell(cell, work.folder) for cell in cells]
             item.figures = figures(cells)
         item.comments = work.comments_on(answer, name)
-        item.reasons = work.reasons.get(name, item.reasons)
+        # A mark from formgrader does not say which lines were missed.
+        lines = lines_in(exercise.rubric) if item.tone == "part" else []
+        wanted = [text for text, points in lines if points > 0 and "{eval}" not in text]
+        item.reasons = work.reasons.get(name) or Reasons(wanted=wanted)
         if item.earned is None:
             item.guide = guides.get(name, "")
         if mark := marks.get(name):

@@ -16,19 +16,13 @@ from sqlalchemy.orm import Session
 from autograder.assignments.assignment import open_assignment
 from autograder.assignments.source import source_path
 from autograder.course.folder import Course
+from autograder.course.rubric_text import lines_in, notes_in
 from autograder.course.rubrics import Line, Rubric, graded_cells
 from autograder.feedback.answers import Cell
 from regkit.assignment.protocol import grade_id
 
 # The one line of a question that has no rubric.
 WHOLE = "is right and complete."
-_VALUE, _UNIT = r"(?P<value>[-+]?\d*\.?\d+)", r"(?:marks?|points?|pts?)\b"
-# An item of a list, with the lines that continue it.
-_ITEM = re.compile(r"^[-*] +(.+(?:\n(?![-*] ).*\S.*)*)\n?", re.MULTILINE)
-_FORMS = (
-    re.compile(rf"{_VALUE} *(?::|{_UNIT}(?: *[:-]| for\b)?) *(?P<text>.+)"),
-    re.compile(rf"(?P<text>.+?) *[(\[]{_VALUE} *{_UNIT}[)\]]\.?"),
-)
 _CELLS_BESIDE = sql.text("""
     select assignment.name, cell.id, coalesce(graded.max_score, task.max_score)
     from base_cell given
@@ -72,7 +66,7 @@ class Question:
     @property
     def notes(self) -> str:
         """What the scheme says beside its lines."""
-        return _ITEM.sub(lambda item: "" if _line(item[1]) else item[0], self.scheme).strip()
+        return notes_in(self.scheme)
 
     def share(self, value: float) -> float:
         return value / self.points if self.points else 0
@@ -83,7 +77,7 @@ class Question:
 
     def merged(self, rubric: Rubric) -> Rubric:
         """The scheme's lines, then those added at the desk. A line keeps its id if it is alike."""
-        stated = list(filter(None, map(_line, _ITEM.findall(self.scheme))))
+        stated = lines_in(self.scheme)
         points = self.scheme_points or self.points
         stated = stated or [(WHOLE, points)]
         old = {line.origin: line.id for line in rubric.lines if line.origin}
@@ -140,11 +134,6 @@ def edition_of(course: Course, session: Session, cell: str) -> tuple[str, object
     name = cells[0][0]
     files = [source_path(course, name), *course.folder("source", name).glob("*.ipynb")]
     return name, (cells, [file.stat().st_mtime_ns for file in files if file.is_file()])
-
-
-def _line(item: str) -> tuple[str, float] | None:
-    found = next(filter(None, (form.fullmatch(" ".join(item.split())) for form in _FORMS)), None)
-    return (found["text"], float(found["value"])) if found else None
 
 
 def _described(course: Course, master: Path) -> dict[str, dict[str, Any]]:

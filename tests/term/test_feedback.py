@@ -109,7 +109,8 @@ def test_the_page_has_marks_mistakes_comments_sections_and_the_penalty(course):
     assert "From the marker Say on average" in text
     assert "Reread 2.2 Reading a slope" in text and "Reread 2.1" not in text
     assert_inert(page)
-    assert "conditional mean" not in text and "A model answer" not in text
+    assert "A full answer speaks of the conditional mean" in text and "Some marks" not in text
+    assert "A model answer" not in text
 
 
 def test_feedback_reaches_its_student_alone(course, tmp_path):

@@ -9,6 +9,8 @@ from regkit.checks.outlines import outline, same_outline
 from regkit.checks.verdict import SAME, Verdict
 
 _MAX_CURVES = 30
+# Raw and standardized residuals have nearly one pattern, but neither is the other rescaled.
+_EXACTLY = 1e-6
 _NO_STYLE = ("None", "none", "", " ", None)
 
 
@@ -92,6 +94,10 @@ def _in_years(answer: dict[str, Any], key: dict[str, Any]) -> dict[str, Any]:
     return answer
 
 
+def _ends(values: list[float]) -> list[float]:
+    return [min(values), max(values)]
+
+
 def _axis_remark(given: dict[str, Any], wanted: dict[str, Any], name: str, slack: float) -> str:
     side = "horizontal" if name == "x" else "vertical"
     if same_outline(given["y"], wanted["x"], slack) and same_outline(
@@ -100,6 +106,13 @@ def _axis_remark(given: dict[str, Any], wanted: dict[str, Any], name: str, slack
         return "The axes are the wrong way round."
     if same_outline(np.negative(given[name])[::-1], wanted[name], slack):
         return f"The values on the {side} axis have the wrong sign."
+    if np.ptp(given[name]) and same_outline(given["pairing"], wanted["pairing"], slack):
+        rescaled = np.interp(given[name], _ends(given[name]), _ends(wanted[name]))
+        if same_outline(rescaled, wanted[name], _EXACTLY):
+            return (
+                f"The {side} axis has the right pattern, but its values are shifted or rescaled."
+                " Check which quantity was asked for, and its units."
+            )
     words = f"The {side} axis shows other values, or other cases."
     if "count" in wanted and given["count"] != wanted["count"]:
         words += (

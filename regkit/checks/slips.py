@@ -111,6 +111,10 @@ def _exact_factor(given: np.ndarray, wanted: np.ndarray) -> Verdict | None:
         if bottom == 1:
             advice = "Check a sum against a mean, and each factor in your formula."
             kind = f"{root}a whole number"
+        elif top < 6:
+            # 3/2 is more often a wrong constant than a wrong count of cases.
+            advice = "Check each constant and divisor in your formula."
+            kind = f"{root}a ratio of two small whole numbers"
         elif top - bottom <= 3:
             advice = "Check the divisor, or the degrees of freedom."
             kind = f"{root}a ratio such as n / (n − 1)"
@@ -127,9 +131,14 @@ def _pattern(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> Ver
         # Copies of one value would fit any pattern.
         return None
     slack = tolerance.relative * right_width
-    if given.size == 2 and abs(given.mean() - wanted.mean()) < slack:
-        gap = "far apart" if width > right_width else "close together"
-        return Verdict(False, f"The midpoint of the two values is right, but they are too {gap}.")
+    if given.size == 2:
+        gap = f"they are too {'far apart' if width > right_width else 'close together'}"
+        if abs(given.mean() - wanted.mean()) < slack:
+            return Verdict(False, f"The midpoint of the two values is right, but {gap}.")
+        # An interval that was transformed back from logs is symmetric only on that scale.
+        logs, right_logs = np.log(given), np.log(wanted)
+        if abs(logs.mean() - right_logs.mean()) < tolerance.relative * np.ptp(right_logs):
+            return Verdict(False, f"The midpoint is right on the log scale, but {gap}.")
     if np.ptp(given - wanted) < slack:
         return Verdict(
             False, f"Every value is too {_side(given[0], wanted[0])} by the same amount."

@@ -29,6 +29,7 @@ P = 0.72071234567
         (P / (1 - P), "odds"),
         (P * 35 / 34, "n / (n − 1)"),
         (P * np.sqrt(33 / 35), "square root of a ratio"),
+        (P * 3 / 2, "a ratio of two small whole numbers"),
         (P * 47, "whole number"),
         (0.7, "three significant digits"),
         (0.7243, "too high, by less than 1%"),
@@ -65,6 +66,8 @@ def test_several_values_are_explained_together():
     ends = np.array([1.23456, 7.65432])
     assert "order is reversed" in judge(-ends[::-1], ends).message
     assert "too close together" in judge(ends + np.array([1, -1]), ends).message
+    assert "log scale, but they are too far" in judge(ends * [1 / 1.3, 1.3], ends).message
+    assert "midpoint" not in judge(ends * [-1 / 1.3, -1.3], ends).message
     assert "by the same amount" in judge(ends + 0.7, ends).message
     assert "same factor" not in judge([1.3571] * 2, [1.23456] * 2).message
     assert "position 2. Yours is half" in judge(ends / [1, 2], ends).message
@@ -125,13 +128,21 @@ def test_a_probe_that_fails_is_named():
     )
 
 
-def test_years_may_be_plotted_as_dates():
-    def drawn(x):
-        _, ax = plt.subplots()
-        ax.scatter(x, np.sin(np.arange(30)))
-        plt.close()
-        return ax
+def drawn(x):
+    _, ax = plt.subplots()
+    ax.scatter(x, np.sin(np.arange(30)))
+    plt.close()
+    return ax
 
+
+def test_an_axis_is_called_rescaled_only_if_it_is():
+    x = np.arange(30.0) ** 2
+    assert "horizontal axis has the right pattern" in judge(drawn(3 + 2 * x), drawn(x)).message
+    for other in 2 * x**1.01, 2 * np.roll(x, 7), np.ones(30):
+        assert "other values" in judge(drawn(other), drawn(x)).message
+
+
+def test_years_may_be_plotted_as_dates():
     key = drawn(np.arange(1931, 1961))
     assert passes(drawn(pd.date_range("1931", periods=30, freq="YS")), key)
     assert passes(drawn(pd.date_range("1931", periods=30, freq="YE")), key)

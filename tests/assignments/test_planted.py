@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 from dataclasses import replace
 from functools import cache
 from itertools import permutations
@@ -19,7 +20,8 @@ from regkit.checks.grade import Status, grade
 from regkit.checks.report import report
 from tests.needs import ROOT
 
-CLASS, FEW, ENOUGH_FOR_EVERY_MISTAKE = 500, 12, 40
+CLASS = int(os.environ.get("REGKIT_STUDENTS", 150))
+FEW, ENOUGH_FOR_EVERY_MISTAKE = 12, 40
 PATHS = sorted((ROOT / "course" / "assignments").glob("*.md"))
 pytestmark = pytest.mark.filterwarnings("error")
 

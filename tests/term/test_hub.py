@@ -33,7 +33,7 @@ def hub():
     require(os.geteuid() == 0 and shutil.which("useradd"), "making accounts needs root and useradd")
     version = subprocess.check_output([SYSTEM_PYTHON, "-V"], text=True).split()[1]
     for library in metadata.distributions():
-        fits = version in SpecifierSet(library.metadata["Requires-Python"] or "")
+        fits = version in SpecifierSet(library.metadata.get("Requires-Python") or "")
         require(fits, f"{library.name} cannot run on {SYSTEM_PYTHON}. Install the dev extra again")
     try:
         find_proxy()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 FIRST_NOTEBOOK = "chapters/00-start-here.ipynb"
+EXTENSIONS = Path(__file__).with_name("labextensions")
 _ALLOW_ROOT = {"--allow-root", "--ServerApp.allow_root"}
 
 
@@ -29,6 +30,8 @@ def lab_options(folder: Path, options: Sequence[str], start: str = "") -> list[s
     defaults = {
         "--ServerApp.root_dir": folder.resolve(),
         "--LabApp.default_url": start or first_page(folder),
+        # An editable install's copy in share/jupyter is as old as the install.
+        "--LabApp.extra_labextensions_path": EXTENSIONS,
         # No request leaves the machine.
         "--LabApp.news_url": None,
         "--LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",

@@ -1,4 +1,4 @@
-"""A real JupyterLab on loopback, driven through Chromium."""
+"""A real JupyterLab on loopback, with our extension, driven through Chromium or Firefox."""
 
 import json
 import os
@@ -15,6 +15,8 @@ from urllib.parse import quote, urlsplit
 
 import nbformat
 from playwright.sync_api import sync_playwright
+
+from regkit.workspace.lab import EXTENSIONS
 
 PATIENCE = 120  # seconds; a loaded CI machine is slow to start kernels
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -35,6 +37,18 @@ def find_chromium():
 def chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium())
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def firefox():
+    """The system's own Firefox, through WebDriver BiDi."""
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    with sync_playwright() as playwright:
+        browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
         try:
             yield browser
         finally:
@@ -77,6 +91,7 @@ def jupyter_lab(folder, env=None, options=(), command=(sys.executable, "-m", "ju
             "--LabApp.news_url=None",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
             "--LabApp.extension_manager=readonly",
+            f"--LabApp.extra_labextensions_path={EXTENSIONS}",
             *options,
         ]
         log = home / "server.log"

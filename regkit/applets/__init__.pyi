@@ -6,6 +6,8 @@ from .gallery.bands import bands as bands
 from .gallery.bandwidth import bandwidth as bandwidth
 from .gallery.boxcox import boxcox as boxcox
 from .gallery.collinearity import collinearity as collinearity
+from .gallery.count_variance import count_variance as count_variance
+from .gallery.exposure import exposure as exposure
 from .gallery.fit_by_hand import fit_by_hand as fit_by_hand
 from .gallery.group_means import group_means as group_means
 from .gallery.inverse_response import inverse_response as inverse_response
@@ -29,4 +31,5 @@ from .gallery.stepwise import stepwise as stepwise
 from .gallery.subsets import subsets as subsets
 from .gallery.sums_of_squares import sums_of_squares as sums_of_squares
 from .gallery.terms import terms as terms
+from .gallery.threshold import threshold as threshold
 from .gallery.weights import weights as weights

@@ -69,8 +69,8 @@ def work_everything(applet):
             assert_sound(applet)
 
 
-def test_there_are_32():
-    assert len(NAMES) == 32
+def test_there_are_35():
+    assert len(NAMES) == 35
 
 
 def test_it_opens_with_words_numbers_and_a_still_picture(applet):

@@ -26,9 +26,10 @@ from autograder.lms.senders import (
     sort_by_student,
 )
 from autograder.lms.worksheet import Row
-from autograder.wording import counted, some
+from autograder.wording import counted
 from regkit.assignment.manifest import CLASS_DATA_FILE
 from regkit.common.folders import is_ignored, read_files, write_files
+from regkit.common.messages import listing
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 
@@ -99,7 +100,7 @@ def _collect(course: Course, name: str, path: Path, sheet: ClassList | None) -> 
     if not sheet:
         result.notes += take_rows(course, name, _waiting(course, clues, current), with_work=True)
     for other, students in strays.items():
-        result.notes.append(f"Not collected, as it is work for {other}: {some(students)}.")
+        result.notes.append(f"Not collected, as it is work for {other}: {listing(students)}.")
     result.notes += [f"Matched nobody on the roster: {file!r}" for file in unmatched]
     if unmatched:
         result.notes.append(
@@ -152,7 +153,7 @@ def _about_time(course: Course, name: str) -> list[str]:
         f"or go by this course's with `autograder accept {name} --all`",
     }
     notes = [
-        f"{counted(len(held[kind]), 'score')} will be held ({some(held[kind])}): {way_out}."
+        f"{counted(len(held[kind]), 'score')} will be held ({listing(held[kind])}): {way_out}."
         for kind, way_out in ways_out.items()
         if held[kind]
     ]

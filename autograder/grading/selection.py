@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.assignments.master import MasterNotebook
-from autograder.wording import some
 from regkit.assignment.notebook_file import Unreadable, read_cells
 from regkit.assignment.rebuilding import Rebuilt, rebuild
+from regkit.common.messages import listing
 
 _MOST_CANDIDATES = 20
 _ALIKE = 0.4
@@ -50,7 +50,7 @@ def _choice(notebook: str, copies: dict[str, Rebuilt], damage: str) -> Choice:
     name = max(copies, key=lambda name: ranks[name], default="")
     if not (chosen := copies.get(name)) or (damage and not chosen.answers):
         return Choice(damage=damage)
-    repairs = [f"{what}: {some(ids)}." for what, ids in chosen.repairs.items()]
+    repairs = [f"{what}: {listing(ids)}." for what, ids in chosen.repairs.items()]
     choice = Choice(chosen, repairs=repairs)
     if name != expected:
         choice.repairs.insert(0, f"{name} was graded as {expected}.")

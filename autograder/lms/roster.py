@@ -11,8 +11,9 @@ from autograder.course.people import Directory, letters
 from autograder.course.records import editing_records
 from autograder.lms.class_list import ClassList, Entry
 from autograder.lms.hand_ins import keep_worksheet
-from autograder.wording import counted, some
+from autograder.wording import counted
 from regkit.assignment.manifest import plain_id
+from regkit.common.messages import listing
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 
@@ -32,9 +33,9 @@ class Imported:
     def summary(self) -> list[str]:
         lines = [f"Added {counted(len(self.added), 'student')}; {len(self.known)} already known."]
         if self.added:
-            lines.append(f"Their ids are from the column {self.id_column!r}: {some(self.added)}.")
+            lines.append(f"Their ids, from the column {self.id_column!r}: {listing(self.added)}.")
         if self.absent:
-            lines.append(f"Not in this file, and kept with their marks: {some(self.absent)}.")
+            lines.append(f"Not in this file, and kept with their marks: {listing(self.absent)}.")
         return lines + self.notes
 
 

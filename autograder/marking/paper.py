@@ -16,9 +16,9 @@ from autograder.feedback.answers import Cell, figures, shown_cell
 from autograder.feedback.questions import Work
 from autograder.grading.outcome import Condition, Outcome, read_outcome
 from autograder.marking.questions import Question
-from autograder.wording import some
 from regkit.assignment.manifest import ID_CELL
 from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE, failure, grade_id, shown
+from regkit.common.messages import listing
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_OUTPUT = 8, 8, 5000
 # What a cell prints beside its figure.
@@ -175,6 +175,6 @@ def _rows(reported: Any) -> list[list[str]]:
         values = reported.get("values") or reported.get("members") or [reported["value"]]
         if reported.get("labels") and len(values) <= _MOST_COLUMNS:
             return [written(reported["labels"]), written(values)]
-        return [[some(written(values), 12)]]
+        return [[listing(written(values), 12)]]
     except (LookupError, TypeError, AttributeError):
         return []

@@ -8,7 +8,7 @@ from autograder.course.people import Person
 from autograder.course.records import read_records
 from autograder.results.sheets import Cell, Rows, csv_bytes, save, xlsx_bytes
 from autograder.results.standing import Standing, Standings, State, standings
-from autograder.wording import some
+from regkit.common.messages import listing
 from regkit.errors import RegkitError
 
 EXPORTS = "exports"
@@ -42,7 +42,7 @@ def left_empty(table: Standings) -> list[str]:
     held = {state: [s.person.id for s in table.having(state)] for state in State}
     del held[State.FINAL]
     return [
-        f"{table.name}: no score for {len(students)} ({state}): {some(students)}."
+        f"{table.name}: no score for {len(students)} ({state}): {listing(students)}."
         for state, students in held.items()
         if students
     ]

@@ -17,7 +17,8 @@ from autograder.results.export import EXPORTS, chosen, left_empty
 from autograder.results.sheets import save
 from autograder.results.standing import Standings, State
 from autograder.results.term_grades import Term
-from autograder.wording import counted, figure, some
+from autograder.wording import counted, figure
+from regkit.common.messages import listing
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 
@@ -60,7 +61,7 @@ def fill_in(
     columns = {table.name: _column(sheet, table.name, column, bool(name)) for table in tables}
     if all(position is None for position in columns.values()):
         raise RegkitError(
-            f"{download} has no column for {column or some(list(columns))}. Make it in the LMS and "
+            f"{download} has no column for {column or listing(columns)}. Make it in the LMS and "
             f"download again, or give NAME and --column, one of: {'; '.join(sheet.grid.header)}."
         )
     owners = _owners(course, sheet, name, lines)
@@ -152,7 +153,9 @@ def _owners(course: Course, sheet: ClassList, name: str | None, lines: list[str]
             f"No row of {sheet.grid.path} has the id, username or email of anyone on the roster."
         )
     if strangers:
-        lines.append(f"Left alone, as they match no one student on the roster: {some(strangers)}.")
+        lines.append(
+            f"Left alone, as they match no one student on the roster: {listing(strangers)}."
+        )
     return owners
 
 
@@ -292,4 +295,6 @@ def _fill(
     }
     title = grid.header[position]
     lines = [f"{table.name}: wrote {counted(len(filled), 'score')} in the column {title!r}."]
-    return lines + [f"{table.name}: {what}: {some(who)}." for what, who in remarks.items() if who]
+    return lines + [
+        f"{table.name}: {what}: {listing(who)}." for what, who in remarks.items() if who
+    ]

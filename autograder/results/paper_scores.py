@@ -9,7 +9,8 @@ from autograder.course.folder import Course
 from autograder.course.people import Directory, letters
 from autograder.course.records import editing_records, read_records
 from autograder.lms.class_list import EXCUSED, ClassList, number_in
-from autograder.wording import counted, figure, some
+from autograder.wording import counted, figure
+from regkit.common.messages import listing
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 
@@ -69,7 +70,7 @@ def import_scores(
         "Left out, as they match no one student on the roster": strangers,
     }
     lines = [f"{name}: kept {counted(kept, 'score')} from the column {grid.header[position]!r}."]
-    return lines + [f"{what}: {some(who)}." for what, who in remarks.items() if who]
+    return lines + [f"{what}: {listing(who)}." for what, who in remarks.items() if who]
 
 
 def excuse(course: Course, name: str, student: str, undo: bool = False) -> str:

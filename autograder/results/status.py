@@ -9,7 +9,8 @@ from autograder.course.folder import Course
 from autograder.course.people import Directory
 from autograder.course.records import read_records
 from autograder.results.standing import STATED_FILE, Standing, Standings, State, standings
-from autograder.wording import counted, printable, some
+from autograder.wording import counted, printable
+from regkit.common.messages import listing
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,12 @@ def _details(table: Standings, unsent: list[Standing], everyone: bool) -> list[s
             continue
         explained = state in (State.UNREADABLE, State.NEEDS_A_LOOK)
         listed = state is not State.FINAL and not explained
-        who = f": {some([s.person.id for s in group], shown)}" if listed else ""
+        who = f": {listing([s.person.id for s in group], shown)}" if listed else ""
         lines.append(f"  {len(group)} {state}{who}")
         if explained:
             lines += [f"    {s.person.id}: {printable(s.note)}" for s in group[:shown]]
     if late := [s.person.id for s in table.students.values() if s.days_late]:
-        lines.append(f"  {len(late)} late: {some(late, shown)}")
+        lines.append(f"  {len(late)} late: {listing(late, shown)}")
     if unsent:
         lines.append(f"  {len(unsent)} without up-to-date feedback")
     return lines

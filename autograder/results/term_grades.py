@@ -14,8 +14,8 @@ from autograder.course.scheme import Scheme, Score, as_per_cent, exact
 from autograder.results.export import PERSON, save_sheets, who
 from autograder.results.sheets import Cell
 from autograder.results.standing import Standing, Standings, State, standings
-from autograder.wording import counted, some
-from regkit.common.messages import suggestion
+from autograder.wording import counted
+from regkit.common.messages import listing, suggestion
 from regkit.errors import RegkitError
 
 
@@ -43,7 +43,7 @@ class Term:
         waiting = [grade for grade in self.grades if grade.per_cent is None]
         lines = [f"{counted(len(self.grades) - len(waiting), 'student')} with a grade."]
         lines += [
-            f"No grade for {g.person.id}: {some(g.waits_for + g.notes)}." for g in waiting[:20]
+            f"No grade for {g.person.id}: {listing(g.waits_for + g.notes)}." for g in waiting[:20]
         ]
         if len(waiting) > 20:
             lines.append(f"No grade for {len(waiting) - 20} more.")
@@ -76,10 +76,12 @@ def term_grades(course: Course, missing_as_zero: bool = False, so_far: bool = Fa
     unscored = [item for item in listed if item not in scored]
     if unscored == listed or (unscored and not so_far):
         way_out = "See `autograder status`." if so_far else "To leave those out, add --so-far."
-        raise RegkitError(f"Nobody has a final score for {some(unscored)} yet. {way_out}")
+        raise RegkitError(f"Nobody has a final score for {listing(unscored)} yet. {way_out}")
     tables = {item: everything[item] for item in listed if item in scored}
     left = {"no scores yet": unscored, "in no group": [n for n in scored if n not in listed]}
-    remarks = [f"Not counted ({why}): {some(names, 20)}." for why, names in left.items() if names]
+    remarks = [
+        f"Not counted ({why}): {listing(names, 20)}." for why, names in left.items() if names
+    ]
     people = {s: each.person for table in tables.values() for s, each in table.students.items()}
     people |= Directory.of(course).people
     grades = [_grade(people[s], scheme, tables, missing_as_zero) for s in sorted(people)]

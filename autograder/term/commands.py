@@ -10,7 +10,8 @@ import typer
 
 from autograder.course.folder import Course
 from autograder.term.record_commands import Encoding, Name
-from autograder.wording import counted, printable, some
+from autograder.wording import counted, printable
+from regkit.common.messages import listing
 
 
 def _typed(path: Path) -> str:
@@ -154,7 +155,7 @@ def feedback(
     if result.archive:
         typer.echo(f"For an LMS, the pages are in {result.archive}")
     for reason, students in result.held.items():
-        typer.echo(f"Held back, {reason}: {some(students)}.")
+        typer.echo(f"Held back, {reason}: {listing(students)}.")
     if result.held:
         typer.echo(f"`autograder status {name}` says what they wait for. See also --unfinished.")
 

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from autograder.course.folder import Course
-from autograder.wording import counted, figure, printable, some
+from autograder.wording import counted, figure, printable
+from regkit.common.messages import listing
 
 Name = Annotated[str, typer.Argument(help="The assignment, such as hw1.")]
 AnyName = Annotated[str | None, typer.Argument(help="The assignment; all of them if left out.")]
@@ -97,7 +98,7 @@ def accept(
         settled, left = accepting.accept_times(Course.find(), name, days_late)
         say([f"{name}: settled the lateness of {counted(len(settled), 'student')}."])
         if left:
-            say([f"Still in doubt: {some(left)}. `autograder status {name}` says why."])
+            say([f"Still in doubt: {listing(left)}. `autograder status {name}` says why."])
         return
     if undo:
         now = accepting.withdraw_ruling(Course.find(), name, student)

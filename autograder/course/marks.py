@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 @dataclass(frozen=True)
 class GradedCell:
-    # The grade id, after its notebook's name if the assignment has several.
     name: str
     points: float
     manual: bool
@@ -26,7 +25,7 @@ class Marked:
 
 
 def read_marks(session: Session, name: str) -> tuple[list[GradedCell], dict[str, Marked]]:
-    questions = _questions(session, name)
+    questions = {cell.id: _question(cell) for cell in graded_cells(session, name)}
     work, notebook, grade = api.SubmittedAssignment, api.SubmittedNotebook, api.Grade
     assignment = session.query(api.Assignment.id).filter(api.Assignment.name == name).scalar()
     handed_in = session.query(work.student_id, work.timestamp, work.extension)
@@ -55,14 +54,18 @@ def read_marks(session: Session, name: str) -> tuple[list[GradedCell], dict[str,
     return list(questions.values()), students
 
 
-def _questions(session: Session, name: str) -> dict[str, GradedCell]:
+def graded_cells(session: Session, name: str) -> list[api.GradeCell | api.TaskCell]:
     notebooks = session.query(api.Notebook).join(api.Assignment).filter(api.Assignment.name == name)
-    found = notebooks.order_by(api.Notebook.name).all()
-    questions = {}
-    for notebook in found:
-        prefix = f"{notebook.name}/" if len(found) > 1 else ""
-        answers = {cell.name for cell in notebook.solution_cells}
-        for cell in *notebook.grade_cells, *notebook.task_cells:
-            manual = cell.name in answers or isinstance(cell, api.TaskCell)
-            questions[cell.id] = GradedCell(prefix + cell.name, cell.max_score, manual)
-    return questions
+    ordered = notebooks.order_by(api.Notebook.name)
+    return [cell for notebook in ordered for cell in (*notebook.grade_cells, *notebook.task_cells)]
+
+
+def question_name(cell: api.GradeCell | api.TaskCell) -> str:
+    """The grade id, after its notebook's name if the assignment has several."""
+    several = len(cell.notebook.assignment.notebooks) > 1
+    return f"{cell.notebook.name}/{cell.name}" if several else cell.name
+
+
+def _question(cell: api.GradeCell | api.TaskCell) -> GradedCell:
+    is_answer = any(cell.name == answer.name for answer in cell.notebook.solution_cells)
+    return GradedCell(question_name(cell), cell.max_score, is_answer or type(cell) is api.TaskCell)

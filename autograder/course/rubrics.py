@@ -7,7 +7,8 @@ always the mark: a decision only explains it, and only while the two agree.
 
 import json
 import math
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +18,7 @@ from sqlalchemy import Column, Float, Integer, String, Table, Text
 from sqlalchemy.orm import Session
 
 from autograder.course.folder import Course
+from autograder.course.marks import graded_cells, question_name
 from regkit.errors import RegkitError
 
 FORMAT = 1
@@ -56,6 +58,10 @@ class Line:
     share: float
     # Its text in the assignment's source; empty if it was added at the desk.
     origin: str = ""
+
+    def cost(self, tick: float) -> float:
+        """The share of the points that is lost on this line."""
+        return self.share * (1 - tick) if self.share > 0 else -self.share * tick
 
 
 @dataclass(frozen=True)
@@ -157,14 +163,27 @@ def read_reasons(
     return found
 
 
+def costly_lines(course: Course, name: str, students: set[str]) -> dict[str, Counter[str]]:
+    """By question, how many of these students lost points on each line of its rubric."""
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    with course.gradebook() as gradebook:
+        cells = graded_cells(gradebook.db, name) if has_tables(gradebook.db) else []
+        for cell in cells:
+            rubric, question = read_rubric(gradebook.db, cell.id), question_name(cell)
+            for student, score, stored in _hand_marks(gradebook.db, cell.id):
+                decision = Decision.loads(stored)
+                stands = rubric.explains(decision, score, cell.max_score)
+                if decision and stands and decision.regrade is None and student in students:
+                    found[question].update(
+                        re.sub(r"\{eval\}`[^`]*`", "…", line.text)
+                        for line in rubric.lines
+                        if line.id in decision.ticks and line.cost(decision.ticks[line.id])
+                    )
+    return found
+
+
 def read_rubric(session: Session, cell: str) -> Rubric:
     return Rubric.loads(session.scalar(sql.select(RUBRICS.c.value).filter_by(id=cell)))
-
-
-def graded_cells(session: Session, name: str) -> list[api.GradeCell | api.TaskCell]:
-    notebooks = session.query(api.Notebook).join(api.Assignment).filter(api.Assignment.name == name)
-    ordered = notebooks.order_by(api.Notebook.name)
-    return [cell for notebook in ordered for cell in (*notebook.grade_cells, *notebook.task_cells)]
 
 
 def _hand_marks(session: Session, cell: str) -> list[Any]:
@@ -190,7 +209,7 @@ def _reasons(rubric: Rubric, decision: Decision | None, score: float, points: fl
     missed = []
     for line in lines:
         tick = decision.ticks.get(line.id, 0)
-        if cost := points * (line.share * (1 - tick) if line.share > 0 else -line.share * tick):
+        if cost := points * line.cost(tick):
             label = "" if line.share < 0 else "Partly missed: " if tick else "Missed: "
             missed.append((label + worded(line, decision.quoted), cost))
     return Reasons(missed, points * decision.adjustment)

@@ -16,8 +16,9 @@ from sqlalchemy.orm import Session
 from autograder.assignments.assignment import open_assignment
 from autograder.assignments.source import source_path
 from autograder.course.folder import Course
+from autograder.course.marks import graded_cells, question_name
 from autograder.course.rubric_text import lines_in, notes_in
-from autograder.course.rubrics import Line, Rubric, graded_cells
+from autograder.course.rubrics import Line, Rubric
 from autograder.feedback.answers import Cell
 from regkit.assignment.protocol import grade_id
 
@@ -100,14 +101,14 @@ def read_questions(course: Course, session: Session, name: str) -> list[Question
     cells, assignment = graded_cells(session, name), open_assignment(course, name)
     if not cells:
         return []
-    several, source = len({cell.notebook_id for cell in cells}) > 1, assignment.source
+    source = assignment.source
     exercises = {x.name: (n, x) for n, x in enumerate(source.exercises if source else (), 1)}
     masters = {path.stem: _described(course, path) for path in course.masters(name)}
     questions = []
     for cell in cells:
         notebook = cell.notebook
         holders = {each.name: each.id for each in (*notebook.solution_cells, *notebook.task_cells)}
-        label = f"{notebook.name}/{cell.name}" if several else cell.name
+        label = question_name(cell)
         ids = cell.id, holders.get(cell.name), name, notebook.name, cell.name
         question = Question(*ids, label, cell.max_score, title=label)
         question = replace(question, **masters.get(notebook.name, {}).get(cell.name, {}))

@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from autograder.assignments.assignment import open_assignment
 from autograder.course.folder import Course
+from autograder.course.rubrics import costly_lines
 from autograder.results import item_analysis as analysis
 from autograder.results.markup import rendered
 from autograder.results.sheets import save
@@ -54,6 +55,7 @@ def write_report(course: Course, name: str, path: Path) -> None:
         questions=_questions(items) if students and items else "",
         items=items if students else [],
         failed=failed[:_QUESTIONS_SHOWN],
+        costly=costly_lines(course, name, {standing.person.id for standing in students}),
         rendered=rendered,
         hard=HARD,
         weak=WEAK,

@@ -8,6 +8,7 @@ import nbformat
 import numpy as np
 import pytest
 import requests
+from bs4 import BeautifulSoup
 from nbformat.v4 import new_markdown_cell
 
 from autograder.course.records import editing_records
@@ -119,6 +120,19 @@ def test_a_mark_changed_in_formgrader_wins(course, url):
     assert "Marked outside the desk" in kim.open("ada01").text()
     kim.save(comment="Only a comment.")
     assert hand_marks(course)["ada01"] == 2
+
+
+def test_the_class_report_names_the_lines_that_cost_most_under_the_students_title(course, url):
+    kim = Marker(url, "Kim")
+    for student, ticks in {"ada01": (1, 0, 0), "ben02": (0, 0, 1), "cy03": (1, 0, 1)}.items():
+        kim.open(student).save(*ticks)
+    autograder(course, "report", "quiz")
+    page = (course.root / "exports/quiz-report.html").read_text(encoding="utf-8")
+    words = " ".join(BeautifulSoup(page, "html.parser").get_text(" ").split())
+    # The blank answer fails too.
+    assert "4 of 4 (100%) Question 4 (marked by hand)" in words
+    assert "3 lost points on this line of the rubric: gives the slope, …, with its units." in words
+    assert "1 lost points on this line of the rubric: claims no cause." in words
 
 
 def test_a_save_on_a_mark_that_changed_is_refused(course, url):

@@ -8,24 +8,24 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from autograder.authoring.exercise import Exercise
-from autograder.authoring.notebook import KERNEL, present
+from autograder.authoring.notebook import KERNEL, controls, present
 from autograder.authoring.source import Code, Prose, Source
-from regkit.assignment.protocol import ANSWER_SUFFIX, DATA_CELL, ID_CELL, PROMPT_SUFFIX
+from regkit.assignment.protocol import ANSWER_SUFFIX, DATA_CELL, ID_CELL, PROMPT_SUFFIX, UNWRITTEN
 from regkit.checks.question import Question
 
 FORMAT = 1
-UNWRITTEN = "*Double-click here and write your answer.*"
 _ID_CODE = """\
 # Type your id between the quotes. On the class's own server, leave it empty.
 student_id = \"\""""
 _HANDING_IN = """\
 ## Hand it in
 
-Save the notebook, then run the cell below. It runs the saved notebook afresh, as the grader will,
-and lists what would fail. It does not say whether an answer is right.
+Press **Hand in**. It saves this notebook, runs it afresh as the grader will, and lists what would
+fail. It does not say whether an answer is right. Then it hands the notebook in and gives a receipt.
+If your class uses a web site for this, it makes the file that you must upload there.
 
-Then press **Submit** under *Nbgrader > Assignment List*, or run `regkit submit` in a terminal in
-this folder. On your own computer, that command makes the file to upload to your class's site."""
+If you see no such button, save the notebook and run `regkit submit` in a terminal in this folder.
+The cell below only checks the saved notebook, and hands nothing in."""
 
 
 def layout(source: Source) -> str:
@@ -87,15 +87,16 @@ def _exercise(exercise: Exercise, number: int, question: Question | None) -> lis
     worth = f"{points:g} point{'' if points == 1 else 's'}"
     asked = _cell("markdown", name + PROMPT_SUFFIX, f"{heading} ({worth})\n{prompt}")
     if question is None:
-        return [asked, _cell("markdown", name, UNWRITTEN, solution=True, points=points)]
+        answer = _cell("markdown", name, UNWRITTEN, solution=True, points=points)
+    else:
+        answer = _cell("code", name + ANSWER_SUFFIX, exercise.starter, solution=True)
+    answer.metadata.update(controls(question))
+    if question is None:
+        return [asked, answer]
     arguments = [json.dumps(name, ensure_ascii=False), json.dumps(question.kind)]
     arguments += [f"probes={list(question.probes)!r}"] if question.probes else []
     arguments += [f'options="{"".join(question.options)}"'] if question.options else []
-    return [
-        asked,
-        _cell("code", name + ANSWER_SUFFIX, exercise.starter, solution=True),
-        _cell("code", name, f"rk.record({', '.join(arguments)})", points=points),
-    ]
+    return [asked, answer, _cell("code", name, f"rk.record({', '.join(arguments)})", points=points)]
 
 
 def _cell(

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -14,11 +15,13 @@ from autograder.authoring.exercise import Exercise, heading, parse_code
 from autograder.authoring.running import Namespace, among, close_figures, fill
 from autograder.authoring.solving import walk
 from autograder.authoring.source import Code, Prose, Source
-from regkit.assignment.protocol import ANSWER_SUFFIX, PROMPT_SUFFIX
+from regkit.assignment.protocol import ANSWER_SUFFIX, PROMPT_SUFFIX, UNWRITTEN
 from regkit.checks.keys import Key
+from regkit.checks.question import Question
 
 FORMAT = 1
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+_UNPREDICTED = "*Click here, press Enter, and type your prediction.*"
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def build_notebook(source: Source, navigation: str = "") -> Built:
         warnings.simplefilter("error")
         for cell, key in walk(source, namespace, strict=True):
             if isinstance(cell, Exercise):
-                cells += _exercise_cells(cell, source, namespace)
+                cells += _exercise_cells(cell, key, source, namespace)
                 keys |= {cell.name: key} if key else {}
                 continue
             if isinstance(cell, Code) and cell.hidden:
@@ -54,6 +57,8 @@ def build_notebook(source: Source, navigation: str = "") -> Built:
             elif close_figures() and not cell.alt:
                 raise SourceError(source.path, cell.line, "describe this cell's figure with :alt:")
             else:
+                if cell.predicted:
+                    cells.append(_prediction_cell(cells, f"{section}-{count}"))
                 metadata = {"alt": cell.alt} if cell.alt else {}
                 cells.append(
                     new_code_cell(str(cell.text), id=f"{section}-{count}", metadata=metadata)
@@ -71,27 +76,44 @@ def present(exercise: Exercise, label: str, prompt: str) -> str:
     return f"### {heading(exercise, label)}\n\n{prompt}"
 
 
-def _exercise_cells(exercise: Exercise, source: Source, namespace: Namespace) -> list[NotebookNode]:
+def controls(question: Question | None) -> dict[str, Any]:
+    """The metadata of an answer's cell by which the lab offers a text box, or letters to click."""
+    if question is None:
+        return {"regkit": {"blank": UNWRITTEN}}
+    choice = {"options": "".join(question.options), "several": question.kind == "set"}
+    return {"regkit": choice} if question.options else {}
+
+
+def _prediction_cell(before: list[NotebookNode], about: str) -> NotebookNode:
+    number = 1 + sum(cell.id.startswith("prediction-") for cell in before)
+    metadata = {"regkit": {"blank": _UNPREDICTED, "predicts": about}}
+    return new_markdown_cell(
+        _UNPREDICTED, id=f"prediction-{number}{ANSWER_SUFFIX}", metadata=metadata
+    )
+
+
+def _exercise_cells(
+    exercise: Exercise, key: Key | None, source: Source, namespace: Namespace
+) -> list[NotebookNode]:
     chapter = re.match(r"\d+", source.slug)
     number = source.exercises.index(exercise) + 1
     label = f"Exercise {int(chapter[0])}.{number}" if chapter else f"Exercise {number}"
     name = exercise.name
     prompt = present(exercise, label, _relink(fill(exercise.prompt, namespace, source.path)))
     cells = [new_markdown_cell(prompt, id=name + PROMPT_SUFFIX)]
+    answer = {"id": name + ANSWER_SUFFIX, "metadata": controls(key.question if key else None)}
     if exercise.kind == "written":
         model = _relink(fill(exercise.solution, namespace, source.path))
         folded = f"<details><summary>Compare with a model answer</summary>\n\n{model}\n\n</details>"
         return [
             *cells,
-            new_markdown_cell(
-                "*Double-click here and write your answer.*", id=name + ANSWER_SUFFIX
-            ),
+            new_markdown_cell(UNWRITTEN, **answer),
             new_markdown_cell(folded, id=f"{name}-model"),
         ]
     if len(exercise.hints) != 2:
         raise SourceError(source.path, exercise.line, "a practice exercise needs two {hint} blocks")
     check = f'rk.check("{source.slug}/{name}", {name})'
-    return [*cells, new_code_cell(f"{exercise.starter}\n\n{check}", id=name + ANSWER_SUFFIX)]
+    return [*cells, new_code_cell(f"{exercise.starter}\n\n{check}", **answer)]
 
 
 def _relink(text: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.authoring.blocks import Directive, SourceError, Text, split_blocks
 from autograder.authoring.exercise import Exercise, read_exercise
 
-_TAGS = ("remove-cell", "draw")
+_TAGS = ("remove-cell", "draw", "predict")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Code:
     # Run by the build alone, to compute what the prose quotes and assert what it claims.
     hidden: bool = False
     alt: str = ""
+    # The text above asks the learner what this cell will show.
+    predicted: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,10 @@ def read_source(path: Path) -> Source:
         elif "draw" in _tags(block, path):
             draw = Code(block.body, block.line, hidden=True)
         else:
-            hidden = "remove-cell" in _tags(block, path)
-            cells.append(Code(block.body, block.line, hidden, str(block.options.get("alt", ""))))
+            tags, alt = _tags(block, path), str(block.options.get("alt", ""))
+            cells.append(
+                Code(block.body, block.line, "remove-cell" in tags, alt, "predict" in tags)
+            )
 
     opening = cells[0].text if cells and isinstance(cells[0], Prose) else ""
     if not (title := re.match(r"# (.+)", opening)):
@@ -87,6 +91,6 @@ def _tags(block: Directive, path: Path) -> list[str]:
         or set(tags) - set(_TAGS)
     ):
         raise SourceError(
-            path, block.line, "a code cell takes :alt:, :tags: [remove-cell] or :tags: [draw]"
+            path, block.line, f"a code cell takes :alt:, and :tags: [...] of {', '.join(_TAGS)}"
         )
     return tags

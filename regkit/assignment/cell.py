@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
+from regkit.assignment.protocol import ONCE_UNWRITTEN, UNWRITTEN
+
 
 @dataclass(frozen=True)
 class MasterCell:
@@ -56,7 +58,7 @@ class MasterCell:
         return self.grade_id is not None and not self.is_answer
 
     def is_blank(self, source: str) -> bool:
-        return source.strip() in ("", self.released.strip())
+        return source.strip() in ("", self.released.strip(), UNWRITTEN, ONCE_UNWRITTEN)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,9 @@ DATA_CELL = "my-data"
 # Question x has the cells x-prompt, x-answer and x. The last one records the answer.
 PROMPT_SUFFIX = "-prompt"
 ANSWER_SUFFIX = "-answer"
+# What the cell of a written answer holds at first, and what it held in the first release.
+UNWRITTEN = "*Click here, press Enter, and type your answer.*"
+ONCE_UNWRITTEN = "*Double-click here and write your answer.*"
 # What `rk.record` and `rk.my_data` display for the grader, beside their words for the student.
 ANSWER_TYPE = "application/vnd.regkit.answer+json"
 IDENTITY_TYPE = "application/vnd.regkit.identity+json"

@@ -68,7 +68,7 @@ def test_fetch_submit_mark_and_fetch_feedback(browser, home, tmp_path):
         )
         recorded = student.run(student.sources().index('rk.record("slope", "number")'))
         expect(recorded).to_contain_text("slope is recorded")
-        written = next(i for i, text in enumerate(student.sources()) if "Double-click" in text)
+        written = next(i for i, text in enumerate(student.sources()) if "Click here" in text)
         student.run(written, "It is the rise in the mean.")
         student.save()
         expect(student.run(-1 + len(student.sources()))).to_contain_text("yet: spread, top.")

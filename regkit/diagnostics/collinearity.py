@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import qr
 
+from regkit.common.display import Table
 from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.formula.predictors import shown_as, terms_by_variable
@@ -49,7 +50,7 @@ def vif(fit: Results) -> pd.DataFrame:
     if note := aliasing_note(design, solution):
         raise InputError(f"The variance inflation is infinite. {note} Remove such terms first.")
     linear, terms = solution.working, design.terms.values()
-    return pd.DataFrame(
+    return Table(
         {"vif": [inflation(linear, term) for term in terms], "df": [len(term) for term in terms]},
         index=list(design.terms),
     )

@@ -4,6 +4,7 @@ import warnings
 
 import pandas as pd
 
+from regkit.common.display import Table
 from regkit.common.messages import rows_named
 from regkit.errors import RegkitWarning
 from regkit.models.fit import Results, independent_fit
@@ -65,4 +66,4 @@ def influence(fit: Results, *, dfbetas: bool = False, covratio: bool = False) ->
         )
     if reason:
         warnings.warn(reason, RegkitWarning, stacklevel=2)
-    return pd.DataFrame(table, index=design.index)
+    return Table(table, index=design.index)

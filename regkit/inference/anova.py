@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice
+from regkit.common.display import Table
 from regkit.errors import InputError
 from regkit.models.comparability import why_not_comparable
 from regkit.models.covariance import f_tail
@@ -59,8 +60,9 @@ def anova(fit: Results, *others: Results, kind: Kind = "sequential") -> pd.DataF
     """
     check_choice("kind", kind, get_args(Kind))
     if others:
-        return _compare([as_fit(one) for one in (fit, *others)])
-    return _by_term(independent_fit(fit, "anova of one fit", "Give it two nested fits."), kind)
+        return Table(_compare([as_fit(one) for one in (fit, *others)]))
+    model = independent_fit(fit, "anova of one fit", "Give it two nested fits.")
+    return Table(_by_term(model, kind))
 
 
 def lack_of_fit(fit: Results) -> pd.DataFrame:
@@ -120,7 +122,7 @@ def lack_of_fit(fit: Results) -> pd.DataFrame:
     means = (np.bincount(group, weights * design.y) / np.bincount(group, weights))[group]
     lack, pure = weights @ (means - solution.fitted) ** 2, weights @ (design.y - means) ** 2
     df = [count - solution.rank, solution.n - count]
-    return model.variance_table(["Lack of fit", "Pure error"], df, [lack, pure])
+    return Table(model.variance_table(["Lack of fit", "Pure error"], df, [lack, pure]))
 
 
 def _by_term(fit: IndependentFit, kind: Kind) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from regkit.common.arguments import check_choice, check_count, check_level
-from regkit.common.display import Summarized
+from regkit.common.display import Summarized, Table
 from regkit.common.progress_line import progress
 from regkit.errors import InputError, RegkitWarning
 from regkit.models.covariance import LEVERAGE_POWERS
@@ -54,7 +54,7 @@ class Bootstrap(Summarized):
     @property
     def table(self) -> pd.DataFrame:
         columns = {"estimate": self.estimate, "bias": self.draws.mean() - self.estimate}
-        return pd.DataFrame({**columns, "se": self.se}).join(self.interval())
+        return Table({**columns, "se": self.se}).join(self.interval())
 
     def interval(self, kind: Kind | None = None, level: float | None = None) -> pd.DataFrame:
         """`lower` and `upper` for another kind ("percentile" or "bca") or level of interval."""
@@ -72,7 +72,7 @@ class Bootstrap(Summarized):
         # Between order statistics, interpolate on the normal scale, as R's boot.ci does.
         scores = special.ndtri(np.arange(1, count + 1) / (count + 1))
         ends = [np.interp(at, scores, column) for at, column in zip(z, draws.T, strict=True)]
-        return pd.DataFrame(ends, index=self.estimate.index, columns=["lower", "upper"])
+        return Table(ends, index=self.estimate.index, columns=["lower", "upper"])
 
     def _summary(self) -> list[str | pd.DataFrame]:
         return [

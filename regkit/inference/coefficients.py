@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_level
+from regkit.common.display import Table
 from regkit.errors import InputError, InputTypeError
 from regkit.models.comparability import why_not_comparable
 from regkit.models.covariance import Errors, f_tail
@@ -59,7 +60,7 @@ def coefficients(fit: Results, level: float = 0.95, errors: Errors | None = None
         statistic = np.where(model.is_perfect, np.nan, model.coef / se)
     p = f_tail(statistic**2, 1, df)
     order = [0] * design.has_intercept + [j for term in design.terms.values() for j in term]
-    return pd.DataFrame(
+    return Table(
         np.column_stack([model.coef, se, statistic, p, lower, upper])[order],
         index=[design.columns[j] for j in order],
         columns=["estimate", "se", "statistic", "p", "lower", "upper"],
@@ -113,7 +114,7 @@ def model_table(*fits: Results) -> pd.DataFrame:
                 f"These fits are not comparable. {reason} To describe each one without comparing "
                 "them, call rk.model_table on each alone."
             )
-    return pd.DataFrame(map(_row, models), index=[model.formula for model in models])
+    return Table(map(_row, models), index=[model.formula for model in models])
 
 
 def _row(fit: Fit) -> dict[str, Any]:

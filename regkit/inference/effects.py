@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from regkit.common.display import Table
 from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.inference.coefficients import coefficients
@@ -75,7 +76,7 @@ def log_effects(fit: Results, level: float = 0.95, *, percent: float = 1.0) -> p
                 effects = 100 * np.expm1(effects * scale)
             rows[name] = [change, *effects, unit, ratio]
     columns = ["change", "effect", "lower", "upper", "unit", "ratio"]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+    return Table.from_dict(rows, orient="index", columns=columns)
 
 
 def _change(design: Design, term: str, column: str, percent: float) -> tuple[str, float]:

@@ -5,6 +5,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_level
+from regkit.common.display import Table
 from regkit.models.fit import Results, Weights, as_fit
 from regkit.models.interface import Interval
 
@@ -56,4 +57,4 @@ def predict(
     """
     check_choice("interval", interval, get_args(Interval))
     check_level(level)
-    return as_fit(fit).predict(new, interval, level, weights)
+    return Table(as_fit(fit).predict(new, interval, level, weights))

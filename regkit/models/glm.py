@@ -19,6 +19,7 @@ from regkit.models.fit import Weights, independent_fit
 from regkit.models.irls import GlmSolution
 from regkit.models.margins import margins
 from regkit.models.profile_limits import profile_limits
+from regkit.models.summary import ShownFit
 
 
 def glm(
@@ -115,7 +116,7 @@ class GLM(statsmodels_glm.GLM):
         return GLMResultsWrapper(results)
 
 
-class GLMResults(FormulaResults, statsmodels_glm.GLMResults):
+class GLMResults(ShownFit, FormulaResults, statsmodels_glm.GLMResults):
     """Has the full binomial likelihood, and profile intervals."""
 
     @property
@@ -184,7 +185,7 @@ class GLMResults(FormulaResults, statsmodels_glm.GLMResults):
         return notes
 
 
-class GLMResultsWrapper(statsmodels_glm.GLMResultsWrapper):
+class GLMResultsWrapper(ShownFit, statsmodels_glm.GLMResultsWrapper):
     """Labels the arrays. statsmodels' own wrapper would bypass our ``conf_int``."""
 
 

@@ -13,6 +13,7 @@ from regkit.models.bridge import FormulaResults, attach, inference_df, influence
 from regkit.models.estimability import labelled_arrays
 from regkit.models.fit import Weights, linear_fit
 from regkit.models.least_squares import LeastSquares, least_squares
+from regkit.models.summary import ShownFit
 
 
 def lm(formula: str, data: Any, weights: Weights = None) -> linear_model.RegressionResultsWrapper:
@@ -67,7 +68,7 @@ def fit_linear(design: Design) -> linear_model.RegressionResultsWrapper:
     return model.fit()
 
 
-class LinearResults(FormulaResults):
+class LinearResults(ShownFit, FormulaResults):
     """Counts sigma in AIC and BIC, and predicts without forming the inverse of X'X."""
 
     params: np.ndarray
@@ -145,6 +146,10 @@ class WLSResults(LinearResults, linear_model.RegressionResults):
     pass
 
 
+class RegressionResultsWrapper(ShownFit, linear_model.RegressionResultsWrapper):
+    pass
+
+
 class SolvedByQR:
     """Gives statsmodels the QR solution in place of its pseudo-inverse, which loses digits."""
 
@@ -164,7 +169,7 @@ class SolvedByQR:
         results = self.results_class(
             self, solution.coef[solution.kept], self.normalized_cov_params, 1.0, *args, **kwargs
         )
-        return linear_model.RegressionResultsWrapper(results)
+        return RegressionResultsWrapper(results)
 
 
 # statsmodels prints these classes' names in its summaries.

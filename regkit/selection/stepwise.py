@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_share
-from regkit.common.display import Summarized
+from regkit.common.display import Summarized, Table
 from regkit.common.progress_line import progress
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
@@ -83,7 +83,7 @@ class Stepwise(Summarized):
         return "add" if adds else "drop", name, abs(k - step.k), p, rss, k
 
     def _table(self, rows: list[tuple]) -> pd.DataFrame:
-        table = pd.DataFrame(rows, columns=["action", "term", "df", "p", "rss", "k"])
+        table = Table(rows, columns=["action", "term", "df", "p", "rss", "k"])
         if self._errors != "classical":
             table["p"] = np.nan  # The partial F test assumes classical errors.
         rss, k = table["rss"].to_numpy(), table.pop("k").to_numpy()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_count
+from regkit.common.display import Table
 from regkit.errors import InputError
 from regkit.models import criteria
 from regkit.models.fit import Results, Weights
@@ -96,7 +97,7 @@ def best_subsets(
         raise InputError(_why_not(candidates, names))
     rss, k = np.array([candidates.solve(model) for model in best.values()]).reshape(-1, 2).T
     terms = [tuple(names_of(design, model)) for model in best.values()]
-    table = pd.DataFrame(
+    table = Table(
         {"terms": terms, **score(candidates, rss, k)}, index=pd.Index(list(best), name="size")
     )
     table = table[k < candidates.n]

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import optimize, special
 
 from regkit.common.arguments import check_level
-from regkit.common.display import Summarized
+from regkit.common.display import Summarized, Table
 from regkit.common.messages import rows_named
 from regkit.errors import InputError
 from regkit.models.criteria import log_likelihood
@@ -155,4 +155,4 @@ def plainest_power(power: float, lower: float, upper: float) -> float:
 def ratio_tests(loglik_lost: dict[str, float], df: int) -> pd.DataFrame:
     statistic = np.maximum(2 * np.array(list(loglik_lost.values())), 0)
     table = {"chi2": statistic, "df": df, "p": special.chdtrc(df, statistic)}
-    return pd.DataFrame(table, index=list(loglik_lost))
+    return Table(table, index=list(loglik_lost))

@@ -1,0 +1,89 @@
+"""What a linear or generalized linear fit shows when it is printed."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regkit.common.display import Summarized, number, p_value
+from regkit.models.covariance import f_tail
+from regkit.models.estimability import aliasing_note
+from regkit.models.fit import Fit, as_fit, independent_fit
+
+MEASURES = {
+    "sigma": "residual SD",
+    "r2": "R²",
+    "adj_r2": "adjusted R²",
+    "deviance": "deviance",
+    "null_deviance": "null deviance",
+    "dispersion": "dispersion",
+    "theta": "theta",
+    "aic": "AIC",
+    "bic": "BIC",
+}
+
+
+class ShownFit(Summarized):
+    """For statsmodels results that regkit made, and for their wrappers."""
+
+    def _summary(self: Any) -> list[str | pd.DataFrame]:
+        fit = independent_fit(self, "lm")
+        design, covariance = fit.design, fit.covariance()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            statistic = np.where(fit.is_perfect, np.nan, fit.coef / covariance.se)
+        columns = {
+            "estimate": fit.coef,
+            "se": covariance.se,
+            "t" if np.isfinite(covariance.t_df) else "z": statistic,
+            "p": f_tail(statistic**2, 1, covariance.t_df),
+        }
+        about = [rows_used(len(design.y), len(design.dropped))]
+        if design.event is not None:
+            about.append(f"The model is for {fit.response_name}.")
+        if fit.errors != "classical":
+            about.append(f"Standard errors: {fit.errors}.")
+        if fit.is_perfect:
+            about.append("The fit is perfect, so there are no tests.")
+        values = measures(fit)
+        overall = [f"{MEASURES[name]} {number(values[name])}" for name in values if name != "bic"]
+        parts = [
+            f"{kind_of(self)}: {fit.formula}",
+            " ".join(about),
+            pd.DataFrame(columns, design.columns),
+            f"Residual df {fit.solution.df}, {', '.join(overall)}.".replace(", .", "."),
+            _overall_test(fit),
+            aliasing_note(design, fit.solution),
+        ]
+        return [part for part in parts if part is not None]
+
+
+def rows_used(n: int, dropped: int) -> str:
+    left_out = f"; {dropped:,} dropped for a missing value or zero weight" if dropped else ""
+    return f"{n:,} rows used{left_out}."
+
+
+def kind_of(results: Any) -> str:
+    """Such as "Linear model" or "Binomial model, logit link"."""
+    fit = as_fit(results)
+    if family := getattr(fit, "family", None):
+        name = fit.family_name.replace("_", " ").capitalize()
+        return f"{name} model, {family.in_statsmodels[1].lower()} link"
+    return "Linear model" if fit.design.weights is None else "Weighted linear model"
+
+
+def measures(fit: Fit) -> dict[str, float]:
+    """The usual measures of how well this kind of model fits, where they are defined."""
+    values = fit.statistics() | ({} if fit.is_perfect else fit.information())
+    values.pop("deviance" if "sigma" in values else "r2", None)
+    return {name: values[name] for name in MEASURES if np.isfinite(values.get(name, np.nan))}
+
+
+def _overall_test(fit: Fit) -> str | None:
+    values = fit.statistics()
+    if fit.is_perfect or np.isnan(values["p"]):
+        return None
+    name, p = "F" if "F" in values else "chi2", p_value(values["p"])
+    df = fit.rank - fit.design.has_intercept
+    return (
+        f"Test of all terms ({df} df): {name} = {values[name]:.2f}, p {'= ' * ('<' not in p)}{p}."
+    )

@@ -68,6 +68,9 @@ def kind_of(results: Any) -> str:
     if family := getattr(fit, "family", None):
         name = fit.family_name.replace("_", " ").capitalize()
         return f"{name} model, {family.in_statsmodels[1].lower()} link"
+    if fit.series is not None:
+        kind = "Mixed model" if len(results.random_sd) else "GLS"
+        return f"{kind}, {'REML' if fit.restricted else 'ML'}"
     return "Linear model" if fit.design.weights is None else "Weighted linear model"
 
 

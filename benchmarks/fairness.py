@@ -19,9 +19,8 @@ from typing import Any
 import numpy as np
 
 from autograder.assignments.keys import keys_for
-from autograder.authoring.blocks import SourceError, Text
 from autograder.authoring.exercise import Exercise
-from autograder.authoring.running import close_figures, run, unattended
+from autograder.authoring.running import unattended
 from autograder.authoring.solving import draw_tables, stranger
 from autograder.authoring.source import Code, Source, read_source
 from autograder.following.dependencies import behind
@@ -29,6 +28,8 @@ from autograder.following.grades import Answers, Grades
 from regkit.assignment.tables import pack, unpack
 from regkit.checks.keys import Key
 from regkit.checks.report import report
+from regkit.sources.blocks import SourceError, Text
+from regkit.sources.evaluating import close_figures, run
 
 ASSIGNMENTS = Path(__file__).resolve().parent.parent / "course" / "assignments"
 MOST_FOR_A_CLEANING_SLIP, MOST_FOR_COPYING = 4, 0.15

@@ -13,16 +13,14 @@ from tests.needs import ROOT, STATISTICS
 # Each part imports only those before it.
 ORDER = [
     *(f"regkit.{part}" for part in ("errors", "palette", "common", "data", *STATISTICS)),
-    *(
-        f"regkit.{part}"
-        for part in ("plots", "applets", "checks", "kernel", "assignment", "workspace", "cli")
-    ),
+    *(f"regkit.{part}" for part in ("plots", "applets", "sources", "checks", "bank", "kernel")),
+    *(f"regkit.{part}" for part in ("assignment", "workspace", "cli")),
     *(
         f"autograder.{part}"
         for part in ("wording", "course", "authoring", "following", "sandbox", "assignments")
     ),
     *(f"autograder.{part}" for part in ("lms", "collection", "grading", "results", "feedback")),
-    *(f"autograder.{part}" for part in ("marking", "term", "site", "cli")),
+    *(f"autograder.{part}" for part in ("exams", "marking", "term", "site", "cli")),
 ]
 # Stored courses and the docs name this module. It only tells nbgrader which classes to load.
 NAMES_LATER_PARTS = "autograder.grading.plugin"

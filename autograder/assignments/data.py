@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from autograder.assignments.source import derived, frozen_path, source_of
-from autograder.authoring.blocks import SourceError
 from autograder.authoring.solving import draw_tables
 from autograder.course.folder import Course
 from regkit.assignment.manifest import plain_id
 from regkit.assignment.tables import pack
+from regkit.sources.blocks import SourceError
 
 # Below this many students, starting other processes costs more than it saves.
 _WORTH_SHARING = 60

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from autograder.authoring.exercise import Exercise
-from autograder.authoring.running import QUOTED, Namespace, among, fill, unattended
+from autograder.authoring.running import among, unattended
 from autograder.authoring.solving import solve, stranger, walk
 from autograder.authoring.source import Source
 from autograder.following.footing import guide
@@ -13,6 +13,7 @@ from regkit.assignment.tables import unpack
 from regkit.checks.grade import BY_CELL, is_settled
 from regkit.checks.keys import Key
 from regkit.kernel.limits import Limits
+from regkit.sources.evaluating import QUOTED, Namespace, fill
 
 
 def keys_for(

@@ -12,11 +12,9 @@ import matplotlib
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from autograder.authoring.blocks import SourceError
 from autograder.authoring.notebook import Built, build_notebook
 from autograder.authoring.passages import names as mentions
 from autograder.authoring.passages import of_source
-from autograder.authoring.running import QUOTED
 from autograder.authoring.solving import draw_tables, solve
 from autograder.authoring.source import Prose, Source, own_files, read_source
 from autograder.authoring.withheld import listing, with_files
@@ -24,6 +22,8 @@ from regkit.checks.keyfile import dump_keys, key_path
 from regkit.common.resources import STATE_FOLDER
 from regkit.common.saving import together
 from regkit.errors import RegkitError
+from regkit.sources.blocks import SourceError
+from regkit.sources.evaluating import QUOTED
 from regkit.workspace.folder import RECORD_FILE
 
 

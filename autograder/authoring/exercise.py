@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.authoring.blocks import Directive, SourceError, Text, split_blocks
 from regkit.checks.closeness import Tolerance
+from regkit.sources.blocks import Directive, SourceError, Text, halves, split_blocks
+from regkit.sources.evaluating import parse_code
 
 _OPTIONS = ("title", "kind", "points", "section", "tolerance")
 _PARTS = ("starter", "solution", "probe", "hint", "mistake", "success", "rubric")
@@ -83,7 +84,7 @@ def read_exercise(block: Directive, path: Path) -> Exercise:
         raise fail(f"the exercise {name} has no prompt")
     written = options.get("kind") == "written"
     worked = only("solution", required=True)
-    solution, explanation = (worked, Text()) if written else _code_and_words(worked)
+    solution, explanation = (worked, Text()) if written else halves(worked)
     mistakes = tuple(_wrong_route(part, path) for part in parts["mistake"])
     if len({mistake.name for mistake in mistakes}) < len(mistakes):
         raise fail("two mistakes have the same name")
@@ -111,22 +112,9 @@ def heading(exercise: Exercise, label: str) -> str:
     return f"{label}: {exercise.title}" if exercise.title else label
 
 
-def parse_code(code: Text, path: Path) -> ast.Module:
-    """The syntax tree of a piece of code, numbered as the lines of its source file."""
-    try:
-        return ast.parse("\n" * (code.line - 1) + code, str(path))
-    except SyntaxError as error:
-        raise SourceError(path, error.lineno or code.line, f"not Python: {error.msg}") from None
-
-
-def _code_and_words(body: Text) -> tuple[Text, Text]:
-    code, _, words = body.partition("\n---\n")
-    return Text(code, body.line), Text(words, body.line + code.count("\n") + 2)
-
-
 def _wrong_route(part: Directive, path: Path) -> WrongRoute:
     named = re.fullmatch(r"([\w-]+)(?:\s+(\d\d?)%)?", part.argument)
-    code, message = _code_and_words(part.body)
+    code, message = halves(part.body)
     if not named or not message:
         problem = "a mistake needs a hyphenated name, then its code, a line of ---, and its message"
         raise SourceError(path, part.line, problem)

@@ -10,14 +10,15 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from autograder.authoring.blocks import SourceError
-from autograder.authoring.exercise import Exercise, heading, parse_code
-from autograder.authoring.running import Namespace, among, close_figures, fill
+from autograder.authoring.exercise import Exercise, heading
+from autograder.authoring.running import among
 from autograder.authoring.solving import walk
 from autograder.authoring.source import Code, Prose, Source
 from regkit.assignment.protocol import ANSWER_SUFFIX, PROMPT_SUFFIX, UNWRITTEN
 from regkit.checks.keys import Key
 from regkit.checks.question import Question
+from regkit.sources.blocks import SourceError
+from regkit.sources.evaluating import Namespace, close_figures, fill, parse_code
 
 FORMAT = 1
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}

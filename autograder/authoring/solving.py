@@ -9,23 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from autograder.authoring.blocks import SourceError, Text
 from autograder.authoring.exercise import Exercise, WrongRoute
-from autograder.authoring.running import (
-    Namespace,
-    among,
-    blamed_on,
-    close_figures,
-    fill,
-    run,
-    unattended,
-)
+from autograder.authoring.running import among, unattended
 from autograder.authoring.source import Code, Prose, Source
 from regkit.assignment.tables import pack, unpack
 from regkit.checks.grade import Status, form_problem, grade, is_settled
 from regkit.checks.keys import Key, Mistake
 from regkit.checks.question import Question
 from regkit.checks.report import natural_kind, report
+from regkit.sources.blocks import SourceError, Text
+from regkit.sources.evaluating import Namespace, blamed_on, close_figures, fill, run
 
 Reports = dict[str, Any] | None
 

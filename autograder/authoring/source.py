@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.authoring.blocks import Directive, SourceError, Text, split_blocks
 from autograder.authoring.exercise import Exercise, read_exercise
+from regkit.sources.blocks import Directive, SourceError, Text, split_blocks
 
 _TAGS = ("remove-cell", "draw", "predict")
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from autograder.authoring.running import QUOTED
 from autograder.authoring.source import Source
+from regkit.sources.evaluating import QUOTED
 
 
 @lru_cache(maxsize=16)

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from autograder.authoring.blocks import SourceError, Text
 from autograder.authoring.exercise import Exercise
-from autograder.authoring.running import Namespace, among, close_figures, fill, run, unattended
+from autograder.authoring.running import among, unattended
 from autograder.authoring.solving import solved, stranger, with_mistake, with_unearned
 from autograder.authoring.source import Code, Source
 from autograder.following import values
@@ -21,6 +20,8 @@ from regkit.checks.grade import Status, form_problem, grade, is_settled
 from regkit.checks.keys import Key
 from regkit.checks.limits import MALFORMED
 from regkit.checks.report import Report
+from regkit.sources.blocks import SourceError, Text
+from regkit.sources.evaluating import Namespace, close_figures, fill, run
 
 MODEL_HEADING = "\n\n**Model answer**\n\n"
 RECOGNISED = (Status.RIGHT, Status.MISTAKE)

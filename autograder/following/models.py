@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 import regkit as rk
-from autograder.authoring.running import Namespace
 from autograder.following.values import Unusable, require
 from regkit.checks.closeness import Tolerance
 from regkit.checks.compare import compare
@@ -19,6 +18,7 @@ from regkit.checks.limits import MALFORMED
 from regkit.checks.report import Report
 from regkit.errors import RegkitError
 from regkit.formula.parsing import NAME, NUMBER
+from regkit.sources.evaluating import Namespace
 
 _FUNCTIONS = """I C factor relevel Treatment cbind offset poly bs ns center scale
     log log2 log10 log1p exp sqrt abs sin cos power square""".split()  # noqa: SIM905

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from autograder.authoring.running import Namespace
 from autograder.following.substance import is_degenerate
 from autograder.following.values import order, pools, require
 from regkit.checks.closeness import LONG
 from regkit.checks.labels import canonical
 from regkit.checks.report import Report
+from regkit.sources.evaluating import Namespace
 
 _MISSING = ("nan", "None", "<NA>")
 

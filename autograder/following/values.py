@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from autograder.authoring.exercise import Exercise
-from autograder.authoring.running import Namespace
 from autograder.following.substance import is_degenerate, is_measured
 from regkit.checks.labels import canonical
 from regkit.checks.report import Report
+from regkit.sources.evaluating import Namespace
 
 # A count or a power may be this many times the right one.
 _MOST_TIMES = 10

@@ -10,8 +10,8 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 
 from autograder.assignments.assignment import open_assignment
-from autograder.authoring.running import QUOTED
 from autograder.course.folder import Course
+from regkit.sources.evaluating import QUOTED
 
 
 @dataclass(frozen=True)

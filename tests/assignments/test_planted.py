@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 from autograder.assignments.keys import keys_for, marking_guides
-from autograder.authoring.blocks import Text
-from autograder.authoring.running import close_figures, run
 from autograder.authoring.solving import draw_tables, solve
 from autograder.authoring.source import Code, Prose, read_source
 from regkit.assignment.tables import pack, unpack
 from regkit.checks.grade import Status, grade
 from regkit.checks.report import report
+from regkit.sources.blocks import Text
+from regkit.sources.evaluating import close_figures, run
 from tests.needs import ROOT
 
 CLASS = int(os.environ.get("REGKIT_STUDENTS", 150))

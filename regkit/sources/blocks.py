@@ -84,6 +84,12 @@ def split_blocks(text: str, first_line: int, path: Path) -> Iterator[Text | Dire
     yield from prose(len(lines))
 
 
+def halves(body: Text) -> tuple[Text, Text]:
+    """What stands before a line of ---, and what stands after it."""
+    code, _, words = body.partition("\n---\n")
+    return Text(code, body.line), Text(words, body.line + code.count("\n") + 2)
+
+
 def _directive(name: str, argument: str, content: str, line: int, path: Path) -> Directive:
     lines, options = content.split("\n"), dict[str, Any]()
     taken = 0

@@ -45,7 +45,11 @@ def chromium():
 
 @contextmanager
 def firefox():
-    """The system's own Firefox, through WebDriver BiDi."""
+    """The system's own Firefox, through WebDriver BiDi.
+
+    Playwright must be no newer than that Firefox understands. For Firefox 153, run
+    `pip install --no-deps --target DIR playwright==1.60.0 pyee`, and put DIR on PYTHONPATH.
+    """
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     with sync_playwright() as playwright:
         browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program)

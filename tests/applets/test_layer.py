@@ -68,3 +68,15 @@ def test_a_formula_needs_its_data_and_the_right_shape():
         rk.applets.leverage("y ~ x")
     with pytest.raises(rk.RegkitError, match="one numeric predictor"):
         rk.applets.leverage("time ~ dist + climb", rk.load("hills"))
+
+
+def test_a_point_off_the_axes_becomes_an_arrowhead_at_the_edge():
+    picture = Picture()
+    panel = picture.panel(Axis(0, 4), Axis(0, 4), "A title")
+    f = panel.frame
+    panel.points(1, 4)
+    assert f'd="M{0.75 * f.left + 0.25 * f.right:.1f} {f.top:.1f}m' in panel.drawing()
+    assert not picture.legend
+    panel.points(2, np.inf)
+    assert f"L{(f.left + f.right) / 2:.1f} {f.top + 1:.1f}L" in panel.drawing()
+    assert list(picture.legend) == ["Beyond the axis"]

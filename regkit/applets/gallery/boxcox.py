@@ -11,7 +11,7 @@ from regkit.transform.power_profile import powers_from_logs
 from ..layer import Axis, DataApplet, Panel, Picture, Slider, button, fixed
 from ..layer.ladder import power_slider, power_text
 from ..layer.line_fit import is_perfect
-from ..layer.residual_panel import RESIDUAL, draw_clamped, draw_residuals, residual_panel
+from ..layer.residual_panel import RESIDUAL, draw_residuals, residual_panel
 
 
 class boxcox(DataApplet):
@@ -85,7 +85,7 @@ class boxcox(DataApplet):
         label = "Range of normal samples"
         normal.band(band.quantile, band.lower, band.upper, "faint", opacity=0.3, label=label)
         normal.straight(0, 1, "muted", width=1)
-        draw_clamped(normal, self.quantiles, np.sort(np.nan_to_num(fit.standardized)))
+        normal.points(self.quantiles, np.sort(np.nan_to_num(fit.standardized)), size=3)
         picture.number("spread", shape.spread, "Spread, right ÷ left", decimals=2)
 
         here = f"λ = {power_text(self.power)}"

@@ -34,7 +34,7 @@ class lineup(Simulation):
     instruction = "Click the residual plot that differs. Eleven come from a valid model."
 
     strength = Slider("Size of the fault", 0.5, 0, 1, 0.02, text="{:.0%}".format)
-    fault = Choice("Fault", FAULTS)
+    fault = Choice("Fault", FAULTS, "curve")
     guess = Count("The plot chosen, or 0 for none", PLOTS)
 
     @observe("seed", "strength", "fault")

@@ -31,7 +31,7 @@ class residual_plot(OneSample):
     )
 
     level = Slider("Level the line", 0.0, 0, 1, 0.02, text="{:.0%}".format)
-    fault = Choice("Data", dict(zip(FAULTS, "ABCD", strict=True)))
+    fault = Choice("Data", dict(zip(FAULTS, "ABCD", strict=True)), "curve")  # as in chapter 4
 
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
         errors = departures(self.fault, X, self.rng().normal(size=len(X)))

@@ -7,7 +7,6 @@ import pandas as pd
 
 from ..layer import Axis, Picture, Simulation, Slider, button
 from ..layer.line_fit import fit_line, fit_samples
-from ..layer.residual_panel import draw_clamped
 
 X = np.linspace(1, 10, 40)
 INTERCEPT, SLOPE, SAMPLES = 6.0, 2.0, 500
@@ -78,7 +77,7 @@ class weights(Simulation):
 
         residuals = picture.panel(ACROSS, RESIDUAL, "Weighted residuals", width=350, height=215)
         residuals.rule(y=0, tone="faint", dash="solid")
-        draw_clamped(residuals, X, fit.standardized)
+        residuals.points(X, fit.standardized, size=3)
 
         plain, _ = _slopes(self.seed, self.variance_power, 0)
         slopes, coverage = _slopes(self.seed, self.variance_power, self.weight_power)

@@ -10,6 +10,7 @@ from .axis import Axis
 from .frame import Frame
 
 SWATCH = "M4 3h16v10h-16z"
+BEYOND = "Beyond the axis"
 
 
 class Stroke(TypedDict, total=False):
@@ -72,7 +73,7 @@ class Marks:
         clip: bool = True,
     ) -> None:
         """Shapes: circle, square, triangle, diamond, cross. Opacity 0 leaves them hollow."""
-        u, v = np.broadcast_arrays(np.ravel(self.across(x)), np.ravel(self.down(y)))
+        u, v = self._within(self.across(x), self.down(y), tone)
         if len(u) > svg.CROWD:
             kept = svg.distinct(u, v, 3)
             dots = svg.repeat("M%.1f %.1fh0", u[kept], v[kept])
@@ -82,6 +83,24 @@ class Marks:
             drawing = svg.filled(outlines, tone, opacity, 1.8 if shape == "cross" else 1.1)
         swatch = svg.filled("M12 8" + svg.symbol(shape, 4), tone, opacity, 1.3)
         self.add(drawing, label, swatch, clip)
+
+    def beyond(self, x: ArrayLike, y: ArrayLike, tone: str) -> None:
+        """Point out which of these places lie off the axes. Points, bars and handles do so."""
+        self._within(self.across(x), self.down(y), tone)
+
+    def _within(self, u: np.ndarray, v: np.ndarray, tone: str) -> tuple[np.ndarray, np.ndarray]:
+        """The pixels that lie on the axes. Each of the others gets an arrowhead at the edge."""
+        f, (u, v) = self.frame, np.broadcast_arrays(np.ravel(u), np.ravel(v))
+        off = (u < f.left - 1) | (u > f.right + 1) | (v < f.top - 1) | (v > f.bottom + 1)
+        if not off.any():
+            return u, v
+        a, b = u[off].clip(f.left + 1, f.right - 1), v[off].clip(f.top + 1, f.bottom - 1)
+        dx, dy = 4 * np.sign(u[off] - a), 4 * np.sign(v[off] - b)
+        ends = a - dx - dy, b - dy + dx, a, b, a - dx + dy, b - dy - dx
+        arrows = svg.repeat("M%.1f %.1fL%.1f %.1fL%.1f %.1f", *ends)
+        swatch = svg.stroked("M7 11l5 -5l5 5", "muted", 2)
+        self.add(svg.stroked(arrows, tone, 2), BEYOND, swatch, clip=False)
+        return u[~off], v[~off]
 
     def _stroke(self, path: str, tone: str, usual_width: float, style: Stroke) -> None:
         width, dash = style.get("width", usual_width), style.get("dash", "solid")
@@ -202,6 +221,7 @@ class Marks:
     ) -> None:
         gap = np.diff(edges) * 0.05
         self.boxes(edges[:-1] + gap, 0, edges[1:] - gap, heights, tone, opacity=opacity)
+        self.beyond((edges[:-1] + edges[1:]) / 2, heights, tone)
 
     def squares(
         self,
@@ -242,7 +262,8 @@ class Marks:
         before = length * {"start": 0, "middle": 0.5, "end": 1}[anchor]
         u = max(min(u, f.width - 2 - length + before), 2 + before)
         classes = f"rk-word rk-{tone}" + " rk-bold" * bold
-        self._above.append(svg.text(u, min(max(v, 11), f.height - 3), words, classes, anchor))
+        v = min(max(v, f.top + 4), f.height - 3)
+        self._above.append(svg.text(u, v, words, classes, anchor))
 
     def tag(self, x: float, y: float, words: str, tone: str = "ink", gap: float = 10) -> None:
         """Name a point, on whichever side has more room."""

@@ -68,6 +68,7 @@ class Panel(Marks):
             halo = svg.filled(at + svg.symbol("circle", 12), tone, 0.2)
             knob = svg.filled(at + svg.symbol("circle", 6), f"{tone} rk-knob", 1)
             self.add(halo + knob, clip=False)
+            self.beyond(x, y, "ink")
         where = ", ".join(svg.figures(value) for key, value in (("x", x), ("y", y)) if key in along)
         box = [round(u, 1), round(v, 1), 0, 0]
         view = {"kind": "handle", "box": box, "along": along, "label": f"{label}, at {where}"}

@@ -31,22 +31,12 @@ def residual_panel(picture: Picture, width: int, height: int) -> Panel:
     return panel
 
 
-def draw_clamped(panel: Panel, x: np.ndarray, residuals: np.ndarray) -> None:
-    """Residuals beyond the axis stay in view, as crosses at its edge."""
-    edge = 0.95 * panel.y.high
-    beyond = np.abs(residuals) > edge
-    panel.points(x[~beyond], residuals[~beyond], size=3)
-    if beyond.any():
-        heights = edge * np.sign(residuals[beyond])
-        panel.points(x[beyond], heights, "red", shape="cross", label="Off the scale")
-
-
 def draw_residuals(panel: Panel, fit: LeastSquares) -> Shape:
     low, width = fit.fitted.min(), np.ptp(fit.fitted)
     flat = width <= 1e-9 * np.abs(fit.fitted).max()
     u = np.zeros_like(fit.fitted) if flat else 2 * (fit.fitted - low) / width - 1
     residuals = np.nan_to_num(fit.standardized)
-    draw_clamped(panel, u, residuals)
+    panel.points(u, residuals, size=3)
     if flat or len(u) < FEWEST_JUDGED:
         return Shape(False, np.nan, False)
     trend, grid = least_squares(with_intercept(u, u**2), residuals), np.linspace(-1, 1, 30)

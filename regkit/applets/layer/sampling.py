@@ -7,7 +7,7 @@ from .applet import Simulation
 from .axis import Axis
 from .picture import Picture
 
-FAULTS = {"curve": "Curve", "fan": "Fan", "outlier": "Outlier", "none": "No fault"}
+FAULTS = {"none": "No fault", "curve": "Curve", "fan": "Fan", "outlier": "Outlier"}
 
 
 class OneSample(Simulation):
@@ -69,6 +69,7 @@ def interval_stack(
         stack.segments(
             lower[kept], rows[kept], upper[kept], rows[kept], tone, width=stroke, opacity=0.8
         )
-    stack.points(slopes[missed], rows[missed], "red", shape="cross", label="Misses the truth")
+        stack.beyond([lower[kept], upper[kept]], [rows[kept], rows[kept]], tone)
+    stack.points(slopes[missed], rows[missed], "red", shape="cross", label="Misses the true slope")
     stack.rule(x=truth, tone="ink", width=2)
     return count - int(missed.sum())

@@ -3,6 +3,7 @@
 import typer
 
 from autograder.authoring.command import build
+from autograder.exams.commands import bank
 from autograder.grading.command import grade
 from autograder.grading.startup import hasten_imports
 from autograder.term.commands import (
@@ -39,6 +40,7 @@ for command in (
     demo,
     study,
     build,
+    bank,
 ):
     app.command()(command)
 

@@ -1,0 +1,54 @@
+"""Papers and keys as HTML pages to print. A page is one file, and asks for nothing outside it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+import jinja2
+from markupsafe import Markup
+
+from autograder.results.markup import rendered_answer
+from regkit.bank.drawing import Choice, Drawn
+
+
+@dataclass(frozen=True)
+class Item:
+    """One question as it is printed. Its texts are Markdown."""
+
+    prompt: str
+    # By letter. With none, the paper has lines to write on.
+    choices: dict[str, Choice]
+    # The rest is for the key alone.
+    label: str
+    key: str
+    solution: str
+
+    @classmethod
+    def of(cls, drawn: Drawn) -> "Item":
+        question = drawn.question
+        label = f"{question.title} ({question.label})"
+        return cls(drawn.prompt(), drawn.choices, label, drawn.key, drawn.solution)
+
+
+@dataclass(frozen=True)
+class Paper:
+    title: str
+    # Which paper this is: a version, or a student.
+    version: str
+    items: Sequence[Item]
+    instructions: str = (
+        "Each question has one right answer and is worth one point. Write its letter in the box. "
+        "You may use a calculator."
+    )
+    personal: bool = False
+
+
+def page(papers: Sequence[Paper], keys: bool = False) -> bytes:
+    """Each paper, or its key, starts a new sheet."""
+    source = files(__package__).joinpath("paper.html.j2").read_text(encoding="utf-8")
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    return template.from_string(source).render(papers=papers, keys=keys, html=_html).encode()
+
+
+def _html(markdown: str) -> Markup:
+    return rendered_answer(markdown, lambda at: at if at.startswith("data:image/png;") else None)

@@ -1,0 +1,191 @@
+"""A chapter's questions, as their author wrote them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from regkit.common.messages import suggestion
+from regkit.common.resources import bundled
+from regkit.errors import InputError
+from regkit.sources.blocks import Directive, SourceError, Text, halves, split_blocks
+from regkit.sources.quoting import EXHIBITS, Prompt, require_sound
+
+FORMAT = 1
+FOLDER = "bank"
+KINDS = ("read", "flaw", "compute", "remedy")
+_SETTINGS = ("title", "kind", "apart", "sorted")
+# The blocks that give an option, each with the conditions that it may state.
+_OPTIONS = {"right": {"when"}, "mistake": {"when"}, "option": {"when", "right"}}
+_PARTS = ("draw", *EXHIBITS, *_OPTIONS, "solution")
+_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+
+
+@dataclass(frozen=True)
+class Option:
+    # The mistake that a learner makes in choosing it, when it is wrong.
+    name: str
+    text: Text
+    message: Text
+    # Python expressions: whether it may be offered in a draw, and whether it is right there.
+    when: Text
+    right: Text
+
+
+@dataclass(frozen=True)
+class BankQuestion:
+    path: Path
+    line: int
+    name: str
+    title: str
+    kind: str
+    # The code cells of the file, which all its questions share.
+    setup: tuple[Text, ...]
+    draw: Text
+    prompt: Prompt
+    options: tuple[Option, ...]
+    solution: Text
+    # How far a wrong number must be from the right one: an amount, or a share of the larger.
+    apart: float
+    relative: bool
+    sorted: bool
+
+    @property
+    def chapter(self) -> str:
+        return self.path.stem
+
+    @property
+    def label(self) -> str:
+        return f"{self.chapter}/{self.name}"
+
+
+def bank_files(*own: Path) -> dict[str, Path]:
+    """Each chapter's file. One in a folder of the user's `own` replaces ours of that name."""
+    folders = (bundled("course") / FOLDER, *own)
+    files = {path.stem: path for folder in folders for path in folder.glob("[!.]*.md")}
+    return {name: files[name] for name in sorted(files) if name != "README"}
+
+
+def chapters_named(files: dict[str, Path], name: str) -> list[str]:
+    """The chapters that go by a name, a number, or a range of numbers such as 1-8."""
+    name = name.strip().removesuffix(".md")
+    found = [chapter for chapter in files if chapter.casefold() == name.casefold()]
+    if not found and (span := re.fullmatch(r"(\d{1,9})(?: *[-–] *(\d{1,9}))?", name)):
+        numbers = range(int(span[1]), int(span[2] or span[1]) + 1)
+        found = [c for c in files if (n := re.match(r"\d+", c)) and int(n[0]) in numbers]
+    if not found:
+        raise InputError(f"The bank has no chapter {name!r}. {suggestion(name, files)}")
+    return found
+
+
+def select(files: dict[str, Path], names: Sequence[str]) -> list[BankQuestion]:
+    """The questions of some chapters, or single ones such as 4/cooks. With no names, all."""
+    chosen = {}
+    for name in names or files:
+        chapters, _, wanted = name.partition("/")
+        found = [q for c in chapters_named(files, chapters) for q in read_bank(files[c])]
+        known = [question.name for question in found]
+        if (wanted := wanted.strip()) and wanted not in known:
+            raise InputError(f"The bank has no question {name!r}. {suggestion(wanted, known)}")
+        chosen |= {q.label: q for q in found if wanted in ("", q.name)}
+    return list(chosen.values())
+
+
+def read_bank(path: Path) -> tuple[BankQuestion, ...]:
+    try:
+        return _parsed(path.read_text(encoding="utf-8-sig"), path)
+    except UnicodeDecodeError:
+        raise SourceError(path, 1, "save this file as UTF-8") from None
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: str, path: Path) -> tuple[BankQuestion, ...]:
+    stated = re.match(r"---\n(?:.+\n)*?format: *(\d+)", text)
+    if stated and int(stated[1]) > FORMAT:
+        raise SourceError(path, 1, "this is from a newer regkit. Upgrade regkit to use it")
+    blocks = [block for block in split_blocks(text, 1, path) if isinstance(block, Directive)]
+    setup = tuple(block.body for block in blocks if block.name == "code-cell")
+    questions: dict[str, BankQuestion] = {}
+    for block in blocks:
+        if block.name not in ("code-cell", "question"):
+            problem = f"{{{block.name}}} must be inside a :::{{question}} block"
+            raise SourceError(path, block.line, problem)
+        if block.argument in questions:
+            raise SourceError(path, block.line, f"a second question is named {block.argument}")
+        if block.name == "question":
+            questions[block.argument] = _question(block, setup, path)
+    if not questions:
+        raise SourceError(path, 1, "this file has no :::{question} block")
+    return tuple(questions.values())
+
+
+def _question(block: Directive, setup: tuple[Text, ...], path: Path) -> BankQuestion:
+    def fail(problem: str, line: int = block.line) -> SourceError:
+        return SourceError(path, line, problem)
+
+    settings = block.options
+    if not _NAME.fullmatch(block.argument):
+        raise fail("name the question in small letters and hyphens, such as read-a-fan")
+    if unknown := settings.keys() - set(_SETTINGS):
+        raise fail(f"unknown option :{min(unknown)}:; the options are {', '.join(_SETTINGS)}")
+    if not settings.get("title") or settings.get("kind") not in KINDS:
+        raise fail(f"a question needs a :title:, and a :kind: out of {', '.join(KINDS)}")
+    if not (apart := re.fullmatch(r"(\d*\.?\d+)(%?)", str(settings.get("apart", "10%")))):
+        raise fail(":apart: is a number, or one with %")
+
+    items = list(split_blocks(block.body, block.body.line, path))
+    parts = [item for item in items if isinstance(item, Directive)]
+    for part in parts:
+        if part.name not in _PARTS:
+            raise fail(
+                f"{{{part.name}}} is no part of a question; use {', '.join(_PARTS)}", part.line
+            )
+        if part.name in EXHIBITS:
+            require_sound(part, path)
+
+    def only(name: str) -> Text:
+        bodies = [part.body for part in parts if part.name == name and part.body]
+        if len(bodies) != 1:
+            raise fail(f"the question {block.argument} needs exactly one {{{name}}}")
+        return bodies[0]
+
+    prompt = tuple(item for item in items if isinstance(item, Text) or item.name in EXHIBITS)
+    if not prompt:
+        raise fail(f"the question {block.argument} has no prompt")
+    return BankQuestion(
+        path=path,
+        line=block.line,
+        name=block.argument,
+        title=str(settings["title"]),
+        kind=settings["kind"],
+        setup=setup,
+        draw=only("draw"),
+        prompt=prompt,
+        options=tuple(_option(part, path) for part in parts if part.name in _OPTIONS),
+        solution=only("solution"),
+        apart=float(apart[1]) / (100 if apart[2] else 1),
+        relative=bool(apart[2]),
+        sorted=settings.get("sorted") is True,
+    )
+
+
+def _option(part: Directive, path: Path) -> Option:
+    def condition(name: str, otherwise: bool) -> Text:
+        return Text(str(part.options.get(name, otherwise)), part.line + 1)
+
+    text, message = halves(part.body)
+    always_right, problem = part.name == "right", ""
+    if unknown := part.options.keys() - _OPTIONS[part.name]:
+        problem = f"{{{part.name}}} takes no :{min(unknown)}:"
+    elif always_right and (message or not text):
+        problem = "{right} holds the option's text alone; explain it in the {solution}"
+    elif not (always_right or (_NAME.fullmatch(part.argument) and text and message)):
+        problem = "give the mistake a hyphenated name, then its text, a line of ---, and a message"
+    elif part.name == "option" and "right" not in part.options:
+        problem = "say when this option is right, as in :right: fault == 'curve'"
+    if problem:
+        raise SourceError(path, part.line, problem)
+    return Option(
+        part.argument, text, message, condition("when", True), condition("right", always_right)
+    )

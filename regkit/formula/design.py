@@ -11,7 +11,7 @@ import pandas as pd
 from regkit.common.messages import listing, rows_named
 from regkit.errors import InputError, InputTypeError
 from regkit.formula.encoding import Encoder
-from regkit.formula.parsing import Variable, loosely, parse_formula
+from regkit.formula.parsing import ParsedFormula, Variable, loosely, parse_formula
 from regkit.formula.variables import Factor, callers_names, evaluate, pick_columns, read_column
 
 
@@ -36,6 +36,8 @@ class Design:
     variables: list[str] = field(default_factory=list)  # The data's columns behind the terms.
     levels: dict[str, list] = field(default_factory=dict)  # Of each factor among the predictors.
     event: Any = None  # The label that y = 1 stands for, when the response holds labels.
+    offset: np.ndarray | None = None  # The sum of the offset(...) terms.
+    encode_offsets: Encoder | None = None
     index: pd.Index = field(init=False)  # The labels of the rows used.
 
     def __post_init__(self) -> None:
@@ -44,6 +46,36 @@ class Design:
         names = [None if name in self.data.columns else name for name in self.index.names]
         if names != self.index.names:
             object.__setattr__(self, "data", self.data.rename_axis(names))
+
+    @property
+    def offsets(self) -> list[Variable]:
+        """The offset(...) terms, which are not among `terms`."""
+        return self.encode_offsets.formula.predictors if self.encode_offsets else []
+
+    @property
+    def offset_columns(self) -> list[str]:
+        return self.encode_offsets.formula.predictor_columns if self.encode_offsets else []
+
+    @property
+    def net_y(self) -> np.ndarray:
+        """The response less any offset: what least squares fits."""
+        return self.y if self.offset is None else self.y - self.offset
+
+    def offset_at(self, new: Any = None) -> np.ndarray:
+        """The offset of new rows, or of those fitted. Zeros if the model has none."""
+        table = self.data if new is None else self.new_table(new)
+        if self.offset is None or self.encode_offsets is None:
+            return np.zeros(len(table))
+        if absent := [name for name in self.offset_columns if name not in table.columns]:
+            raise InputError(
+                f"The model has {listing([part.name for part in self.offsets])}, so the new data "
+                f"needs the column {listing(absent)}. For a rate, give an exposure of 1."
+            )
+        return self.offset if new is None else self.encode_offsets(table).sum(axis=1)
+
+    def refuse_offset(self, way_out: str = "Use rk.lm or rk.glm.") -> None:
+        if self.offsets:
+            raise InputError(f"This method cannot allow for {self.offsets[0].name}. {way_out}")
 
     def variables_in(self, term: str) -> list[str]:
         """The columns that a term, or the response, is computed from."""
@@ -60,9 +92,10 @@ class Design:
         return [":".join(part.written for part in self.parts[term]) for term in self.terms]
 
     def formula_with(self, positions: Iterable[int]) -> str:
-        """The formula with only the terms in these positions."""
+        """The formula with only the terms in these positions, and any offsets."""
         written = self.written_terms
         terms = ["0"] * (not self.has_intercept) + [written[at] for at in positions]
+        terms += [part.name for part in self.offsets]
         return f"{self.outcome.written} ~ {' + '.join(terms) or 1}"
 
     def position_of(self, term: str) -> int | None:
@@ -82,11 +115,14 @@ class Design:
         return as_table(new.to_frame() if is_column else new)
 
 
-def build_design(formula: str, data: Any, weights: Any = None, *, binomial: bool = False) -> Design:
+def build_design(
+    formula: str, data: Any, weights: Any = None, *, binomial: bool = False, offsets: bool = False
+) -> Design:
     """Evaluate ``formula`` on ``data``.
 
     With ``binomial``, the response may also be two labels or ``cbind(successes, failures)``;
     ``y`` is then the proportion of successes, and ``weights`` the number of trials.
+    An offset(...) is refused unless the caller says, with ``offsets``, that it allows for one.
     """
     if not isinstance(formula, str):
         raise InputTypeError(
@@ -94,7 +130,7 @@ def build_design(formula: str, data: Any, weights: Any = None, *, binomial: bool
         )
     table = as_table(data)
     parsed = parse_formula(formula, tuple(table.columns.tolist()))
-    names = callers_names([parsed.response, *parsed.predictors])
+    names = callers_names([parsed.response, *parsed.predictors, *parsed.offsets])
     if not parsed.response.columns:
         raise InputError(f"The response, {parsed.response.name}, names no column of the data.")
     raw = pick_columns(table, parsed.columns)
@@ -123,7 +159,7 @@ def build_design(formula: str, data: Any, weights: Any = None, *, binomial: bool
     X, column_names, terms = encoder.fit({name: column.copy() for name, column in kept.items()})
     if not column_names:
         raise InputError(f"{formula!r} has nothing to estimate. Add a predictor or an intercept.")
-    return Design(
+    design = Design(
         formula=formula,
         response=parsed.response.name,
         y=y,
@@ -141,7 +177,23 @@ def build_design(formula: str, data: Any, weights: Any = None, *, binomial: bool
         variables=parsed.predictor_columns,
         levels=encoder.levels,
         event=event,
+        **offset_fields(parsed, kept, names),
     )
+    if not offsets:
+        design.refuse_offset()
+    return design
+
+
+def offset_fields(
+    parsed: ParsedFormula, columns: dict[str, pd.Series], names: dict[str, Any]
+) -> dict[str, Any]:
+    """What a `Design` holds of a formula's offsets. They are coded as terms are, then summed."""
+    if not parsed.offsets:
+        return {}
+    alone = ParsedFormula(parsed.response, tuple((part,) for part in parsed.offsets), False)
+    encoder = Encoder(alone, names)
+    values = encoder.fit({name: column.copy() for name, column in columns.items()})[0]
+    return {"offset": values.sum(axis=1), "encode_offsets": encoder}
 
 
 def as_table(data: Any) -> pd.DataFrame:

@@ -91,6 +91,7 @@ class ParsedFormula:
     response: Variable
     terms: tuple[tuple[Variable, ...], ...]
     has_intercept: bool
+    offsets: tuple[Variable, ...] = ()  # Added to the linear predictor, with no coefficient.
 
     @property
     def predictors(self) -> list[Variable]:
@@ -102,7 +103,8 @@ class ParsedFormula:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.response.columns.values(), *self.predictor_columns]))
+        variables = (self.response, *self.predictors, *self.offsets)
+        return list(dict.fromkeys(c for part in variables for c in part.columns.values()))
 
 
 @lru_cache(maxsize=512)
@@ -132,10 +134,15 @@ def parse_formula(formula: str, columns: tuple[str, ...]) -> ParsedFormula:
     response = _variable(left.strip(), columns)
     if [response.code] in terms:
         raise InputError(f"{response.name} is on both sides of {formula!r}. Remove it from one.")
+    read = [tuple(_variable(code, columns) for code in term) for term in terms if term != ["1"]]
+    offsets = [term for term in read if any(part.function == "offset" for part in term)]
+    if any(len(term) > 1 for term in offsets) or re.search(r"-\s*offset\(", _mask_calls(right)):
+        raise InputError("An offset is added on its own, as in 'y ~ a * b + offset(log(t))'.")
     return ParsedFormula(
         response,
-        tuple(tuple(_variable(code, columns) for code in term) for term in terms if term != ["1"]),
+        tuple(term for term in read if term not in offsets),
         has_intercept=["1"] in terms,
+        offsets=tuple(term[0] for term in offsets),
     )
 
 
@@ -236,8 +243,6 @@ def _variable(code: str, columns: tuple[str, ...]) -> Variable:
     used = {match[0]: columns[int(match[1])] for match in ALIAS.finditer(code)}
     name = _restore(code, used)
     variable = Variable(name, code, used)
-    if variable.function == "offset":
-        raise InputError(f"{name}: offsets are not supported. Use statsmodels' own offset=.")
     if code in ("0", "1"):
         raise InputError("Put arithmetic in a formula inside I(...), as in I(1 / x).")
     if any(map(_compares_a_logical, ast.walk(ast.parse(code)))):

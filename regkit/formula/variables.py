@@ -93,6 +93,7 @@ FUNCTIONS = {
     "cbind": lambda *columns: np.column_stack(columns),
     "ifelse": np.where,
     "log": _log,
+    "offset": lambda values: np.asarray(values, dtype=float),
     "pmax": np.maximum,
     "pmin": np.minimum,
     **{name: getattr(np, name) for name in ("sqrt", "abs", "log1p", "sin", "cos", "pi")},

@@ -22,15 +22,15 @@ from statsmodels.regression.linear_model import WLS
 
 from regkit.common.messages import listing, rows_named
 from regkit.errors import InputError, InputTypeError, RegkitError
-from regkit.formula.design import Design, as_table, build_design
+from regkit.formula.design import Design, as_table, build_design, offset_fields
 from regkit.formula.encoding import refuse_summaries, same_alone, with_gaps
-from regkit.formula.parsing import Variable, read_fitted_terms
+from regkit.formula.parsing import Variable, parse_formula, read_fitted_terms
 from regkit.formula.variables import evaluate, pick_columns
 from regkit.models.covariance import LEVERAGE_POWERS
-from regkit.models.estimability import aliasing_note, new_rows, solve_glm
-from regkit.models.families import FAMILIES, Family
+from regkit.models.estimability import aliasing_note, new_rows, solve_glm, solve_linear
+from regkit.models.families import EVERY_FAMILY, Family, NegativeBinomial
 from regkit.models.irls import GlmSolution
-from regkit.models.least_squares import LeastSquares, least_squares, spans
+from regkit.models.least_squares import LeastSquares, spans
 from regkit.models.solution import Solution
 
 # What has been read from statsmodels' own models. An entry goes when its model does.
@@ -45,16 +45,9 @@ def solved(results: Any) -> tuple[Design, LeastSquares | GlmSolution]:
     # regkit solves the model afresh, and would silently lose these options.
     if type(results).__name__.startswith(("Regularized", "L1")) or hasattr(results, "constraints"):
         raise InputError("Penalised and constrained fits are not supported. Use .fit().")
-    if family and results.scale != 1:
-        raise InputError(
-            "Fits with an estimated dispersion are not supported: read their own .summary(). "
-            "Or fit without scale=, and use rk.coefficients(fit, errors='HC3')."
-        )
     if _is_ours(model):
         return model.design, model.solution
     if model not in _SOLVED:
-        if any(getattr(model, name, None) is not None for name in ("offset", "exposure")):
-            raise InputError("Fits with an offset or an exposure are not supported.")
         if isinstance(model, GLM) and not family and (model.freq_weights != 1).any():
             raise InputError("Frequency weights are not supported. Repeat the rows instead.")
         if np.ndim(model.endog) > 1:
@@ -62,10 +55,54 @@ def solved(results: Any) -> tuple[Design, LeastSquares | GlmSolution]:
         # A copy codes new rows, as the entry would keep the model itself alive for ever.
         twin = Results(copy.copy(model), results.params)
         design = _from_formula(twin) if _has_formula(model) else _from_arrays(model)
-        X, y, weights = design.X, design.y, design.weights
-        solution = solve_glm(design, family) if family else least_squares(X, y, weights)
-        _SOLVED[model] = design, solution
-    return _SOLVED[model]
+        design = _with_offset(design, model)
+        _SOLVED[model] = design, solve_glm(design, family) if family else solve_linear(design)
+    design, solution = _SOLVED[model]
+    if isinstance(solution, GlmSolution) and results.scale != 1:
+        solution = _as_quasi(solution, results)
+    return design, solution
+
+
+def _as_quasi(solution: GlmSolution, results: Any) -> GlmSolution:
+    """A fit made with scale="X2". For two columns of counts, statsmodels omits the trials."""
+    squares, trials = solution.pearson**2, np.broadcast_to(results.model.n_trials, results.nobs)
+    sums = [squares.sum(), (squares / trials[_weights(results.model) > 0]).sum()]
+    pearson = np.isclose(sums, results.scale * results.df_resid, rtol=1e-4).any()
+    if isinstance(solution.family, NegativeBinomial) or not pearson:
+        raise InputError(
+            "A dispersion is supported only in a binomial or Poisson fit made with scale='X2'. "
+            "Fit it that way, or use rk.glm with family='quasipoisson' or 'quasibinomial'."
+        )
+    return replace(solution, family=replace(solution.family, quasi=True))
+
+
+def _with_offset(design: Design, model: Any) -> Design:
+    """Write offset= and exposure= into the formula, by the column that they came from if any."""
+    data, terms = design.data, []
+    for name, written in ("offset", "{}"), ("exposure", "log({})"):
+        if (values := getattr(model, name, None)) is None:
+            continue
+        values = np.broadcast_to(values, len(model.endog))[_weights(model) > 0]
+        # statsmodels keeps an exposure as its logarithm.
+        forms = {"{}": values, "log({})": np.exp(values.clip(max=700))}
+        numbers = data.select_dtypes("number").drop(columns=design.response, errors="ignore")
+        found = [
+            form.format(f"`{column}`")
+            for column, own in numbers.items()
+            for form, wanted in forms.items()
+            if np.allclose(own.to_numpy(float, na_value=np.nan), wanted, rtol=1e-12, atol=0)
+        ]
+        if not found:
+            name += "_" * (name in data)
+            data, found = data.assign(**{name: forms[written]}), [written.format(name)]
+        terms.append(f"offset({found[0]})")
+    if not terms:
+        return design
+    data = as_table(data)
+    parsed = parse_formula(f"I(0) ~ {' + '.join(terms)}", tuple(data.columns))
+    columns = {name: data[name].astype(float) for name in parsed.columns}
+    formula = " + ".join([design.formula, *(part.name for part in parsed.offsets)])
+    return replace(design, formula=formula, data=data, **offset_fields(parsed, columns, {}))
 
 
 def _family(results: Any) -> Family | None:
@@ -85,7 +122,11 @@ def _family(results: Any) -> Family | None:
         what = "statsmodels' MixedLM. Fit the model with rk.lmm('y ~ x + (1 | group)', data)"
     if isinstance(model, WLS) or names == ("Gaussian", "Identity"):
         return None
-    for family in FAMILIES.values():
+    if names == NegativeBinomial.in_statsmodels[:2]:
+        return NegativeBinomial(theta=1 / model.family.alpha, estimated=False)
+    if (variance := getattr(model, "loglike_method", "nb2")) != "nb2":
+        model, what = None, f"a negative binomial model with the {variance} variance"
+    for family in EVERY_FAMILY:
         discrete = getattr(discrete_model, family.in_statsmodels[2], ())
         if names == family.in_statsmodels[:2] or isinstance(model, discrete):
             return family
@@ -105,7 +146,8 @@ def carried_covariance(results: Any, linear: LeastSquares) -> np.ndarray:
     model, to_basis = results.model, linear.r
     if not _is_ours(model):  # It keeps aliased columns, and its own order.
         to_basis = linear.coordinates(model.exog[_weights(model) > 0])
-    return to_basis @ np.asarray(results.cov_params()) @ to_basis.T
+    width = to_basis.shape[1]  # A negative binomial's alpha comes after the coefficients.
+    return to_basis @ np.asarray(results.cov_params())[:width, :width] @ to_basis.T
 
 
 def inference_df(results: Any) -> float:
@@ -136,7 +178,7 @@ def named_columns(results: Any, design: Design, new: Any) -> Any:
     """A fit to arrays may be given new rows as an array, laid out as its X was."""
     if _has_formula(results.model) or not isinstance(new, np.ndarray | list):
         return new
-    names = design.data.columns[1:]
+    names = design.data.columns[1 : 1 + results.model.exog.shape[1]]
     rows = np.reshape(new, (-1, 1)) if np.ndim(new) < 2 == len(names) + 1 else np.atleast_2d(new)
     if rows.shape[1:] != (len(names),):
         raise InputError(f"Each new row needs the fit's {len(names)} columns: {listing(names)}.")
@@ -147,6 +189,11 @@ def _is_ours(model: Any) -> bool:
     return isinstance(model.data, FormulaData)
 
 
+def _column_names(model: Any) -> list[str]:
+    """Without the alpha that a negative binomial model lists after them."""
+    return list(model.exog_names[: model.exog.shape[1]])
+
+
 def _has_formula(model: Any) -> bool:
     return getattr(model, "formula", None) is not None
 
@@ -154,7 +201,7 @@ def _has_formula(model: Any) -> bool:
 def _from_arrays(model: Any) -> Design:
     """A fit without a formula has a term for each column, but for a column of ones."""
     response = model.endog_names if isinstance(model.endog_names, str) else "y"
-    given = pd.Series([response, *model.exog_names]).astype(str).str.replace("`", "'")
+    given = pd.Series([response, *_column_names(model)]).astype(str).str.replace("`", "'")
     repeats = given.groupby(given).cumcount()
     names = given.where(repeats == 0, given + "." + repeats.astype(str)).tolist()
     (rows, missing), weights = _positions(model), _weights(model)
@@ -199,7 +246,7 @@ def _from_formula(results: Any) -> Design:
         response=outcome.name,
         y=np.asarray(model.endog, dtype=float)[positive],
         X=np.asarray(model.exog, dtype=float)[positive],
-        columns=list(model.exog_names),
+        columns=_column_names(model),
         terms={term: slices[term] for term in parts},
         has_intercept=len(slices) < len(spec.term_slices),
         weights=None if (weights == 1).all() else weights[positive],
@@ -244,7 +291,8 @@ def _rows_fitted(
         rows = frame.index.get_indexer(labels) if frame.index.is_unique else np.array([-1])
     if (rows >= 0).all() and _still_gives(results, frame, rows, outcome):
         return frame.iloc[rows], dropped
-    arrays = dict(zip(model.exog_names, model.exog.T, strict=True)) | {outcome.name: model.endog}
+    arrays = dict(zip(_column_names(model), model.exog.T, strict=True))
+    arrays[outcome.name] = model.endog
     return pd.DataFrame({k: v for k, v in arrays.items() if k.isidentifier()}, labels), dropped
 
 
@@ -353,6 +401,12 @@ class FormulaResults:
         design, solution = self.model.design, self.model.solution
         table = design.new_table(exog)
         return new_rows(design, solution, table)[:, solution.kept], table.index
+
+    def offset_to_predict(self, exog: Any, transform: bool = True) -> Any:
+        """The offset of those rows. A bare model matrix has none, as in statsmodels."""
+        design = self.model.design
+        known = design.offset is not None and (exog is None or transform)
+        return design.offset_at(exog) if known else 0.0
 
     def contains(self, restricted: Any) -> bool:
         """Whether a linear fit is nested in this. statsmodels' answer depends on the units."""

@@ -30,7 +30,9 @@ def why_not_comparable(a: Fit, b: Fit, *, any_order: bool = False) -> str | None
     weights = [np.ones(len(rows)) if d.weights is None else d.weights for d in (first, second)]
     if not _same(weights[0], weights[1][order]):
         return "The fits have different weights. Fit both with the same ones."
-    if a.family_name != b.family_name:
+    # Both of these give the chance of each count, so their likelihoods are on one scale.
+    counts = {a.family_name, b.family_name} == {"poisson", "negative_binomial"}
+    if a.family_name != b.family_name and not counts:
         return f"A {a.family_name} fit cannot be compared with a {b.family_name} one."
     if a.restricted != b.restricted:
         return "One fit is by REML and the other by ML. Refit both with reml=False."
@@ -40,6 +42,13 @@ def why_not_comparable(a: Fit, b: Fit, *, any_order: bool = False) -> str | None
             "Refit both with reml=False."
         )
     return None
+
+
+def is_nested(small: Fit, large: Fit) -> bool:
+    """Whether the larger fit's terms can give every linear predictor of the smaller."""
+    own, other = small.design.offset_at(), large.design.offset_at()
+    X = small.design.X if _same(own, other) else np.column_stack([small.design.X, own - other])
+    return spans(large.design.X, X)
 
 
 def _same(a: np.ndarray, b: np.ndarray) -> bool:

@@ -1,6 +1,7 @@
 """What the data cannot estimate: aliased columns, rows that need them, and separation."""
 
 import warnings
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from regkit.errors import InputError, RegkitWarning, SeparationError
 from regkit.formula.design import Design
 from regkit.models.families import Family
 from regkit.models.irls import GlmSolution, fit_glm
+from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.models.solution import Solution
 
 
@@ -51,18 +53,40 @@ def new_rows(design: Design, solution: Solution, table: pd.DataFrame) -> np.ndar
     return X
 
 
+class OffsetLeastSquares(LeastSquares):
+    """Fits the response less an offset, which is then part of the fitted values."""
+
+    def __init__(self, design: Design) -> None:
+        super().__init__(design.X, design.net_y, design.weights)
+        self.offset = design.offset_at()
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return self.predict(self.X) + self.offset
+
+    @cached_property
+    def residual(self) -> np.ndarray:
+        return self.y - self.predict(self.X)
+
+
+def solve_linear(design: Design) -> LeastSquares:
+    if design.offset is None:
+        return least_squares(design.X, design.y, design.weights)
+    return OffsetLeastSquares(design)
+
+
 def solve_glm(design: Design, family: Family) -> GlmSolution:
     """Fit a design, and refuse it if it is separated."""
     if family.has_trials and design.y[0] in (0, 1) and np.ptp(design.y) == 0:
         raise SeparationError(
             f"{design.response} has the same outcome in every row used. Both must occur."
         )
-    solution = fit_glm(design.X, design.y, design.weights, family)
+    solution = fit_glm(design.X, design.y, design.weights, family, design.offset)
     if not solution.separated:
         return solution
     terms = [name for name, columns in design.terms.items() if solution.diverging[columns].any()]
     certain = np.abs(design.y - solution.fitted) < 1e-8
-    certain &= np.abs(solution.eta) > 15
+    certain &= np.isin(design.y, family.bounds)
     kind, rows = (
         ("Complete", "every row")
         if certain.all()

@@ -1,5 +1,6 @@
-"""Logistic (and Poisson) regression, as statsmodels results."""
+"""Regression for yes-or-no outcomes, proportions and counts, as statsmodels results."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,25 +10,32 @@ from statsmodels.genmod import generalized_linear_model as statsmodels_glm
 
 from regkit.common.arguments import check_choice, check_share
 from regkit.common.messages import listing, rows_named
-from regkit.errors import InputError
-from regkit.formula.design import build_design
+from regkit.errors import InputError, RegkitWarning
+from regkit.formula.design import Design, build_design
 from regkit.formula.parsing import RandomEffectsError
 from regkit.models.bridge import FormulaResults, attach
 from regkit.models.estimability import labelled_arrays, solve_glm
-from regkit.models.families import FAMILIES, FamilyName
+from regkit.models.families import Family, FamilyName, LinkName, NegativeBinomial, family_of
 from regkit.models.fit import Weights, independent_fit
 from regkit.models.irls import GlmSolution
 from regkit.models.margins import margins
 from regkit.models.profile_limits import profile_limits
+from regkit.models.theta import ThetaLikelihood, largest_theta
 from regkit.models.summary import ShownFit
 
 
 def glm(
-    formula: str, data: Any, family: FamilyName = "binomial", weights: Weights = None
+    formula: str,
+    data: Any,
+    family: FamilyName = "binomial",
+    weights: Weights = None,
+    *,
+    link: LinkName | None = None,
 ) -> statsmodels_glm.GLMResultsWrapper:
-    """Fit a logistic regression, or a Poisson one, by maximum likelihood.
+    """Fit a logistic regression, or another model for proportions or counts.
 
     The model is log(p / (1 - p)) = x'b for a probability, or log(mean) = x'b for a count.
+    For a rate, add ``offset(log(t))`` to the formula: then log(mean / t) = x'b.
 
     Parameters
     ----------
@@ -36,9 +44,15 @@ def glm(
         ``cbind(successes, failures)``. Of two labels, "yes" is modelled, or else the second
         level; the fit's ``event`` and its summary say which.
     data : DataFrame or dict
-    family : {"binomial", "poisson"}
+    family : {"binomial", "poisson", "quasibinomial", "quasipoisson", "negative_binomial"}
+        A quasi family multiplies the variance by a dispersion, Pearson's chi-squared / df, which
+        is the fit's ``scale``. It has t and F tests, and no likelihood or AIC. The negative
+        binomial's variance is mean + mean² / ``theta``, and theta is estimated.
     weights : str, array or Series, optional
         The number of trials behind each proportion.
+    link : {"logit", "probit", "cloglog"}, optional
+        For a probability p: log(p / (1 - p)), which is the default; the normal quantile of p; or
+        log(-log(1 - p)). Counts have the "log" link.
 
     Returns
     -------
@@ -57,6 +71,7 @@ def glm(
     References
     ----------
     McCullagh and Nelder (1989), Generalized Linear Models; as cited by R's ``?glm``.
+    R's ``?MASS::glm.nb``.
 
     Examples
     --------
@@ -65,10 +80,9 @@ def glm(
     >>> rk.glm("cbind(died, lived) ~ dose", doses).params.round(3).to_dict()
     {'Intercept': -1.386, 'dose': 2.773}
     """
-    check_choice("family", family, FAMILIES)
-    rules = FAMILIES[family]
+    rules = family_of(family, link)
     try:
-        design = build_design(formula, data, weights, binomial=rules.has_trials)
+        design = build_design(formula, data, weights, binomial=rules.has_trials, offsets=True)
     except RandomEffectsError:
         raise InputError(
             "Random effects such as (1 | group) are not supported in logistic or Poisson models. "
@@ -79,11 +93,26 @@ def glm(
             f"{design.response} is {listing(np.unique(design.y[bad]).round(4), 3)} in "
             f"{rows_named(design.index[bad])}. A {family} response must be {rules.response}."
         )
-    solution = solve_glm(design, rules)
-    y, X = labelled_arrays(design, solution, stacklevel=3)
-    name, link, _ = rules.in_statsmodels
-    theirs = getattr(families, name)(getattr(families.links, link)())
-    attach(model := GLM(y, X, family=theirs, var_weights=design.weights), design, solution)
+    return fit_generalized(design, rules)
+
+
+def fit_generalized(design: Design, family: Family) -> statsmodels_glm.GLMResultsWrapper:
+    """The statsmodels results for a design."""
+    solution, options = solve_glm(design, family.afresh()), {}
+    y, X = labelled_arrays(design, solution)
+    if isinstance(solution.family, NegativeBinomial):
+        options["alpha"] = 1 / solution.family.theta
+        if solution.family.theta >= largest_theta(design.y):
+            warnings.warn(
+                f"{design.response} varies no more than Poisson counts do, so theta has no finite "
+                "estimate and this is the Poisson fit. Use family='poisson'.",
+                RegkitWarning,
+                stacklevel=3,
+            )
+    name, link, _ = family.in_statsmodels
+    theirs = getattr(families, name)(getattr(families.links, link)(), **options)
+    model = GLM(y, X, family=theirs, offset=design.offset, var_weights=design.weights)
+    attach(model, design, solution)
     return model.fit()
 
 
@@ -104,9 +133,12 @@ class GLM(statsmodels_glm.GLM):
         if args or kwargs or not hasattr(self, "solution"):  # Another model, or other data.
             return super().fit(*args, **errors, **kwargs)
         solution, kept = self.solution, self.solution.kept
-        self.mu, self.weights, self.scale = solution.fitted, solution.working.weights, 1.0
+        self.mu, self.weights = solution.fitted, solution.working.weights
+        self.scale = float(solution.sigma**2)
+        if use_t is None and solution.family.quasi:
+            errors["use_t"] = True
         covariance = solution.working.unscaled_covariance[np.ix_(kept, kept)]
-        results = GLMResults(self, solution.coef[kept], covariance, 1.0, **errors)
+        results = GLMResults(self, solution.coef[kept], covariance, self.scale, **errors)
         if cov_type.upper().startswith("HC"):  # statsmodels gives HC0 for all four.
             sandwich = independent_fit(results, "glm").covariance(cov_type.upper())
             results.cov_params_default = sandwich.of_coefficients
@@ -123,6 +155,20 @@ class GLMResults(ShownFit, FormulaResults, statsmodels_glm.GLMResults):
     def event(self) -> Any:
         """The label whose probability is modelled, if the response holds labels."""
         return self.model.design.event
+
+    @property
+    def theta(self) -> float:
+        """Of a negative binomial fit. statsmodels' alpha is 1 / theta."""
+        return self.model.solution.family.theta
+
+    @property
+    def theta_se(self) -> float:
+        """The standard error of theta; NaN if theta has no finite estimate."""
+        solution = self.model.solution
+        if self.theta >= largest_theta(solution.y):
+            return np.nan
+        likelihood = ThetaLikelihood(solution.y, solution.weights)
+        return likelihood.slope_and_information(self.theta, solution.fitted)[1] ** -0.5
 
     @property
     def llf(self) -> float:
@@ -145,7 +191,7 @@ class GLMResults(ShownFit, FormulaResults, statsmodels_glm.GLMResults):
         check_choice("crit", crit, ["aic", "bic", "qaic"])
         penalty = np.log(self.nobs) if crit == "bic" else 2
         loglik = self.llf_scaled(scale if crit == "qaic" else 1)
-        return -2 * loglik + penalty * (self.model.solution.rank + dk_params)
+        return -2 * loglik + penalty * (independent_fit(self, "glm").parameters + dk_params)
 
     @property
     def bic_deviance(self) -> float:
@@ -164,10 +210,21 @@ class GLMResults(ShownFit, FormulaResults, statsmodels_glm.GLMResults):
 
     get_margeff = margins
 
-    def get_prediction(self, exog: Any = None, *args: Any, **kwargs: Any) -> Any:
-        X, index = self.rows_to_predict(exog, kwargs.pop("transform", True))
+    def predict(self, exog: Any = None, transform: bool = True, *args: Any, **kwargs: Any) -> Any:
+        """As in statsmodels, with any offset that the formula has."""
+        if not args and kwargs.get("offset") is None and kwargs.get("exposure") is None:
+            kwargs["offset"] = self.offset_to_predict(exog, transform)
+        return super().predict(exog, transform, *args, **kwargs)
+
+    def get_prediction(
+        self, exog: Any = None, exposure: Any = None, offset: Any = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        transform = args[0] if args else kwargs.pop("transform", True)
+        X, index = self.rows_to_predict(exog, transform)
+        if offset is None and exposure is None:
+            offset = self.offset_to_predict(exog, transform)
         kwargs.setdefault("row_labels", index)
-        prediction = super().get_prediction(X, *args, transform=False, **kwargs)
+        prediction = super().get_prediction(X, exposure, offset, False, *args[1:], **kwargs)
         if link := getattr(prediction, "linpred", None):
             covariance = independent_fit(self, "glm").covariance()
             link.var_pred = covariance.variance(self.model.exog if X is None else X)
@@ -179,6 +236,8 @@ class GLMResults(ShownFit, FormulaResults, statsmodels_glm.GLMResults):
         notes = super()._notes()
         if self.cov_type == "nonrobust":
             notes.insert(0, "The intervals are profile likelihood intervals.")
+        if hasattr(self, "theta"):
+            notes.insert(0, f"Theta is {self.theta:.4g}, with standard error {self.theta_se:.3g}.")
         if self.event is not None:
             response = self.model.design.response
             notes.insert(0, f"The model is for the probability that {response} is {self.event!r}.")

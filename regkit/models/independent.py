@@ -17,6 +17,7 @@ from regkit.formula.design import Design, read_weights
 from regkit.models import bridge, criteria
 from regkit.models.covariance import LEVERAGE_POWERS, Covariance, Errors, f_tail, quantile, white
 from regkit.models.estimability import new_rows
+from regkit.models.families import NegativeBinomial
 from regkit.models.interface import Fit, Interval, Results, Weights
 from regkit.models.irls import GlmSolution, fit_glm
 from regkit.models.least_squares import PERFECT, LeastSquares, least_squares
@@ -97,6 +98,7 @@ class IndependentFit(Fit):
             new = design.new_table(bridge.named_columns(self.results, design, new))
             X, index = new_rows(design, self.solution, new), new.index
         center, variance = (X := X[:, kept]) @ self.coef[kept], covariance.variance(X)
+        center += design.offset_at(new)
         if interval == "prediction":
             variance += covariance.error_variance / self.new_weights(new, weights)
         margin = quantile(level, covariance.t_df) * np.sqrt(variance)
@@ -105,7 +107,7 @@ class IndependentFit(Fit):
 
     def new_weights(self, new: pd.DataFrame | None, weights: Weights) -> np.ndarray:
         """The weights of new cases, which set the width of their prediction intervals."""
-        if self.dispersion:
+        if self.link != "identity":
             raise InputError(
                 "A prediction interval needs a linear fit. For the probability or the mean count, "
                 "use interval='confidence'."
@@ -204,7 +206,6 @@ class GeneralizedFit(IndependentFit):
     """A generalized linear model. What depends on its family is in families.py."""
 
     solution: GlmSolution
-    dispersion, df = 1.0, np.inf
     working_name, linear_predictor_name = "Working response", "Linear predictor"
     residual_name, standardized_name = "Deviance residual", "Std. deviance residual"
 
@@ -213,10 +214,16 @@ class GeneralizedFit(IndependentFit):
     linear_predictor = _from_solution("eta")
 
     def __init__(self, results: Any, design: Design, solution: GlmSolution) -> None:
-        super().__init__(results, design, solution)
         self.family = family = solution.family
+        self.dispersion, self.df = (None, solution.df) if family.quasi else (1.0, np.inf)
+        super().__init__(results, design, solution)
+        self.estimates_theta = isinstance(family, NegativeBinomial) and family.estimated
+        self.parameters += self.estimates_theta
+        self.link = family.link
         self.family_name, self.fitted_name = family.name, family.fitted_name
         self.bounds, self.ratio_of = family.bounds, family.ratio_of
+        if design.offset is not None and family.link == "log":
+            self.ratio_of = "rate"
         self.description = f"a {family.name} fit"
 
     @cached_property
@@ -236,17 +243,23 @@ class GeneralizedFit(IndependentFit):
         return se, df, *(profile_limits(self.solution, level) if classical else limits)
 
     def predict(self, new: Any, interval: Interval, level: float, weights: Weights) -> pd.DataFrame:
-        return self.family.mean(super().predict(new, interval, level, weights))
+        return super().predict(new, interval, level, weights).apply(self.family.mean, raw=True)
 
     def statistics(self) -> dict[str, Any]:
         solution, null = self.solution, self.solution.null(self.design.has_intercept)
         fall, df = max(null.deviance - solution.deviance, 0), null.df - solution.df
         chi2 = fall if self.errors == "classical" else self._overall_wald()
-        constant = self.design.has_intercept and np.ptp(solution.y) == 0
+        constant = self.design.has_intercept and np.ptp(solution.y) == 0 and solution.offset is None
+        test = {"chi2": chi2, "p": chdtrc(df, chi2) if df else np.nan}
+        if self.family.quasi:
+            F = chi2 / (df or np.nan) / (solution.sigma**2 if self.errors == "classical" else 1)
+            p = float(f_tail(F, df, self.covariance().df))
+            test = {"dispersion": solution.sigma**2, "F": F, "p": p}
+        elif isinstance(self.family, NegativeBinomial):
+            test = {"theta": self.family.theta} | test
         return {
             "r2": np.nan if constant or not null.deviance else fall / null.deviance,
-            "chi2": chi2,
-            "p": chdtrc(df, chi2) if df else np.nan,
+            **test,
             "deviance": solution.deviance,
             "null_deviance": null.deviance,
             "pearson": solution.pearson @ solution.pearson,
@@ -254,8 +267,32 @@ class GeneralizedFit(IndependentFit):
 
     def refitter(self) -> Callable[[list[int]], GlmSolution]:
         X, y, weights = self.design.X, self.design.y, self.design.weights
-        return lambda columns: fit_glm(X[:, columns], y, weights, self.family)
+        return lambda columns: fit_glm(X[:, columns], y, weights, self.family, self.design.offset)
 
     def tests(self, labels: list[str], df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
+        if self.family.quasi:
+            F = np.divide(gain, np.where(np.greater(df, 0), df, np.nan)) / self.solution.sigma**2
+            return pd.DataFrame({"df": df, "F": F, "p": f_tail(F, df, self.df)}, labels)
         p = np.where(np.greater(df, 0), chdtrc(df, gain), np.nan)
         return pd.DataFrame({"df": df, "chi2": gain, "p": p}, labels)
+
+    def comparison(self, fits: Sequence[Self]) -> pd.DataFrame:
+        for small, large in pairwise(fits):
+            if small.family != large.family and not large.estimates_theta:
+                raise InputError(
+                    "The smaller fit has another family or link than the larger, so no test "
+                    "applies. Compare their AIC with rk.model_table instead."
+                )
+        if not self.estimates_theta:
+            return super().comparison(fits)
+        # Each fit has its own theta, so their deviances are not on one scale.
+        loglik = [fit.loglik for fit in fits]
+        df = np.diff([fit.parameters for fit in fits], prepend=np.nan)
+        gain = np.diff(loglik, prepend=np.nan).clip(0) * 2
+        table = self.tests([fit.formula for fit in fits], df.tolist(), gain.tolist())
+        # The Poisson is at the edge of theta's range, so half the time theta adds nothing.
+        edge = np.array([False, *(a.family_name != b.family_name for a, b in pairwise(fits))])
+        table["p"] = table["p"].mask(edge, (table["p"] + np.nan_to_num(chdtrc(df - 1, gain))) / 2)
+        thetas = [getattr(fit.family, "theta", np.inf) for fit in fits]
+        own = {"df_resid": [fit.solution.df for fit in fits], "theta": thetas, "loglik": loglik}
+        return pd.concat([pd.DataFrame(own, table.index), table], axis=1)

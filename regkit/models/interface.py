@@ -43,13 +43,13 @@ class Fit(ABC):
     cooks: np.ndarray | None = None
 
     description: str  # How an error message speaks of this kind of fit.
-    family_name = "gaussian"
+    family_name, link = "gaussian", "identity"
     errors = "classical"  # Or the cov_type that it was made with, such as "HC3".
     restricted = False  # Whether the likelihood is REML's.
     is_perfect = False  # Whether the residuals that estimate sigma are only rounding error.
     dispersion: float | None = None  # If the family fixes it, and so no sigma is estimated.
     bounds = (-np.inf, np.inf)  # Of the response.
-    ratio_of: str | None = None  # What exp(coefficient) multiplies, if there is a link.
+    ratio_of: str | None = None  # What exp(coefficient) multiplies, if the link makes it a ratio.
     series: np.ndarray | None = None  # Each case's group, if the model has correlated errors.
     fitted_name = linear_predictor_name = "Fitted value"
     residual_name, standardized_name = "Residual", "Standardized residual"

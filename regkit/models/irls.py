@@ -1,13 +1,14 @@
 """Generalized linear models on arrays, by iteratively reweighted least squares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from regkit.models.families import FAMILIES, Family
+from regkit.models.families import FAMILIES, Family, NegativeBinomial
 from regkit.models.least_squares import LeastSquares
 from regkit.models.solution import Solution
+from regkit.models.theta import ThetaLikelihood
 
 MOST_STEPS = 100
 CONVERGED = 1e-10  # The fall in deviance that one more step promises, were each weight 1.
@@ -25,7 +26,7 @@ class GlmSolution(Solution):
     eta: np.ndarray  # The linear predictor.
     steps: int
     diverging: np.ndarray  # For each column, whether its coefficient runs off to infinity.
-    sigma = 1.0
+    offset: np.ndarray | None = None  # It is part of eta.
     misfit = "deviance"  # The attribute that measures it.
 
     def __post_init__(self) -> None:
@@ -33,6 +34,9 @@ class GlmSolution(Solution):
         self.kept = np.flatnonzero(~np.isnan(self.coef))
         self.rank = len(self.kept)
         self.df = self.n - self.rank
+        self.sigma = 1.0  # The root of the dispersion.
+        if self.family.quasi:
+            self.sigma = np.sqrt(self.pearson @ self.pearson / self.df) if self.df else np.nan
 
     @property
     def separated(self) -> bool:
@@ -54,6 +58,8 @@ class GlmSolution(Solution):
 
     @property
     def loglik(self) -> float:
+        if self.family.quasi:  # It names a mean and a variance, but no distribution.
+            return np.nan
         constant = self.family.constant(self.y, self.weights).sum()
         return float(self.weights @ self.family.kernel(self.y, self.eta) + constant)
 
@@ -70,7 +76,9 @@ class GlmSolution(Solution):
     @cached_property
     def working(self) -> LeastSquares:
         """The weighted least squares problem that the estimates solve."""
-        return LeastSquares(self.X, *self.family.working(self.y, self.eta, self.weights), self.kept)
+        response, weights = self.family.working(self.y, self.eta, self.weights)
+        net = response if self.offset is None else response - self.offset
+        return LeastSquares(self.X, net, weights, self.kept)
 
     @property
     def _deletion_residual(self) -> np.ndarray:
@@ -79,15 +87,19 @@ class GlmSolution(Solution):
     @cached_property
     def studentized(self) -> np.ndarray:
         extra = self.leverage * self.pearson**2 / self._remainder
-        return np.sign(self.residual) * np.sqrt(self._case_deviances + extra)
+        # As in R, the scatter of the other cases is the unit in all but these two families.
+        unit = 1 if self.family.name in ("binomial", "poisson") else self.deleted_sigma
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.sign(self.residual) * np.sqrt(self._case_deviances + extra) / unit
 
     @cached_property
     def cooks(self) -> np.ndarray:
-        return (self.pearson / self._remainder) ** 2 * self.leverage / self.rank
+        return (self.pearson / self._remainder / self.sigma) ** 2 * self.leverage / self.rank
 
     def null(self, has_intercept: bool) -> "GlmSolution":
-        """The fit with no predictors."""
-        return fit_glm(np.ones((self.n, int(has_intercept))), self.y, self.weights, self.family)
+        """The fit with no predictors, but the same offset and theta."""
+        X = np.ones((self.n, int(has_intercept)))
+        return fit_glm(X, self.y, self.weights, self.family, self.offset)
 
     def gain_over(self, smaller: "GlmSolution") -> float:
         """The fall in deviance."""
@@ -99,21 +111,50 @@ def fit_glm(
     y: np.ndarray,
     weights: np.ndarray | None = None,
     family: Family = FAMILIES["binomial"],
+    offset: np.ndarray | None = None,
 ) -> GlmSolution:
-    """Maximise the likelihood; by default, of a logistic model for 0/1 data or proportions."""
+    """Maximise the likelihood; by default, of a logistic model for 0/1 data or proportions.
+
+    A negative binomial's theta is estimated if it is NaN, and otherwise held where it is.
+    """
     X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, dtype=float)
+    if not (isinstance(family, NegativeBinomial) and np.isnan(family.theta)):
+        return _newton(X, y, weights, family, offset)
+    # Theta and the coefficients are nearly independent, so taking turns converges quickly.
+    likelihood = ThetaLikelihood(y, weights)
+    solution = _newton(X, y, weights, replace(family, theta=(theta := 1.0)), offset)
+    for _ in range(MOST_STEPS):
+        before, theta = theta, likelihood.best(solution.fitted, theta)
+        if solution.separated or abs(theta - before) < 1e-7 * theta * (1 + theta):
+            break
+        solution = _newton(X, y, weights, replace(family, theta=theta), offset, solution)
+    return solution
+
+
+def _newton(
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    family: Family,
+    offset: np.ndarray | None,
+    start: GlmSolution | None = None,
+) -> GlmSolution:
     coef, eta, height = np.zeros(X.shape[1]), family.start(y, weights), -np.inf
-    kept, stalled = None, 0
+    kept, stalled, shift = None, 0, 0 if offset is None else offset
+    if start:
+        coef, eta, kept = np.nan_to_num(start.coef), start.eta, start.kept
+        height = weights @ family.kernel(y, eta)
     for steps in range(1, MOST_STEPS + 1):
-        problem = LeastSquares(X, *family.working(y, eta, weights), kept)
+        response, information = family.working(y, eta, weights, newton=True)
+        problem = LeastSquares(X, response - shift, information, kept)
         # Aliasing is settled at the first step. Later, weights near 0 leave it to rounding.
         kept, aliased = problem.kept, np.isnan(problem.coef)
-        step, move = np.where(aliased, 0, problem.coef) - coef, problem.fitted - eta
+        step, move = np.where(aliased, 0, problem.coef) - coef, problem.fitted + shift - eta
         promise = problem.weights @ (move**2 / weights)
         # At a maximum, the steps vanish with the gain. Under separation the gain vanishes while
-        # each step still moves some case's linear predictor by about 1.
-        moving = np.abs(move).max() > 0.1
+        # each step still moves some case's linear predictor.
+        moving = np.abs(move).max() > family.runaway
         floor = height - 1e-9 * (weights.mean() + abs(height))
         for _ in range(60):
             height = weights @ family.kernel(y, eta + move)
@@ -121,7 +162,7 @@ def fit_glm(
                 break
             step, move = step / 2, move / 2
         coef, eta = coef + step, eta + move
-        stalled = stalled + 1 if promise < CONVERGED and steps > 1 else 0
+        stalled = stalled + 1 if promise < CONVERGED and (start or steps > 1) else 0
         # A case far from the others may still move at a maximum, but not for three steps.
         if stalled >= (3 if moving else 1):
             break
@@ -130,7 +171,7 @@ def fit_glm(
         reach = np.abs(step) * np.abs(X).max(axis=0)
         diverging = reach > 1e-4 * reach.max()
     coef = np.where(aliased, np.nan, coef)
-    return GlmSolution(X, y, weights, family, coef, eta, steps, diverging)
+    return GlmSolution(X, y, weights, family, coef, eta, steps, diverging, offset)
 
 
 def logistic_loglik(

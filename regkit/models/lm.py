@@ -10,9 +10,9 @@ from statsmodels.regression import linear_model
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.models.bridge import FormulaResults, attach, inference_df, influence_with
-from regkit.models.estimability import labelled_arrays
+from regkit.models.estimability import labelled_arrays, solve_linear
 from regkit.models.fit import Weights, linear_fit
-from regkit.models.least_squares import LeastSquares, least_squares
+from regkit.models.least_squares import LeastSquares
 from regkit.models.summary import ShownFit
 
 
@@ -24,7 +24,8 @@ def lm(formula: str, data: Any, weights: Weights = None) -> linear_model.Regress
     Parameters
     ----------
     formula : str
-        As in R, such as ``"log(y) ~ x + I(x^2) + group"``.
+        As in R, such as ``"log(y) ~ x + I(x^2) + group"``. A term ``offset(z)`` adds z with its
+        coefficient fixed at 1; R² and F then describe y - z.
     data : DataFrame or dict
         Rows with a missing value in a column that the formula uses are left out.
     weights : str, array or Series, optional
@@ -50,13 +51,15 @@ def lm(formula: str, data: Any, weights: Weights = None) -> linear_model.Regress
     >>> fit.params.round(2).to_dict()
     {'Intercept': 0.5, 'x': 2.2}
     """
-    return fit_linear(build_design(formula, data, weights))
+    return fit_linear(build_design(formula, data, weights, offsets=True))
 
 
 def fit_linear(design: Design) -> linear_model.RegressionResultsWrapper:
     """The statsmodels results for a design."""
-    solution = least_squares(design.X, design.y, design.weights)
+    solution = solve_linear(design)
     y, X = labelled_arrays(design, solution)
+    if design.offset is not None:  # statsmodels' linear models take none.
+        y = y - design.offset
     model: Any = (
         OLS(y, X, hasconst=design.has_intercept)
         if design.weights is None
@@ -78,6 +81,15 @@ class LinearResults(ShownFit, FormulaResults):
     def info_criteria(self, crit: str, dk_params: int = 0) -> float:
         return super().info_criteria(crit, dk_params + 1)  # type: ignore[misc]
 
+    @cached_property
+    def fittedvalues(self) -> np.ndarray:
+        return self.model.solution.fitted
+
+    def predict(self, exog: Any = None, transform: bool = True, *args: Any, **kwargs: Any) -> Any:
+        """As in statsmodels, with any offset that the formula has."""
+        net = super().predict(exog, transform, *args, **kwargs)  # type: ignore[misc]
+        return net + self.offset_to_predict(exog, transform)
+
     @property
     def rsquared(self) -> float:
         return np.nan if self._is_constant else super().rsquared  # type: ignore[misc]
@@ -89,7 +101,7 @@ class LinearResults(ShownFit, FormulaResults):
     @property
     def _is_constant(self) -> bool:
         """Whether there is no variation to explain, only rounding error."""
-        return self.model.design.has_intercept and np.ptp(self.model.design.y) == 0
+        return self.model.design.has_intercept and np.ptp(self.model.design.net_y) == 0
 
     # statsmodels finds leverage from the inverse of X'X, which can lose every digit.
     @property
@@ -123,6 +135,7 @@ class LinearResults(ShownFit, FormulaResults):
         X, index = self.rows_to_predict(exog, transform)
         labels = index if row_labels is None else row_labels
         prediction = super().get_prediction(X, False, row_labels=labels)  # type: ignore[misc]
+        prediction.predicted = prediction.predicted + self.offset_to_predict(exog, transform)
         if weights is not None or (X is not None and design.weights is not None):
             table = None
             if X is not None:

@@ -1,4 +1,4 @@
-"""Profile likelihood limits of a logistic or Poisson fit's coefficients, many at a time.
+"""Profile likelihood limits of a generalized linear fit's coefficients, many at a time.
 
 Refitting the model for each limit would cost a decomposition a step. Here each limit is a column
 of a matrix, and a step needs only products with X. Coefficients are held as their distance from
@@ -19,9 +19,14 @@ BATCH = 200_000  # Rows times limits at a time, so that the arrays stay in the p
 
 
 def profile_limits(solution: GlmSolution, level: float) -> np.ndarray:
-    """The lower and upper limits of the coefficients, where the deviance has risen by z²."""
-    z, limits = ndtri((1 + level) / 2), np.full((2, len(solution.coef)), np.nan)
-    surface, se = _Surface(solution), solution.se[solution.kept]
+    """The lower and upper limits of the coefficients, where the deviance has risen by z².
+
+    As in R, an estimated dispersion multiplies z², and theta is held at its estimate.
+    """
+    z, limits = ndtri((1 + level) / 2) * solution.sigma, np.full((2, len(solution.coef)), np.nan)
+    if not solution.sigma > 1e-6:  # A quasi-likelihood fit with no scatter.
+        return solution.coef + np.outer([-1, 1], ndtri((1 + level) / 2) * solution.se)
+    surface, se = _Surface(solution), solution.se[solution.kept] / solution.sigma
     axes = surface.r_inverse.T / se
     axes = np.hstack([-axes, axes])
     size = max(BATCH // solution.n, 8)
@@ -87,9 +92,9 @@ class _Surface:
         Returns the new points, the rise in deviance there, the way onward along the valley,
         half the slope that way, and the fall that the step promised.
         """
-        gap, variance = self.family.gap_and_variance(self.y, eta)
+        gap, curvature = self.family.gap_and_curvature(self.y, eta)
         score = self._transposed(self.weights * gap)
-        step = self._solve(self.weights * np.maximum(variance, 1e-16), score, axes)
+        step = self._solve(self.weights * np.maximum(curvature, 1e-16), score, axes)
         gain, move = _dot(score, step), self._times(step)
         for _ in range(60):
             after = self._rise(eta + move)
@@ -98,8 +103,8 @@ class _Surface:
             step[:, worse] /= 2
             move[:, worse] /= 2
         eta, points = eta + move, points + step
-        gap, variance = self.family.gap_and_variance(self.y, eta)
-        weights = self.weights * np.maximum(variance, 1e-16)
+        gap, curvature = self.family.gap_and_curvature(self.y, eta)
+        weights = self.weights * np.maximum(curvature, 1e-16)
         onward = points - self._solve(weights, self._transposed(weights * (eta - self.eta)), axes)
         return points, after, onward, -_dot(self._transposed(self.weights * gap), onward), gain
 

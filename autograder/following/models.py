@@ -20,9 +20,10 @@ from regkit.errors import RegkitError
 from regkit.formula.parsing import NAME, NUMBER
 from regkit.sources.evaluating import Namespace
 
-_FUNCTIONS = """I C factor relevel Treatment cbind offset poly bs ns center scale
+_FUNCTIONS = """I C factor relevel Treatment cbind offset poly bs ns cut c center scale
     log log2 log10 log1p exp sqrt abs sin cos power square""".split()  # noqa: SIM905
-_WORDS = "Sum Treatment Helmert True False ref reference df degree raw".split()  # noqa: SIM905
+_WORDS = """Sum Treatment Helmert True False TRUE FALSE Inf ref reference df degree raw knots
+    Boundary.knots breaks right include.lowest""".split()  # noqa: SIM905
 # A full stop on its own stands for the other columns. After a value it would be an attribute.
 _PIECE = re.compile(
     rf"""(?:np\.)?(?P<function>{NAME})\ *\( | `(?P<ticked>[^`]+)` | (?P<name>{NAME}) | {NUMBER}
@@ -30,7 +31,8 @@ _PIECE = re.compile(
     re.VERBOSE,
 )
 _CORRELATIONS = ("ar1", "compound", "unstructured")
-_FAMILIES = ("binomial", "poisson", "quasibinomial", "quasipoisson")
+_FAMILIES = ("binomial", "poisson", "quasibinomial", "quasipoisson", "negative_binomial")
+_LINKS = ("logit", "probit", "cloglog", "log")
 _FEWEST_CASES_EACH = 2
 
 
@@ -96,4 +98,5 @@ def _fitted(reported: Report, rows: pd.DataFrame, weights: np.ndarray | None) ->
     if reported["family"] == "gaussian":
         return rk.lm(formula, rows, weights=weights)
     family: Any = _FAMILIES[_FAMILIES.index(reported["family"])]
-    return rk.glm(formula, rows, family=family, weights=weights)
+    link: Any = _LINKS[_LINKS.index(reported["link"])]
+    return rk.glm(formula, rows, family=family, weights=weights, link=link)

@@ -1,11 +1,13 @@
 """Describe a fitted model by what no coding of its terms, order of its rows or library changes."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from regkit.checks.limits import MAX_LABEL, MAX_TEXT, MAX_VALUES
 from regkit.checks.outlines import outline
+from regkit.errors import RegkitError
 
 # By statsmodels' class, for the models that have no `family` of their own.
 _FAMILIES = {
@@ -13,6 +15,7 @@ _FAMILIES = {
     "Logit": ("binomial", "logit"),
     "Probit": ("binomial", "probit"),
     "Poisson": ("poisson", "log"),
+    "NegativeBinomial": ("negative_binomial", "log"),
 }
 
 
@@ -30,7 +33,7 @@ def describe(fit: Any) -> dict[str, Any]:
     fit = fit if is_fit(fit) else fit.fit
     if not is_fit(fit):
         raise TypeError("not a fitted model")
-    options = {}
+    options, offset = {}, None
     if spec := getattr(fit, "specification", None):
         X, y, labels, formula = fit.design.X, fit.design.y, fit.fittedvalues.index, fit.formula
         (family, link), weights = _FAMILIES["GLS"], np.ones(len(y))
@@ -41,6 +44,10 @@ def describe(fit: Any) -> dict[str, Any]:
         X = np.ones((len(y), 1)) if model.exog is None else np.asarray(model.exog, float)
         labels = range(len(y)) if model.data.row_labels is None else model.data.row_labels
         (family, link), weights = _family(fit), np.broadcast_to(_weights(model), len(y))
+        if (offset := _offset(model)) is not None:
+            # statsmodels takes an offset beside the formula, and has none in a linear model.
+            y = getattr(getattr(model, "design", None), "y", y)
+            formula = formula and _formula_with_offset(fit)
     used = weights > 0
     X, y, weights = X[used], y[used], weights[used]
     if "random_effects" in dir(fit):
@@ -53,6 +60,12 @@ def describe(fit: Any) -> dict[str, Any]:
             "fitted": outline(np.asarray(fitted)[used], digits=12),
             "weights": outline(weights / weights.mean(), points=5),
         }
+    if offset is not None and np.ptp(offset := np.broadcast_to(offset, len(used))[used]):
+        # Exposure in other units only moves the intercept.
+        estimates["offset"] = outline(offset - offset.mean(), points=7)
+    if family == "negative_binomial":
+        alpha = fit.model.family.alpha if hasattr(fit.model, "family") else np.exp(fit.lnalpha)
+        estimates["alpha"] = round(float(alpha), 6)
     recipe = None
     if len(y) <= MAX_VALUES:
         recipe = {
@@ -74,11 +87,27 @@ def describe(fit: Any) -> dict[str, Any]:
 
 def _family(fit: Any) -> tuple[str, str]:
     if family := getattr(fit.model, "family", None):
-        name = type(family).__name__.lower()
+        name = type(family).__name__.lower().replace("negative", "negative_")
         quasi = name in ("binomial", "poisson") and fit.scale != 1
         return "quasi" * quasi + name, type(family.link).__name__.lower()
     classes = [cls.__name__ for cls in type(fit.model).__mro__]
     return next((_FAMILIES[x] for x in classes if x in _FAMILIES), (classes[0], ""))
+
+
+def _offset(model: Any) -> Any:
+    if hasattr(model, "design"):
+        return model.design.offset
+    parts = [getattr(model, name, None) for name in ("offset", "exposure")]  # Already logged.
+    given = [np.asarray(part, float) for part in parts if part is not None]
+    return sum(given) if given else None
+
+
+def _formula_with_offset(fit: Any) -> str:
+    from regkit.models.fit import as_fit  # Slow to import.
+
+    with suppress(RegkitError):
+        return as_fit(fit).formula
+    return fit.model.formula
 
 
 def _weights(model: Any) -> Any:

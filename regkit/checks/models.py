@@ -1,4 +1,4 @@
-"""Whether two fits are the same model: the same family, rows, response, terms and weights.
+"""Whether two fits are the same model: the same family, rows, response, terms, weights, offset.
 
 Keys that the first release stored hold only cases, size, and loglik or fitted and weights. They
 are compared on those.
@@ -59,6 +59,8 @@ def _in_units_of(key: Report, answer: Report) -> Report:
         return answer
     parts = [part for part in ("response", "fitted") if part in answer]
     converted = answer | {x: np.sort(shift + slope * np.asarray(answer[x], float)) for x in parts}
+    if "offset" in answer:
+        converted["offset"] = np.sort(slope * np.asarray(answer["offset"], float))
     return converted if same_outline(converted["response"], wanted, 1e-3) else answer
 
 
@@ -100,7 +102,19 @@ def _parts(answer: Report, key: Report) -> str:
         and not same_outline(answer["weights"], key["weights"], 1e-3)
     ):
         remarks.append(_weights(answer["weights"], key))
-    return " ".join(remarks)
+    return " ".join(filter(None, [*remarks, _offset(answer, key)]))
+
+
+def _offset(answer: Report, key: Report) -> str | None:
+    if "offset" not in key:
+        # An older key does not say whether it has an offset, but its fitted values do.
+        extra = "offset" in answer and not _same_fitted(answer, key, 1e-4)
+        return "Your model has an offset, and the one asked for has none." if extra else None
+    if "offset" not in answer:
+        return "The model asked for has an offset, and yours has none."
+    if same_outline(answer["offset"], key["offset"], 1e-3, 1e-3 * np.ptp(key["offset"])):
+        return None
+    return "The offset differs: check its variable, and that it is on the scale of the link."
 
 
 def _weights(given: list[float], key: Report) -> str:
@@ -113,6 +127,8 @@ def _weights(given: list[float], key: Report) -> str:
 
 
 def _estimates(answer: Report, key: Report, tolerance: Tolerance) -> str | None:
+    if "alpha" in key and not np.isclose(answer["alpha"], key["alpha"], rtol=0.01, atol=1e-3):
+        return "Its theta differs. `rk.glm` estimates theta; statsmodels' GLM holds it fixed."
     if "loglik" not in key:
         if _same_fitted(answer, key, tolerance.relative / 10):
             return None

@@ -1,5 +1,6 @@
 """A fit's predictions along one variable, with the others held still."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -39,8 +40,11 @@ class Slice:
         self.on_data_scale = on_data_scale
         self._undo: Callable[[np.ndarray], np.ndarray]
         self._response, self._undo = fit.response_name, lambda y: y
-        if on_data_scale and not fit.ratio_of:
+        if on_data_scale and fit.link == "identity":
             self._response, self._undo = self._untransform()
+        # Cases with different offsets lie about one curve only once their offsets are taken out.
+        plain = fit.link == "log" or (fit.link == "identity" and not on_data_scale)
+        self._is_net = plain and self.design.offset is not None
 
     def horizontal(self, x: str) -> tuple[str, Any]:
         if self.on_data_scale and x not in self.factors:
@@ -48,17 +52,30 @@ class Slice:
         return self.shown[x]
 
     def vertical(self) -> tuple[str, np.ndarray]:
-        return self._response, self._undo(self.design.y)
+        name = self._response
+        if self._is_net:
+            inside = [part.name.removeprefix("offset") for part in self.design.offsets]
+            logged = re.fullmatch(r"\((?:np\.)?log\(([\w.]+)\)\)", "".join(inside))
+            per = logged[1] if logged else f"exp{' / exp'.join(inside)}"
+            name += f" / {per}" if self.fit.link == "log" else f" - {' - '.join(inside)}"
+        return name, self._shown(self.design.y, None)
+
+    def _shown(self, values: np.ndarray, new: pd.DataFrame | None) -> np.ndarray:
+        if not self._is_net:
+            return self._undo(values)
+        offset = self.design.offset_at(new)
+        return values * np.exp(-offset) if self.fit.link == "log" else values - offset
 
     def held(self, x: str, by: str | None) -> dict[str, Any]:
-        """The median, or the commonest level, of each other variable."""
-        return {
-            name: self.design.data[name].mode().iloc[0]
-            if name in self.factors
-            else float(np.median(self._raw(name)))
-            for name in self.shown
-            if name not in (x, by)
-        }
+        """The median, or the commonest level, of each other variable that moves the curve."""
+        names = [*self.shown, *([] if self._is_net else self.design.offset_columns)]
+        return {name: self._typical(name) for name in names if name not in (x, by)}
+
+    def _typical(self, name: str) -> Any:
+        column = self.design.data[name]
+        if name in self.factors or isinstance(as_variable(column), pd.Categorical):
+            return column.mode().iloc[0]
+        return float(np.median(self._raw(name)))
 
     def curve(
         self, x: str, by: str | None, rows: np.ndarray, bands: list[Interval], level: float
@@ -76,13 +93,15 @@ class Slice:
         new = pd.DataFrame({x: grid}).assign(**self.held(x, by))
         if by is not None:
             new[by] = data[by][rows].iloc[0]
+        absent = [name for name in self.design.offset_columns if name not in new]
+        new = new.assign(**{name: self._typical(name) for name in absent})
         if label != x:
             at = self.design.matrix(new)[:, self.design.terms[label][0]]
         limits = {}
         for kind in bands or ["confidence"]:
             weights = self._weights_at(x, rows, grid) if kind == "prediction" else None
             table = self.fit.predict(new, kind, level, weights)
-            center, lower, upper = self._undo(table[["fit", "lower", "upper"]].to_numpy().T)
+            center, lower, upper = self._shown(table[["fit", "lower", "upper"]].to_numpy().T, new)
             limits[kind] = lower, upper
         return Curve(at, center, limits)
 
@@ -90,7 +109,7 @@ class Slice:
         return np.asarray(as_variable(self.design.data[name]), float)
 
     def _weights_at(self, x: str, rows: np.ndarray, grid: np.ndarray) -> np.ndarray | None:
-        if self.design.weights is None or self.fit.dispersion:
+        if self.design.weights is None or self.fit.link != "identity":
             return None
         if x not in self.factors:
             order = np.argsort(self._raw(x)[rows])

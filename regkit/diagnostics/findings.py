@@ -50,9 +50,9 @@ class Finding:
 def findings_of(fit: Fit) -> list[Finding]:
     """The findings, in the order in which to attend to them."""
     X, root_weights = fit.whitened()
-    counts = fit.dispersion is not None
+    counts = fit.link != "identity"
     residuals = Residuals.of(X, fit.pearson, variance=fit.dispersion)
-    dispersion = _overdispersion(fit, residuals) if counts and not fit.binary else None
+    dispersion = _overdispersion(fit, residuals) if fit.dispersion and not fit.binary else None
     if dispersion:
         # Judge the rest against the scatter that is there, or every case would look odd.
         residuals = Residuals(residuals.values, residuals.basis)

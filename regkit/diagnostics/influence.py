@@ -52,7 +52,7 @@ def influence(fit: Results, *, dfbetas: bool = False, covratio: bool = False) ->
     """
     model = independent_fit(fit, "influence")
     design, solution = model.design, model.solution
-    names = [*MEASURES, *["pearson"] * (model.dispersion is not None), *["covratio"] * covratio]
+    names = [*MEASURES, *["pearson"] * (model.link != "identity"), *["covratio"] * covratio]
     table = {name: getattr(solution, name) for name in names}
     if dfbetas:
         table |= {f"dfbetas[{design.columns[j]}]": solution.dfbetas[:, j] for j in solution.kept}

@@ -9,10 +9,9 @@ import pandas as pd
 from regkit.common.arguments import check_choice
 from regkit.common.display import Table
 from regkit.errors import InputError
-from regkit.models.comparability import why_not_comparable
+from regkit.models.comparability import is_nested, why_not_comparable
 from regkit.models.covariance import f_tail
 from regkit.models.fit import Fit, IndependentFit, Results, as_fit, independent_fit, linear_fit
-from regkit.models.least_squares import spans
 
 Kind = Literal["sequential", "partial"]
 
@@ -106,6 +105,7 @@ def lack_of_fit(fit: Results) -> pd.DataFrame:
     )
     design, solution = model.design, model.solution
     settings = design.data[design.variables] if design.variables else pd.DataFrame(design.X)
+    y, fitted = design.net_y, solution.fitted - design.offset_at()
     group = settings.groupby(list(settings), observed=True, dropna=False).ngroup().to_numpy()
     count = group.max() + 1
     if count == solution.n:
@@ -119,8 +119,8 @@ def lack_of_fit(fit: Results) -> pd.DataFrame:
             "predictors, so it cannot lack fit."
         )
     weights = np.ones(solution.n) if design.weights is None else design.weights
-    means = (np.bincount(group, weights * design.y) / np.bincount(group, weights))[group]
-    lack, pure = weights @ (means - solution.fitted) ** 2, weights @ (design.y - means) ** 2
+    means = (np.bincount(group, weights * y) / np.bincount(group, weights))[group]
+    lack, pure = weights @ (means - fitted) ** 2, weights @ (y - means) ** 2
     df = [count - solution.rank, solution.n - count]
     return Table(model.variance_table(["Lack of fit", "Pure error"], df, [lack, pure]))
 
@@ -156,7 +156,7 @@ def _compare(fits: list[Fit]) -> pd.DataFrame:
     for small, large in pairwise(fits):
         if reason := why_not_comparable(small, large):
             raise InputError(reason)
-        if not spans(large.design.X, small.design.X):
+        if not is_nested(small, large):
             raise InputError(
                 f"{small.formula!r} is not a special case of {large.formula!r}, so no test "
                 "applies. Compare their AIC with rk.model_table instead."
@@ -171,6 +171,8 @@ def _compare(fits: list[Fit]) -> pd.DataFrame:
     table = fits[-1].comparison(fits)
     if kinds[0] == "classical":
         return table
+    if any((fit.design.offset_at() != fits[0].design.offset_at()).any() for fit in fits):
+        raise InputError("Wald's test needs fits with the same offset. Use classical errors.")
     covariances = [independent_fit(fit, "anova").covariance() for fit in fits[1:]]
     pairs = zip(covariances, pairwise(fit.design.X for fit in fits), strict=True)
     walds = [np.nan, *(covariance.wald(small, large) for covariance, (small, large) in pairs)]

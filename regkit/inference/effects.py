@@ -55,6 +55,11 @@ def log_effects(fit: Results, level: float = 0.95, *, percent: float = 1.0) -> p
     logged = design.outcome.logarithm
     if model.ratio_of:
         scale, unit = 1.0, f"% of {model.ratio_of}"
+    elif model.link != "identity":
+        raise InputError(
+            f"With the {model.link} link, a coefficient is no percentage change. Use "
+            "rk.marginal_effects(fit), or fit with the logit link."
+        )
     elif logged:
         scale, unit = np.log(logged[1]), f"% of median {logged[0]}"
     elif any(part.logarithm for parts in design.parts.values() for part in parts):

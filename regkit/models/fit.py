@@ -46,9 +46,12 @@ def linear_fit(results: Results | Fit, method: str, way_out: str = "") -> Linear
 
 
 def design_from(formula: str | Results | Fit, data: Any, weights: Weights, method: str) -> Design:
-    """The design of a formula with its data, or of a least-squares fit given in their place."""
+    """The design of a formula with its data, or of a least-squares fit given in their place.
+
+    It may have an offset, so fit its ``net_y``.
+    """
     if isinstance(formula, str):
-        return build_design(formula, data, weights)
+        return build_design(formula, data, weights, offsets=True)
     if data is not None or weights is not None:
         raise InputTypeError(
             f"rk.{method} takes a formula and then its data, or a fit alone. "

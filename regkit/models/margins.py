@@ -36,6 +36,7 @@ def margins(
     design = results.model.design
     plain = all(len(parts) == 1 and parts[0].is_column for parts in design.parts.values())
     whole = results.model.solution.rank == len(design.columns)
+    plain = plain and design.offset is None
     # statsmodels' own effects are used where they are right.
     if plain and whole and design.has_intercept and not design.levels and design.weights is None:
         return DiscreteMargins(results, (at, method, atexog, dummy, count))
@@ -111,7 +112,7 @@ class AverageEffects(DiscreteMargins):
     def _mean(self, name: str, value: Any) -> np.ndarray:
         """The average fitted mean if every case had this value, and its gradient."""
         X = self._matrix(name, value)
-        eta, family = X @ self.results.params, self._solution.family
+        eta, family = X @ self.results.params + self._design.offset_at(), self._solution.family
         return np.append(
             self._shares @ family.mean(eta), (self._shares * family.slopes(eta)[0]) @ X
         )

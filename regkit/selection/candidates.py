@@ -111,7 +111,7 @@ def largest_model(formula: str | Results, data: Any, weights: Any, method: str) 
     design = design_from(formula, data, weights, method)
     if isinstance(design.encode, Encoder):
         return design
-    return build_design(design.formula, design.data, design.weights)
+    return build_design(design.formula, design.data, design.weights, offsets=True)
 
 
 def candidates_of(design: Design) -> Candidates:
@@ -123,7 +123,7 @@ def candidates_of(design: Design) -> Candidates:
     _require_fixed_coding(design, parts)
     candidates = reduce(
         design.X[:, np.concatenate(positions)],
-        design.y,
+        design.net_y,
         design.weights,
         intercept=design.has_intercept,
         groups=[

@@ -78,13 +78,14 @@ class Lasso(Summarized):
         if penalty in self.path.index:
             return self.path.loc[penalty].rename("estimate")
         design = self._design
-        coef = lasso_path(design.X[:, 1:], design.y, _checked([penalty]), design.weights)[1][0]
+        coef = lasso_path(design.X[:, 1:], design.net_y, _checked([penalty]), design.weights)[1][0]
         return pd.Series(coef, index=self.path.columns, name="estimate")
 
     def predict(self, new: pd.DataFrame, penalty: Penalty = "min") -> pd.Series:
         """Predictions for the rows of `new`."""
         new, coef = as_table(new), self.coefficients(penalty).to_numpy()
-        return pd.Series(self._design.matrix(new) @ coef, index=new.index, name="fit")
+        fit = self._design.matrix(new) @ coef + self._design.offset_at(new)
+        return pd.Series(fit, index=new.index, name="fit")
 
     def _summary(self) -> list[str | pd.DataFrame]:
         chosen = self.cv.loc[[self.penalty, self.penalty_1se]].reset_index()
@@ -146,7 +147,7 @@ def lasso(
     design = design_from(formula, data, weights, "lasso")
     if not design.has_intercept or not design.terms:
         raise InputError("The lasso needs an intercept and at least one term, as in 'y ~ .'.")
-    X, y = design.X[:, 1:], design.y
+    X, y = design.X[:, 1:], design.net_y
     weight = np.ones(len(y)) if design.weights is None else design.weights
     fold, labels = assign_folds(design, data, folds, seed)
     grid, coef, r2 = lasso_path(X, y, None if penalties is None else _checked(penalties), weight)

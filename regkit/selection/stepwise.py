@@ -188,7 +188,7 @@ def stepwise(
     if not path[-1].k:
         raise InputError("No term was chosen, and there is no intercept. Add one, or use force=.")
     chosen = formula_of(design, path[-1].model)
-    smaller = build_design(chosen, design.data, design.weights)
+    smaller = build_design(chosen, design.data, design.weights, offsets=True)
     smaller = replace(smaller, dropped=design.dropped, positions=design.positions)
     fit = given.with_same_errors(fit_linear(smaller)) if given else fit_linear(smaller)
     errors = given.errors if given else "classical"

@@ -140,7 +140,7 @@ def cross_validate(
     """
     design = design_from(formula, data, weights, "cross_validate")
     fold, labels = assign_folds(design, data, folds, seed)
-    errors = held_out_errors(design.X, design.y, fold, design.weights)
+    errors = held_out_errors(design.X, design.net_y, fold, design.weights)
     if np.isnan(errors).any():
         rows = design.index[np.isnan(errors)]
         raise InputError(

@@ -3,8 +3,9 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from regkit.errors import InputError
+from regkit.errors import InputError, InputTypeError
 from regkit.models.fit import Results, linear_fit
 from regkit.models.least_squares import least_squares, root_weights
 from regkit.transform.power_profile import PowerEstimate, powers_from_logs, require_positive
@@ -40,7 +41,15 @@ def boxcox(fit: Results, *, level: float = 0.95) -> PowerEstimate:
     >>> round(rk.boxcox(rk.lm("dist ~ speed", rk.load("cars"))).power, 3)
     0.431
     """
+    if isinstance(fit, pd.Series | np.ndarray | list):
+        name = getattr(fit, "name", None)
+        name = name if isinstance(name, str) and name.isidentifier() else "x"
+        raise InputTypeError(
+            "rk.boxcox takes a fit, not a column of numbers. For one variable on its own, fit "
+            f"only an intercept: rk.boxcox(rk.lm('{name} ~ 1', data))."
+        )
     design = linear_fit(fit, "boxcox").design
+    design.refuse_offset("A power of the response would change its scale, so fit without it.")
     require_positive(design.y, design.response, design.index)
     return response_power(design.X, design.y, design.weights, level=level, name=design.response)
 

@@ -146,6 +146,7 @@ def inverse_response(fit: Results, *, level: float = 0.95) -> PowerCurve:
     """
     linear = linear_fit(fit, "inverse_response")
     design, fitted = linear.design, linear.solution.fitted
+    design.refuse_offset("A power of the response would change its scale, so fit without it.")
     require_positive(design.y, design.response, design.index)
     return straightening_power(design.y, fitted, design.weights, level=level, name=design.response)
 
@@ -205,7 +206,7 @@ def predictor_power(
     require_positive(design.X[:, column], predictor, design.index)
     return straightening_power(
         design.X[:, column],
-        design.y,
+        design.net_y,
         design.weights,
         others=np.delete(design.X, column, axis=1),
         level=level,

@@ -51,7 +51,8 @@ def line(formula="y ~ x", weights=None):
         ("y ~ x - 3", "inside I|cannot be read"),
         ("y ~ y + x", "both sides"),
         ("y ~ 0", "nothing to estimate"),
-        ("y ~ x + offset(z)", "offsets"),
+        ("y ~ x * offset(z)", "offset is added on its own"),
+        ("y ~ x - offset(z)", "offset is added on its own"),
         ("y ~ same", "same has fewer than two levels"),
         ("y ~ empty", r"missing from empty \(12 of 12\)"),
         ("y ~ day", "day holds dates"),
@@ -83,7 +84,7 @@ def test_bad_formulas(formula, message):
         (lambda: rk.glm("y ~ x", DATA), "must be 0 or 1"),
         (lambda: rk.glm("group ~ x", DATA), "exactly two"),
         (lambda: rk.glm("I(x > 0) ~ z", DATA), "same outcome"),
-        (lambda: rk.glm("won ~ x", DATA, "gamma"), "'binomial', 'poisson', not 'gamma'"),
+        (lambda: rk.glm("won ~ x", DATA, "gamma"), "'negative_binomial', not 'gamma'"),
         (lambda: rk.glm("cbind(x, x - z) ~ y", DATA), "negative counts"),
         (lambda: rk.coefficients(line(), level=95), "such as 0.95"),
         (lambda: rk.coefficients(line(), errors="robust"), "'HC3', not 'robust'"),
@@ -179,7 +180,6 @@ def test_statsmodels_options_that_would_be_lost_are_refused():
     data = rk.load("mtcars")
     counts = smf.glm("carb ~ wt + hp", data, family=sm.families.Poisson())
     for fit in (
-        counts.fit(scale="X2"),
         counts.fit_constrained("wt = 0"),
         smf.ols("mpg ~ wt", data).fit_regularized(alpha=1),
         smf.logit("am ~ wt", data).fit_regularized(alpha=1, disp=0),

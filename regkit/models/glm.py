@@ -20,8 +20,8 @@ from regkit.models.fit import Weights, independent_fit
 from regkit.models.irls import GlmSolution
 from regkit.models.margins import margins
 from regkit.models.profile_limits import profile_limits
-from regkit.models.theta import ThetaLikelihood, largest_theta
 from regkit.models.summary import ShownFit
+from regkit.models.theta import ThetaLikelihood, largest_theta
 
 
 def glm(

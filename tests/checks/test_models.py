@@ -139,8 +139,8 @@ def test_offset_family_and_link_are_told_apart():
     data, terms = rk.load("Mmmec"), "deaths ~ uvb"
     rates = terms + " + offset(log(expected))"
     key = rk.glm(rates, data, "poisson")
-    assert judge(rk.glm(terms + " + offset(log(expected / 9))", data, "poisson"), key).same
-    assert judge(smf.poisson(terms, data, exposure=data["expected"]).fit(disp=0), key).same
+    assert passes(rk.glm(terms + " + offset(log(expected / 9))", data, "poisson"), key)
+    assert passes(smf.poisson(terms, data, exposure=data["expected"]).fit(disp=0), key)
     assert "yours has none" in judge(rk.glm(terms, data, "poisson"), key).message
     assert "asked for has none" in judge(key, rk.glm(terms, data, "poisson")).message
     unlogged = rk.glm(terms + " + offset(expected / 100)", data, "poisson")
@@ -148,11 +148,11 @@ def test_offset_family_and_link_are_told_apart():
     for family in "quasipoisson", "negative_binomial":
         assert family in judge(rk.glm(rates, data, family), key).message
     key = rk.glm(terms, data, "negative_binomial")
-    assert judge(smf.negativebinomial(terms, data).fit(disp=0, method="newton"), key).same
+    assert passes(smf.negativebinomial(terms, data).fit(disp=0, method="newton"), key)
     fixed = smf.glm(terms, data, family=sm.families.NegativeBinomial(alpha=0.2)).fit()
     assert "theta differs" in judge(fixed, key).message
     key = rk.glm("am ~ wt", CARS, link="probit")
-    assert judge(smf.probit("am ~ wt", CARS).fit(disp=0), key).same
+    assert passes(smf.probit("am ~ wt", CARS).fit(disp=0), key)
     assert "link" in judge(rk.glm("am ~ wt", CARS, link="cloglog"), key).message
     key = rk.lm("mpg ~ hp + offset(-3 * wt)", CARS)
     assert "yours has none" in judge(rk.lm("mpg ~ hp", CARS), key).message

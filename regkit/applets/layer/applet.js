@@ -1,5 +1,9 @@
 // Shows the picture that Python drew, and relays input. No statistics happen here.
 const PATIENCE_MS = 3000;
+const REST_MS = 400;
+const ROOMY = 300; // pixels of picture; to give it these, the heading may scroll out of view
+const FEW = 3; // With more points or targets than this, they share one stop for the Tab key.
+const KEYS = "Arrow keys move this point. Space goes to the next point, and 0 to 9 jump along them.";
 const WAITING = "Waiting for Python. If the kernel was restarted, run this cell again.";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const shown = new WeakMap();
@@ -50,7 +54,11 @@ class Relay {
   flush() {
     clearTimeout(this.timer);
     this.sent = this.waiting.length ? `${this.prefix}-${++this.count}` : null;
-    if (!this.sent) return;
+    if (!this.sent) {
+      // Python stores the state only now, so that a drag never waits for the disk.
+      this.timer = setTimeout(() => this.model.send({ to: "regkit-applet", resting: true }), REST_MS);
+      return;
+    }
     const events = this.waiting.splice(0);
     this.timer = setTimeout(() => {
       if (events.some((event) => event.kind !== "room")) this.onSilence();
@@ -58,6 +66,15 @@ class Relay {
     }, PATIENCE_MS);
     this.model.send({ to: "regkit-applet", id: this.sent, events });
   }
+}
+
+// An arrow key, Home or End moves the focus along these buttons.
+function step(event, buttons) {
+  const [x, y] = ARROWS[event.key] ?? [];
+  const place = { Home: 0, End: -1 }[event.key] ?? buttons.indexOf(event.target) + x + y;
+  if (Number.isNaN(place)) return;
+  event.preventDefault();
+  buttons.at(place % buttons.length).focus();
 }
 
 // Each builds a control, and returns the function that brings it up to date.
@@ -84,9 +101,13 @@ const CONTROLS = {
     const buttons = spec.options.map((words, index) =>
       Object.assign(write(make(group, "button"), words), { onclick: () => set(index) }),
     );
+    group.onkeydown = (event) => step(event, buttons);
     return ({ value }) =>
       changed(group, value) &&
-      buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === value));
+      buttons.forEach((button, index) => {
+        button.setAttribute("aria-pressed", index === value);
+        button.tabIndex = index === value ? 0 : -1;
+      });
   },
   menu(box, spec, set) {
     const select = make(box, "select");
@@ -103,26 +124,52 @@ function buildControls(parent, view, relay) {
     write(make(box, "span"), spec.label);
     updates[name] = CONTROLS[spec.kind](box, spec, (value) => relay.push({ kind: "set", name, value }));
   }
-  return updates;
-}
-
-function buildHeader(parent, view, relay) {
-  write(make(parent, "div", "rk-heading"), view.heading);
   const row = make(parent, "div", "rk-buttons");
   for (const [name, words] of Object.entries(view.buttons)) {
     const button = write(make(row, "button", "", { "data-name": name }), words);
     button.onclick = () => relay.push({ kind: "button", name });
   }
-  write(make(parent, "div", "rk-instruction"), view.instruction);
+  return updates;
+}
+
+// Many points, or many targets, are one stop for the Tab key. Other keys move among them.
+function shareTabStop(parent, relay) {
+  const all = (kind) => [...parent.querySelectorAll(`.rk-${kind}`)];
+  const stops = {};
+  function mark() {
+    for (const kind of ["handle", "target"]) {
+      const nodes = all(kind);
+      const stop = stops[kind]?.isConnected ? stops[kind] : nodes.at(kind === "handle" ? -1 : 0);
+      for (const node of nodes) node.tabIndex = nodes.length <= FEW || node === stop ? 0 : -1;
+    }
+    parent.dataset.keys = all("handle").length > FEW ? KEYS : KEYS.split(/(?<=\.)/)[0];
+  }
+  parent.addEventListener("focusin", ({ target }) => {
+    stops[target.matches(".rk-handle") ? "handle" : "target"] = target;
+    parent.classList.toggle("rk-keyed", target.matches(".rk-handle:focus-visible"));
+    mark();
+  });
+  parent.onkeydown = (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.matches(".rk-target")) return step(event, all("target"));
+    if (!/^[ \d]$/.test(event.key)) return;
+    event.preventDefault();
+    const left = (node) => node.getBoundingClientRect().left;
+    const points = all("handle").sort((a, b) => left(a) - left(b));
+    const next = points.indexOf(event.target) + (event.shiftKey ? -1 : 1);
+    const point = points.at(event.key === " " ? next % points.length : Math.round((event.key * (points.length - 1)) / 9));
+    point.focus();
+    relay.push({ kind: "nudge", name: point.dataset.name, x: 0, y: 0 });
+  };
+  return mark;
 }
 
 // Handles are HTML laid over the SVG, so that they keep focus while it is redrawn.
 class Panel {
-  constructor(parent, [width, height], relay) {
-    Object.assign(this, { width, height, relay, nodes: new Map(), spots: {}, held: null });
+  constructor(parent, relay, onSpots) {
+    Object.assign(this, { relay, onSpots, nodes: new Map(), spots: {}, held: null });
     this.box = make(parent, "div", "rk-panel");
-    this.box.style.aspectRatio = `${width} / ${height}`;
-    this.svg = make(this.box, "svg", "", { viewBox: `0 0 ${width} ${height}`, role: "img" });
+    this.svg = make(this.box, "svg", "", { role: "img" });
     this.frame = make(this.svg, "g");
     this.marks = make(this.svg, "g", "rk-marks");
     this.box.onpointerdown = (event) => this.press(event);
@@ -130,7 +177,12 @@ class Panel {
     this.box.onlostpointercapture = (event) => event.target === this.box && (this.held = null);
   }
 
-  show({ frame, marks, label, spots }) {
+  show({ size, frame, marks, label, spots }) {
+    if (changed(this.box, size)) {
+      [this.width, this.height] = size;
+      this.box.style.aspectRatio = size.join(" / ");
+      this.svg.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
+    }
     if (changed(this.frame, frame)) this.frame.innerHTML = frame;
     if (changed(this.marks, marks)) this.marks.innerHTML = marks;
     if (changed(this.svg, label)) this.svg.setAttribute("aria-label", label);
@@ -140,12 +192,13 @@ class Panel {
     }
     for (const [name, spot] of Object.entries(spots)) {
       const node = this.nodes.get(name) ?? this.addSpot(name, spot);
-      if (!changed(node, spot)) continue;
+      if (!changed(node, [spot, size])) continue;
       const [left, top, width, height] = spot.box.map((v, i) => (100 * v) / (i % 2 ? this.height : this.width));
       node.style.cssText = `left:${left}%;top:${top}%;width:${width}%;height:${height}%`;
       if (spot.label) node.setAttribute("aria-label", spot.label);
       if (spot.pressed != null) node.setAttribute("aria-pressed", spot.pressed);
     }
+    if (changed(this.nodes, Object.keys(spots))) this.onSpots();
   }
 
   addSpot(name, { kind, along }) {
@@ -153,7 +206,7 @@ class Panel {
     if (kind === "target") node.onclick = () => this.relay.push({ kind: "click", name });
     if (kind === "handle") {
       Object.assign(node, { tabIndex: 0, role: "application" });
-      node.setAttribute("aria-roledescription", "point that the arrow keys move");
+      node.setAttribute("aria-roledescription", "point that the arrow keys move; Space goes to the next");
       node.dataset.along = along;
       node.onkeydown = (event) => {
         if (!(event.key in ARROWS)) return;
@@ -201,20 +254,6 @@ class Panel {
   }
 }
 
-function buildPanels(parent, columns, relay) {
-  parent.replaceChildren();
-  return columns.flatMap((panels) => {
-    const width = panels[0].size[0];
-    const column = make(parent, "div");
-    // Its share of the row, so that a panel meant for the next row cannot squeeze in beside it.
-    const share = `min(${width / 7.81}%,${1.12 * width}px)`;
-    column.style.cssText = `flex:${width} 1 max(${0.74 * width}px,${share});max-width:${1.12 * width}px`;
-    // Small multiples keep their places in the row however much room there is.
-    if (width <= 200) column.style.cssText = `flex:none;width:max(${0.7 * width}px,${width / 7.81}%)`;
-    return panels.map(({ size }) => new Panel(column, size, relay));
-  });
-}
-
 function showLegend(parent, entries) {
   if (!changed(parent, entries)) return;
   parent.replaceChildren();
@@ -229,57 +268,98 @@ function showReadouts(parent, readouts) {
   while (parent.children.length > readouts.length) parent.lastChild.remove();
   readouts.forEach(([label, text, tone], index) => {
     const box = parent.children[index] ?? make(parent, "div");
-    write(box.children[0] ?? make(box, "div", "rk-tick"), label);
+    write(box.children[0] ?? make(box, "div", "rk-axis"), label);
     const value = write(box.children[1] ?? make(box, "div"), text);
-    if (changed(value, tone)) value.className = `rk-large rk-${tone}`;
+    if (changed(value, tone)) value.className = `rk-value rk-${tone}`;
   });
 }
 
-function render({ model, el }) {
-  const first = model.get("_view");
-  const root = make(el, "div", "rk-applet", { role: "group", "aria-label": first.heading });
+// Tells Python how much room the window leaves for the panels, and Python draws them to fit.
+function fitToWindow(root, relay, room) {
+  const [header, columns, reading] = [".rk-header", ".rk-columns", ".rk-reading"].map((part) => root.querySelector(part));
+  let [pressed, span] = [false, 0];
+  function fit() {
+    const width = columns.clientWidth;
+    if (!width || pressed) return;
+    const page = root.closest(".jp-WindowedPanel-outer");
+    if (page) watcher.observe(page);
+    root.closest(".jp-OutputArea-child")?.classList.add("rk-output");
+    // The words keep the most room that they have needed, so that the picture holds still.
+    if (span !== root.clientWidth) reading.style.minHeight = "";
+    span = root.clientWidth;
+    const beside = reading.offsetLeft > columns.offsetLeft;
+    if (!beside) reading.style.minHeight = `${reading.offsetHeight}px`;
+    const taken = columns.offsetTop + (beside ? 0 : reading.offsetHeight) + 16;
+    // Elsewhere than in JupyterLab an output may sit in a frame that is as tall as itself.
+    const left = (page?.clientHeight ?? screen.availHeight - 260) - taken;
+    const height = Math.min(Math.max(left, Math.min(ROOMY, left + header.offsetHeight)), 600);
+    if (room[0] === width && room[1] === height) return;
+    room = [width, height];
+    relay.push({ kind: "room", name: "", value: width, height });
+  }
+  const watcher = new ResizeObserver(() => requestAnimationFrame(fit));
+  [root, reading].forEach((node) => watcher.observe(node));
+  // Nothing may move under the pointer during a drag.
+  columns.addEventListener("gotpointercapture", () => (pressed = true));
+  columns.addEventListener("lostpointercapture", () => ((pressed = false), fit()));
+  return watcher;
+}
+
+async function render({ model, el, host }) {
+  const id = model.get("_line_id");
+  const line = await host.getModel(`anywidget:${id}`);
+  const first = JSON.parse(line.get("view"));
+  write(make(el, "style"), `.rk-saved-${id} { display: none; }`);
+  const root = make(make(el, "div", "rk-holder"), "div", "rk-applet", { role: "group", "aria-label": first.heading });
   // JupyterLab would take arrows to change cell and Enter to edit it. It keeps Esc and Shift+Enter.
   root.onkeydown = (event) => {
     const forLab = event.ctrlKey || event.metaKey || event.altKey || event.key === "Escape";
     if (!forLab && !(event.shiftKey && event.key === "Enter")) event.stopPropagation();
   };
-  const relay = new Relay(model, () => write(sentence, WAITING));
-  buildHeader(make(root, "div", "rk-header"), first, relay);
+  const relay = new Relay(line, () => write(sentence, WAITING));
+  const header = make(root, "div", "rk-header");
+  write(make(header, "span", "rk-heading"), first.heading);
+  write(make(header, "span"), ` ${first.instruction} `);
+  const note = make(header, "em");
   const controls = buildControls(make(root, "div", "rk-controls"), first, relay);
   const columns = make(root, "div", "rk-columns");
-  const legend = make(root, "div", "rk-legend");
-  const readouts = make(root, "div", "rk-readouts");
-  const sentence = make(root, "div", "rk-sentence", { role: "status" });
+  const reading = make(root, "div", "rk-reading");
+  const legend = make(reading, "div", "rk-legend");
+  const readouts = make(reading, "div", "rk-readouts");
+  const sentence = make(reading, "div", "rk-sentence", { role: "status" });
+  const markTabStop = shareTabStop(columns, relay);
   let panels = [];
 
   function show() {
-    const view = model.get("_view");
+    const view = JSON.parse(line.get("view"));
     // Python starts on the next picture while this one is being shown.
     if (view.answered === relay.sent) relay.flush();
     for (const [name, spec] of Object.entries(view.controls)) controls[name](spec, !relay.sent);
-    const layout = view.columns.map((column) => column.map((panel) => panel.size));
-    if (changed(columns, layout)) panels = buildPanels(columns, view.columns, relay);
+    if (changed(columns, view.columns.map((column) => column.length))) {
+      columns.replaceChildren();
+      panels = view.columns.flatMap((column) => {
+        const holder = make(columns, "div");
+        return column.map(() => new Panel(holder, relay, markTabStop));
+      });
+    }
+    view.columns.forEach(([{ size }], index) => {
+      const [holder, share] = [columns.children[index], `${(100 * size[0]) / view.room[0] - 0.01}%`];
+      if (changed(holder, share)) holder.style.width = share;
+    });
     view.columns.flat().forEach((panel, index) => panels[index].show(panel));
+    write(note, view.note);
     showLegend(legend, view.legend);
     showReadouts(readouts, view.readouts);
     write(sentence, view.sentence).classList.toggle("rk-warning", view.warning);
   }
 
-  // In a narrow window Python draws narrower panels, so that their text keeps its size.
-  let asked = null;
-  const watcher = new ResizeObserver(([{ contentRect }]) => {
-    const room = contentRect.width >= 580 ? 780 : 20 * Math.round(contentRect.width / 18);
-    if (!contentRect.width || room === (asked ?? model.get("_view").room)) return;
-    asked = room;
-    relay.push({ kind: "room", name: "", value: room });
-  });
-  watcher.observe(columns);
-  model.on("change:_view", show);
+  line.on("change:view", show);
   show();
+  const watcher = fitToWindow(root, relay, first.room);
   return () => {
     watcher.disconnect();
     clearTimeout(relay.timer);
-    model.off("change:_view", show);
+    line.off("change:view", show);
   };
 }
 

@@ -1,27 +1,40 @@
 """The widget: it keeps the state, draws when that changes, and obeys the browser's events."""
 
 import inspect
+import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from anywidget import AnyWidget
 from IPython.display import publish_display_data
-from traitlets import Dict
+from ipywidgets import Widget
+from traitlets import Unicode
 
 from regkit.errors import InputError, RegkitError
 
 from .controls import Control, Count, Slider, State, button
-from .jupyter import leave_advice, stay_idle_during_drags
+from .jupyter import has_kernel, present_place, show_still, stay_idle_during_drags
+from .memory import Memory
 from .panel import Move, Panel
-from .picture import FULL_WIDTH, Picture
+from .picture import Picture, Room
 from .still import still_picture
 from .theme import widget_style
 
-NARROWEST = 260
+NARROWEST = 240
+
+
+class Line(Widget):
+    """Carries views to the browser, and input back as messages.
+
+    It is a plain widget because anywidget drops every message to a widget whose script took
+    over two seconds to load, as it does when the page is busy.
+    """
+
+    view = Unicode().tag(sync=True)
 
 
 class Applet(AnyWidget):
@@ -32,8 +45,9 @@ class Applet(AnyWidget):
 
     _esm = Path(__file__).with_name("applet.js").read_text(encoding="utf-8")
     _css = widget_style()
-    # The only trait that the browser sees. Input comes back as messages, which are not echoed.
-    _view = Dict().tag(sync=True)
+    _line_id = Unicode().tag(sync=True)
+    # Those with input that is not stored yet.
+    _unsaved: ClassVar[list["Applet"]] = []
 
     def __init_subclass__(cls) -> None:
         """Add the settings to a docstring that has examples and no parameters of its own."""
@@ -49,7 +63,9 @@ class Applet(AnyWidget):
     def __init__(self, **state: Any) -> None:
         # JupyterLab can be set to deliver input on a thread of its own, while a cell runs.
         self._lock = threading.RLock()
-        self._depth, self._room, self._answered = 0, FULL_WIDTH, ""
+        self._depth, self._room, self._answered = 0, Room(), ""
+        self._memory: Memory | None = None
+        self._shown, self._note = False, ""
         self.prepare()
         members = _members(type(self))
         self._state = {k: v for k, v in members.items() if isinstance(v, State)}
@@ -59,15 +75,20 @@ class Applet(AnyWidget):
         self._assign(state)
         self._opening = self.state
         self._picture = self._compose(self._room)
-        super().__init__(_view=self._describe())
+        self._line = Line(view=json.dumps(self._view))
+        super().__init__(_line_id=self._line.model_id)
         self.observe(self._state_changed, names=list(self._state))
-        self.on_msg(self._receive)
+        self._line.on_msg(self._receive)
 
     def prepare(self) -> None:
         """Work out, once, what does not depend on the state."""
 
     def draw(self, picture: Picture) -> None:
         raise NotImplementedError
+
+    def identity(self) -> list[Any]:
+        """The learner's data, as arrays. A stored state is used only with the same data."""
+        return []
 
     @property
     def state(self) -> dict[str, Any]:
@@ -119,11 +140,17 @@ class Applet(AnyWidget):
     def reset(self) -> None:
         """Go back to the opening state."""
         self.set(**self._opening)
+        self._store()
+
+    def close(self) -> None:
+        if hasattr(self, "_line"):
+            self._line.close()
+        super().close()
 
     def to_svg(self) -> str:
         """The present picture as a self-contained SVG document."""
         with self._lock:
-            picture = self._picture if self._room == FULL_WIDTH else self._compose(FULL_WIDTH)
+            picture = self._picture if self._room == Room() else self._compose(Room())
             return still_picture(self.heading, picture, self._controls())
 
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict, dict]:
@@ -131,8 +158,37 @@ class Applet(AnyWidget):
         return {**data, "image/svg+xml": self.to_svg()}, metadata
 
     def _ipython_display_(self) -> None:
-        publish_display_data(*self._repr_mimebundle_())
-        leave_advice()
+        if not has_kernel():
+            return publish_display_data(*self._repr_mimebundle_())
+        if not self._shown:
+            self._shown = True
+            self._recall()
+        publish_display_data(*super()._repr_mimebundle_() or ({},))
+        show_still(self._line_id, self.to_svg(), self.heading)
+
+    def _recall(self) -> None:
+        """Only an applet that is shown has a memory, so one that code alone uses never varies."""
+        while self._unsaved:
+            self._unsaved[0]._store()
+        if not (place := present_place()):
+            return
+        self._memory = Memory(place, type(self).__name__, self.identity(), self.state)
+        with self._one_picture():
+            try:
+                before = self._picture.view()
+                self.set(**self._memory.recall())
+                if self._compose(self._room).view() != before:
+                    self._note = "This is as you left it. Reset starts again."
+            except (RegkitError, OSError):
+                self._note = "What you did here before could not be read."
+
+    def _store(self) -> None:
+        if self in self._unsaved:
+            self._unsaved.remove(self)
+        if self._memory:
+            self._memory.keep(self.state)
+        if self._shown:
+            show_still(self._line_id, self.to_svg(), self.heading, update=True)
 
     def __repr__(self) -> str:
         return f"Applet: {self.heading}. Run this cell to use it."
@@ -144,8 +200,14 @@ class Applet(AnyWidget):
                 raise InputError(f"This applet has no setting {name!r}. It has: {known}.")
             setattr(self, name, value)
 
-    def _compose(self, room: int) -> Picture:
-        picture = Picture(room)
+    def _compose(self, room: Room) -> Picture:
+        # How far to squeeze is known only after drawing, but seldom differs from the last time.
+        last = getattr(self, "_picture", None)
+        picture = self._drawn(Picture(room, last.squeeze_for(room) if last else 1))
+        squeeze = picture.squeeze_for(room)
+        return picture if squeeze == picture.squeeze else self._drawn(Picture(room, squeeze))
+
+    def _drawn(self, picture: Picture) -> Picture:
         with np.errstate(all="ignore"):
             try:
                 self.draw(picture)
@@ -162,13 +224,15 @@ class Applet(AnyWidget):
             if isinstance(control, Control)
         }
 
-    def _describe(self) -> dict[str, Any]:
+    @property
+    def _view(self) -> dict[str, Any]:
         return {
             "heading": self.heading,
             "instruction": self.instruction,
+            "note": self._note,
             "controls": self._controls(),
             "buttons": self._buttons,
-            "room": self._room,
+            "room": [self._room.width, self._room.height],
             "answered": self._answered,
             **self._picture.view(),
         }
@@ -183,7 +247,7 @@ class Applet(AnyWidget):
                 self._depth -= 1
                 if not self._depth:
                     self._picture = self._compose(self._room)
-                    self._view = self._describe()
+                    self._line.view = json.dumps(self._view, ensure_ascii=False)
 
     def _state_changed(self, change: object) -> None:
         with self._one_picture():
@@ -191,6 +255,10 @@ class Applet(AnyWidget):
 
     def _receive(self, widget: object, message: dict[str, Any], buffers: object) -> None:
         stay_idle_during_drags()
+        if message.get("resting"):
+            if self in self._unsaved:
+                self._store()
+            return
         with self._one_picture():
             self._answered = message["id"]
             for count, event in enumerate(message["events"]):
@@ -201,8 +269,11 @@ class Applet(AnyWidget):
     def _obey(self, event: dict[str, Any]) -> None:
         kind, name = event["kind"], event["name"]
         if kind == "room":
-            self._room = min(max(int(event["value"]), NARROWEST), FULL_WIDTH)
-        elif kind == "set" and isinstance(control := self._state.get(name), Control):
+            self._room = Room(max(int(event["value"]), NARROWEST), event.get("height"))
+            return
+        if self not in self._unsaved:
+            self._unsaved.append(self)
+        if kind == "set" and isinstance(control := self._state.get(name), Control):
             setattr(self, name, control.from_browser(event["value"]))
         elif kind == "button" and name in self._buttons:
             getattr(self, name)()

@@ -51,7 +51,7 @@ def row_panel(
 ) -> Panel:
     """Row i lies at y = i, counted from the top."""
     rows = Axis(len(names) - 0.5, -0.5, ticks=tuple(enumerate(names)))
-    return picture.panel(x, rows, title, width=width, height=height)
+    return picture.panel(x, rows, title, width=width, height=height, least=57 + 14 * len(names))
 
 
 def checklist(
@@ -67,15 +67,15 @@ def checklist(
     """A `row_panel` with a tick box at the start of each row. Leave `x` room for the boxes."""
     panel = row_panel(picture, x, names, title, width, row_height(names))
     rows, on = np.arange(len(names)), np.asarray(ticked, dtype=bool)
-    u, v = np.asarray(panel.frame.left + 2), panel.down(rows) - 7
-    box = "M%.1f %.1fm3 0h8q3 0 3 3v8q0 3 -3 3h-8q-3 0 -3 -3v-8q0 -3 3 -3z"
+    u, v = np.asarray(panel.frame.left + 2), panel.down(rows) - 6
+    box = "M%.1f %.1fm3 0h6q3 0 3 3v6q0 3 -3 3h-6q-3 0 -3 -3v-6q0 -3 3 -3z"
     panel.boxes(x.low, rows[on] - 0.47, x.high, rows[on] + 0.47, "blue", opacity=0.07)
     empty = svg.repeat(box, u, v[~on])
     panel.add(
         svg.filled(empty, "paper", 1)
         + svg.stroked(empty, "muted", 1.2)
         + svg.filled(svg.repeat(box, u, v[on]), "blue", 1, 1.2)
-        + svg.stroked(svg.repeat("M%.1f %.1fm3.5 7.5l2.5 2.5l4.5 -6", u, v[on]), "paper", 2),
+        + svg.stroked(svg.repeat("M%.1f %.1fm2.5 6.5l2.5 2.5l4.5 -6", u, v[on]), "paper", 2),
         clip=False,
     )
     if on_click:

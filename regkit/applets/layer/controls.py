@@ -1,7 +1,9 @@
 """An applet's state. Each is a trait; sliders, toggles and choices also appear as controls."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeVar
 
@@ -100,17 +102,21 @@ class Slider(Control[Any]):
             value = round(self.low + round((value - self.low) / self.step) * self.step, 10)
         return min(max(value, self.low), self.high)
 
+    @cached_property
+    def stops(self) -> list[Any]:
+        """The values along the track. No two are equal, or an arrow key would stick between them."""
+        spaced = (np.geomspace if self.log else np.linspace)(self.low, self.high, self.steps + 1)
+        return sorted({self.nearest(value) for value in spaced.tolist()})
+
     def from_browser(self, position: Any) -> Any:
-        share = position / self.steps
-        if self.log:
-            return self.nearest(self.low * (self.high / self.low) ** share)
-        return self.nearest(self.low + share * (self.high - self.low))
+        return self.stops[min(position, len(self.stops) - 1)]
 
     def view(self, value: Any) -> dict[str, Any]:
-        scale = math.log if self.log else float
-        share = (scale(value) - scale(self.low)) / (scale(self.high) - scale(self.low) or 1)
-        position = round(share * self.steps)
-        return {"kind": "slider", "steps": self.steps, "value": position, "text": self.text(value)}
+        stops = self.stops
+        after = min(bisect_left(stops, value), len(stops) - 1)
+        position = min(max(after - 1, 0), after, key=lambda i: abs(stops[i] - value))
+        steps = len(stops) - 1
+        return {"kind": "slider", "steps": steps, "value": position, "text": self.text(value)}
 
 
 class Toggle(Control[bool]):

@@ -54,6 +54,9 @@ class DataApplet(Applet):
         self.design = chosen_design(formula, data, self.example)
         super().__init__(**state)
 
+    def identity(self) -> list[Any]:
+        return [list(self.design.columns), self.design.X, self.design.y]
+
 
 def pair_of(design: Design) -> Pair:
     if not design.has_intercept or design.X.shape[1] != 2:

@@ -20,9 +20,9 @@ class Frame:
 
 @lru_cache(maxsize=256)
 def frame_for(x: Axis, y: Axis, title: str, width: int, height: int) -> Frame:
-    top = 28 if title else 10
-    bottom = height - 6 - 17 * (x.ticks != ()) - 19 * bool(x.label)
-    y_ticks = y.marks((bottom - top) // 34)
+    top = 23 if title else 8
+    bottom = height - 5 - 14 * (x.ticks != ()) - 15 * bool(x.label)
+    y_ticks = y.marks((bottom - top) // 30)
     longest = max((len(words) for _, words in y_ticks), default=0)
     tick_room = (
         min(max(longest, y.letters) * svg.LETTER_WIDTH + 6, 0.4 * width) if y.ticks != () else 0
@@ -40,15 +40,15 @@ def frame_for(x: Axis, y: Axis, title: str, width: int, height: int) -> Frame:
     for u, words in across:
         half = len(words) * svg.LETTER_WIDTH / 2
         inside = max(min(u, width - half), half)
-        parts.append(svg.text(inside, bottom + 15, words, "rk-tick", "middle"))
+        parts.append(svg.text(inside, bottom + 14, words, "rk-tick", "middle"))
     for v, words in down:
         parts.append(svg.text(left - 6, v + 4, svg.shorten(words, tick_room), "rk-tick", "end"))
     if title:
         start = left if len(title) * 7.6 < width - left else 6
-        parts.append(svg.text(start, 17, svg.shorten(title, (width - start) * 0.92), "rk-title"))
+        parts.append(svg.text(start, 15, svg.shorten(title, (width - start) * 0.92), "rk-title"))
     if x.label:
         words = svg.shorten(x.label, right - left + 24)
-        parts.append(svg.text((left + right) / 2, height - 6, words, "rk-axis", "middle"))
+        parts.append(svg.text((left + right) / 2, height - 4, words, "rk-axis", "middle"))
     if y.label:
         words = svg.shorten(y.label, bottom - top + 2 * min(top, height - bottom))
         parts.append(svg.text(13, (top + bottom) / 2, words, "rk-axis", "middle", turn=-90))

@@ -1,29 +1,64 @@
-"""Two repairs to how JupyterLab treats a widget."""
+"""What an applet needs of a live notebook: its place, a saved picture, and a quiet kernel."""
 
-from functools import cache
+import base64
+import itertools
+import os
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 from IPython import get_ipython
 from IPython.display import publish_display_data
 
-ADVICE = "This applet is not running. Run the cells above it, then this one, to bring it back."
-_OWN = ".jp-OutputArea-child:has(.rk-reopened)"
-_EMPTY = ".jp-OutputArea-child:has(+ * .rk-reopened) > .jupyter-widgets:not(:has(*))"
-_STYLE = (
-    f"{_OWN}{{display:none}}{_EMPTY}{{font-size:0}}"
-    f'{_EMPTY}::after{{content:"{ADVICE}";font:italic 14px/2 var(--jp-content-font-family)}}'
-)
+from regkit.common.resources import STATE_FOLDER, enclosing_workspace
+
+from .memory import Place
+from .svg import plain
+
+ADVICE = "A still picture. To move it, run the cells above it and then this one."
+# With no kernel, JupyterLab shows "Loading widget..." or an error where the applet was.
+_NO_ERROR = ".jp-OutputArea-child:has(+ * .rk-saved) > .jp-OutputArea-output:not(:has(*))"
 
 
-def leave_advice() -> None:
-    """Call just after showing an applet. Nothing is seen while the applet works.
+def has_kernel() -> bool:
+    """False in the build, the site and the grader, which run cells in a shell of their own."""
+    return hasattr(get_ipython(), "kernel")
 
-    Once the kernel has gone, JupyterLab shows "Error displaying widget: model not found", and not
-    the still picture. No script of ours runs then, so a style saved beside the applet rewords it.
+
+def present_place() -> Place | None:
+    """The cell that is running, if a person ran it in JupyterLab, Notebook or VS Code."""
+    shell: Any = get_ipython()
+    request = shell.kernel.get_parent()
+    notebook = shell.user_ns.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME")
+    # Programs that run a whole notebook, such as nbconvert, allow no input.
+    if not (notebook and request.get("content", {}).get("allow_stdin")):
+        return None
+    folder = Path(shell.profile_dir.location, "regkit")
+    if workspace := enclosing_workspace():
+        # The folder can then be moved, or copied to another computer.
+        folder, notebook = workspace / STATE_FOLDER, Path(notebook).name
+    cell, turn = request["metadata"].get("cellId", ""), next(_turns(request["header"]["msg_id"]))
+    return Place(folder / "applets", notebook, cell, request["content"]["code"], turn)
+
+
+@lru_cache(maxsize=1)
+def _turns(request: str) -> Iterator[int]:
+    return itertools.count()
+
+
+def show_still(name: str, drawing: str, heading: str, update: bool = False) -> None:
+    """An output that is saved with the notebook. The applet's script hides it while it runs.
+
+    It is an image inside HTML, because a notebook that is not trusted shows no plain SVG.
     """
-    if hasattr(get_ipython(), "kernel"):
-        page = f'<style class="rk-reopened">{_STYLE}</style>'
-        publish_display_data({"text/html": page, "text/plain": ""})
+    source = "data:image/svg+xml;base64," + base64.b64encode(drawing.encode()).decode()
+    page = (
+        f'<div class="rk-saved rk-saved-{name}"><style>{_NO_ERROR}{{display:none}}</style>'
+        f'<img src="{source}" alt="{plain(heading)}"><p><em>{ADVICE}</em></p></div>'
+    )
+    data = {"text/html": page, "image/svg+xml": drawing, "text/plain": ""}
+    publish_display_data(data, transient={"display_id": name}, update=update)
 
 
 def is_applet_input(message: dict[str, Any]) -> bool:

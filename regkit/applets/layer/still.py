@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import svg
-from .picture import FULL_WIDTH, Picture
+from .picture import FULL_WIDTH, Block, Picture, flow
 from .theme import still_style
 
 MARGIN = 14
-Block = tuple[float, float, str]  # width, height, drawing
 
 
 def still_picture(heading: str, picture: Picture, controls: dict[str, dict[str, Any]]) -> str:
@@ -29,7 +28,7 @@ def still_picture(heading: str, picture: Picture, controls: dict[str, dict[str, 
     columns = []
     for column in picture.columns:
         panels = [(p.frame.width, p.frame.height, p.frame.drawing + p.drawing()) for p in column]
-        columns.append((panels[0][0], *_flow(panels, panels[0][0])))
+        columns.append((panels[0][0], *flow(panels, panels[0][0])))
     sections: list[Iterable[Block]] = [
         [(FULL_WIDTH, 24, svg.text(0, 15, heading, "rk-large rk-ink"))],
         _paragraph(settings, "rk-axis"),
@@ -39,7 +38,7 @@ def still_picture(heading: str, picture: Picture, controls: dict[str, dict[str, 
         readouts,
         _paragraph(picture.sentence, "rk-ink"),
     ]
-    height, drawing = _flow((FULL_WIDTH, *_flow(section)) for section in sections)
+    height, drawing = flow((FULL_WIDTH, *flow(section)) for section in sections)
     width, height = FULL_WIDTH + 2 * MARGIN, height + 2 * MARGIN
     spoken = " ".join([*(f"{panel.description}." for panel in picture.panels), picture.sentence])
     return (
@@ -61,15 +60,3 @@ def _setting(control: dict[str, Any]) -> str:
 def _paragraph(words: str, classes: str) -> list[Block]:
     lines = textwrap.wrap(words, int(FULL_WIDTH / svg.LETTER_WIDTH))
     return [(FULL_WIDTH, 18, svg.text(0, 13, line, classes)) for line in lines]
-
-
-def _flow(blocks: Iterable[Block], room: float = FULL_WIDTH) -> tuple[float, str]:
-    """Set blocks side by side, wrapping as words do. Gives the height and the drawing."""
-    x = y = bottom = 0.0
-    placed = []
-    for width, height, drawing in blocks:
-        if x and x + width > room:
-            x, y = 0, bottom
-        placed.append(f'<g transform="translate({x:g} {y:g})">{drawing}</g>')
-        x, bottom = x + width, max(bottom, y + height)
-    return bottom, "".join(placed)

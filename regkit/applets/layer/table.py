@@ -7,7 +7,7 @@ from .axis import Axis
 from .panel import Panel
 from .picture import BLANK, Picture
 
-ROW_HEIGHT = 24
+ROW_HEIGHT, LEAST_ROW_HEIGHT = 24, 14
 
 
 def table(
@@ -36,6 +36,7 @@ def table(
         width=width,
         below=below,
         height=count * ROW_HEIGHT + (34 if title else 16),
+        least=count * LEAST_ROW_HEIGHT + (28 if title else 13),
         description=f"{title} table. {spoken}",
     )
     left, right = panel.frame.left + 6, panel.frame.right - 6

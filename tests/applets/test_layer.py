@@ -34,6 +34,26 @@ def test_a_slider_stays_where_it_is_put(position, log):
     assert slider.view(slider.from_browser(position))["value"] == position
 
 
+@given(st.integers(1, 20), st.integers(21, 2000), st.booleans())
+def test_each_step_of_a_slider_of_whole_numbers_is_a_new_value(low, high, log):
+    slider = Slider("s", low, low, high, 1, log=log)
+    positions = range(slider.view(low)["steps"] + 1)
+    assert [slider.view(slider.from_browser(p))["value"] for p in positions] == [*positions]
+    assert (slider.from_browser(0), slider.from_browser(positions[-1])) == (low, high)
+
+
+def test_panels_shrink_to_the_room_but_rows_of_words_keep_their_height():
+    def heights(applet, height):
+        event = {"kind": "room", "name": "", "value": 600, "height": height}
+        applet._receive(applet, {"id": "", "events": [event]}, [])
+        columns = applet._view["columns"]
+        assert 590 <= sum(column[0]["size"][0] for column in columns) <= 600
+        return [sum(panel["size"][1] for panel in column) for column in columns]
+
+    assert heights(rk.applets.leverage(), 300) == pytest.approx([300, 300], abs=2)
+    assert min(heights(rk.applets.subsets(), 100)) > 14 * 15  # fifteen terms
+
+
 def test_a_line_lifts_its_pen_at_a_gap():
     path = svg.polyline(np.arange(5.0), np.array([0, 1, np.nan, 3, 4]))
     assert path == "M0.0 0.0L1.0 1.0M3.0 3.0L4.0 4.0"

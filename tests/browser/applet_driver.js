@@ -2,6 +2,21 @@
 window.driver = {
   picture: (root) => [...root.querySelectorAll(".rk-marks")].map((g) => g.innerHTML).join(""),
 
+  // What keeps an applet from being seen at one glance. Only its heading may scroll out of view.
+  misfits(root) {
+    const box = (node) => node.getBoundingClientRect();
+    const [whole, page] = [box(root), root.closest(".jp-WindowedPanel-outer")];
+    const parts = [...root.querySelectorAll(".rk-control, button, .rk-panel, .rk-reading div")].map(box);
+    const panels = [...root.querySelectorAll(".rk-panel > svg")];
+    const faults = {
+      "too tall": whole.bottom - box(root.querySelector(".rk-controls")).top > page.clientHeight,
+      "cut off": whole.right > box(page).right || parts.some((part) => part.right > whole.right || part.bottom > whole.bottom),
+      "text is scaled": panels.some((svg) => Math.abs(box(svg).width / svg.viewBox.baseVal.width - 1) > 0.02),
+      "picture is tiny": box(root.querySelector(".rk-columns")).height < 240,
+    };
+    return Object.keys(faults).filter((fault) => faults[fault]).map((fault) => `${root.ariaLabel}: ${fault}`);
+  },
+
   // Resolves when something that `selector` matches is given new children or a new source.
   redrawn(root, selector) {
     return new Promise((resolve, reject) => {

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import nbformat
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 import regkit as rk
@@ -27,6 +29,8 @@ def notebook(browser, tmp_path_factory):
         opened.page.add_script_tag(path=Path(__file__).with_name("applet_driver.js"))
         opened.run_all()
         assert opened.errors() == []
+        expect(opened.page.locator(".rk-applet")).to_have_count(len(NAMES) + 1)
+        opened.folder = folder
         yield opened
 
 
@@ -37,8 +41,22 @@ def applet(notebook, name):
 
 
 def fresh(notebook, name):
-    notebook.run(1 + NAMES.index(name))
+    notebook.run(len(NAMES) + 2, f"{name}.reset()")
     return applet(notebook, name)
+
+
+def press(notebook, *keys):
+    for key in keys:
+        notebook.page.keyboard.press(key)
+
+
+def wait_until_drawn_to_fit(notebook):
+    """Every panel is drawn at the size at which it is shown, and every applet fits."""
+    misfits = "[...document.querySelectorAll('.rk-applet')].flatMap(driver.misfits)"
+    try:
+        notebook.page.wait_for_function(f"!{misfits}.length", polling=250, timeout=60_000)
+    except BrowserTimeout:
+        pytest.fail(str(notebook.page.evaluate(misfits)))
 
 
 def picture(found):
@@ -50,6 +68,13 @@ def wait_for_picture(found, old, same):
         "([root, old, same]) => (driver.picture(root) === old) === same",
         arg=[found.element_handle(), old, same],
     )
+
+
+@pytest.mark.parametrize(("width", "height"), [(1024, 640), (1366, 650)])
+def test_every_applet_fits_a_small_laptop_with_the_file_browser_open(notebook, width, height):
+    notebook.page.set_viewport_size({"width": width, "height": height})
+    expect(notebook.page.locator(".jp-FileBrowser")).to_be_visible()
+    wait_until_drawn_to_fit(notebook)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -80,6 +105,17 @@ def test_arrow_keys_move_a_point_and_focus_stays_on_it(notebook):
     assert notebook.evaluate("leverage.data.x[19]") == pytest.approx(9)
 
 
+def test_any_point_is_a_few_keys_away_and_one_tab_leaves_them_all(notebook):
+    found = fresh(notebook, "leverage")
+    found.get_by_role("button", name="Reset").focus()
+    for key, point in [("Tab", 19), ("5", 11), ("Space", 12), ("0", 0), ("Shift+Space", 19)]:
+        press(notebook, key)
+        expect(found.locator(f'[data-name="point {point}"]')).to_be_focused()
+        expect(found.get_by_role("status")).to_contain_text(f"Case {point} ")
+    press(notebook, "Shift+Tab")
+    expect(found.get_by_role("button", name="Reset")).to_be_focused()
+
+
 def test_the_keyboard_works_sliders_and_buttons(notebook):
     found = fresh(notebook, "powers")
     slider = found.get_by_role("slider").first
@@ -88,7 +124,8 @@ def test_the_keyboard_works_sliders_and_buttons(notebook):
         notebook.page.keyboard.press("ArrowLeft")
     expect(slider).to_have_attribute("aria-valuetext", "0 (log)")
     expect(slider).to_be_focused()
-    notebook.page.keyboard.press("Shift+Tab")
+    notebook.page.keyboard.press("Tab")
+    notebook.page.keyboard.press("Tab")
     expect(found.get_by_role("button", name="Reset")).to_be_focused()
     notebook.page.keyboard.press("Enter")
     expect(slider).to_have_attribute("aria-valuetext", "1")
@@ -114,6 +151,8 @@ def test_terms_are_ticked_by_mouse_and_keyboard_and_a_search_is_stepped(notebook
     expect(term).to_have_attribute("aria-pressed", "true")
     notebook.page.keyboard.press("Space")
     expect(term).to_have_attribute("aria-pressed", "false")
+    press(notebook, "ArrowDown", "Space")
+    expect(found.get_by_role("button", name="Prob")).to_have_attribute("aria-pressed", "true")
     found = fresh(notebook, "stepwise")
     found.get_by_role("button", name="Next step").click()
     expect(found.get_by_role("status")).to_contain_text("Next, add Ineq")
@@ -193,13 +232,65 @@ def test_nothing_left_the_machine_and_nothing_failed(notebook):
     assert notebook.errors() == []
 
 
-def test_a_saved_applet_whose_kernel_has_gone_says_what_to_do(notebook):
-    notebook.page.set_viewport_size({"width": 1280, "height": 1000})
+def test_an_applet_that_loads_while_the_page_is_busy_still_works(notebook):
+    notebook.page.evaluate("""() => {
+      const create = URL.createObjectURL;
+      URL.createObjectURL = (script) => {
+        URL.createObjectURL = create;
+        for (const start = Date.now(); Date.now() - start < 2100; );
+        return create(script);
+      };
+    }""")
+    found = notebook.run(len(NAMES) + 2, "rk.applets.bands()").locator(".rk-applet")
+    slider = found.get_by_role("slider", name="Cases")
+    for cases in "13", "14", "15", "16":
+        slider.press("ArrowRight")
+        expect(slider).to_have_attribute("aria-valuetext", cases)
+    assert "Failed to initialize" in notebook.script_errors.pop(), "anywidget did not give up"
+
+
+def test_a_reopened_applet_shows_its_picture_and_comes_back_as_it_was_left(notebook):
+    page, place = notebook.page, 1 + NAMES.index("leverage")
+    page.set_viewport_size({"width": 1280, "height": 1000})
+    fresh(notebook, "leverage")
+    still = notebook.cell(place).locator(".rk-saved img")
+    expect(still).to_be_hidden()
+    opening = still.get_attribute("src")
+    found = applet(notebook, "leverage")
+    found.locator('[data-name="point 19"]').focus()
+    press(notebook, *["Shift+ArrowDown"] * 7)
+    expect(still).not_to_have_attribute("src", opening)
+    expect(found.get_by_role("status")).to_contain_text("is a bad leverage point")
+    left = notebook.evaluate("leverage.y.tolist()")
+    page.wait_for_function(
+        "image => atob(image.src.split(',')[1]).includes('is a bad leverage point')",
+        arg=still.element_handle(),
+    )
     notebook.save()
-    notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    notebook.page.reload()
-    notebook.page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    page.reload()
+    page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
     notebook.command("docmanager:open", path="all.ipynb")
-    holder = notebook.cell(1).locator(".jupyter-widgets")
-    expect(holder).to_have_css("font-size", "0px")
-    assert "is not running" in holder.evaluate("node => getComputedStyle(node, '::after').content")
+    expect(still).to_be_visible()
+    expect(notebook.cell(place).get_by_text("widget")).to_be_hidden()
+
+    notebook.wait_for_kernel()
+    notebook.run(0)
+    notebook.run(place)
+    expect(found).to_contain_text("This is as you left it")
+    expect(still).to_be_hidden()
+    assert notebook.evaluate("leverage.y.tolist()") == left
+    found.get_by_role("button", name="Reset").click()
+    expect(found.get_by_role("status")).to_contain_text("is a good leverage point")
+    expect(notebook.run(place).get_by_role("status")).to_contain_text("is a good leverage point")
+
+
+def test_a_notebook_that_is_not_trusted_shows_the_picture_too(notebook):
+    copy = nbformat.read(notebook.folder / "all.ipynb", 4)
+    copy.cells = copy.cells[1:2]  # which breaks its signature
+    nbformat.write(copy, notebook.folder / "copy.ipynb")
+    notebook.command("docmanager:open", path="copy.ipynb", kernelPreference={"shouldStart": False})
+    opened = notebook.page.get_by_role("tabpanel", name="copy.ipynb")
+    expect(opened).to_contain_text("Run this cell to use it")
+    expect(opened.locator(".rk-saved img")).to_have_js_property("naturalWidth", 808)
+    expect(opened.locator(".rk-saved img")).to_be_visible()

@@ -87,7 +87,7 @@ class powers(DataApplet):
         spoken = "The ladder of powers, from minus 2 to 2, for y and for x"
         ladder = picture.panel(POWERS, LETTERS, height=100, below=True, description=spoken)
         rungs = np.array(list(RUNGS))
-        for letter, height in (("y", 1.75), ("x", 0.7)):
+        for letter, height in (("y", 1.9), ("x", 0.7)):
             name = f"{letter}_power"
             power = getattr(self, name)
             ladder.segments(-2, height, 2, height, "faint", width=3)
@@ -95,7 +95,7 @@ class powers(DataApplet):
             for rung, words in RUNGS.items():
                 tone = "ink" if rung == power else "muted"
                 if ladder.frame.width > 400 or rung % 1 == 0:
-                    ladder.text(rung, height, words.format(letter), tone, anchor="middle", dy=19)
+                    ladder.text(rung, height, words.format(letter), tone, anchor="middle", dy=16)
             self.grip(ladder, name, height, f"Power of {letter}", tone="blue", step=0.05)
 
     def _obstacle(self, letter: str) -> str:

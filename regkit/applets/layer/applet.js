@@ -82,6 +82,7 @@ const CONTROLS = {
   slider(box, spec, set) {
     const input = make(box, "input", "", { type: "range", max: spec.steps, "aria-label": spec.label });
     const output = make(box, "output", "", { "aria-hidden": true });
+    output.style.width = `${spec.letters + 0.5}ch`;
     input.oninput = () => set(input.valueAsNumber);
     return ({ value, text }, idle) => {
       if (idle) input.value = value;

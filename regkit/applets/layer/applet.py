@@ -139,8 +139,10 @@ class Applet(AnyWidget):
     @button("Reset")
     def reset(self) -> None:
         """Go back to the opening state."""
+        self._note = ""
         self.set(**self._opening)
-        self._store()
+        if not self._depth:  # called by code; the button's work is stored when the browser rests
+            self._store()
 
     def close(self) -> None:
         if hasattr(self, "_line"):
@@ -175,9 +177,8 @@ class Applet(AnyWidget):
         self._memory = Memory(place, type(self).__name__, self.identity(), self.state)
         with self._one_picture():
             try:
-                before = self._picture.view()
-                self.set(**self._memory.recall())
-                if self._compose(self._room).view() != before:
+                if state := self._memory.recall():
+                    self.set(**state)
                     self._note = "This is as you left it. Reset starts again."
             except (RegkitError, OSError):
                 self._note = "What you did here before could not be read."

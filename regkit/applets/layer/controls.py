@@ -104,9 +104,14 @@ class Slider(Control[Any]):
 
     @cached_property
     def stops(self) -> list[Any]:
-        """The values along the track. No two are equal, or an arrow key would stick between them."""
+        """The values along the track. No two are equal, or an arrow key would stick there."""
         spaced = (np.geomspace if self.log else np.linspace)(self.low, self.high, self.steps + 1)
         return sorted({self.nearest(value) for value in spaced.tolist()})
+
+    @cached_property
+    def letters(self) -> int:
+        """Room for the longest text, so that the controls hold still."""
+        return max(len(self.text(value)) for value in self.stops)
 
     def from_browser(self, position: Any) -> Any:
         return self.stops[min(position, len(self.stops) - 1)]
@@ -115,8 +120,8 @@ class Slider(Control[Any]):
         stops = self.stops
         after = min(bisect_left(stops, value), len(stops) - 1)
         position = min(max(after - 1, 0), after, key=lambda i: abs(stops[i] - value))
-        steps = len(stops) - 1
-        return {"kind": "slider", "steps": steps, "value": position, "text": self.text(value)}
+        track = {"kind": "slider", "steps": len(stops) - 1, "letters": self.letters}
+        return {**track, "value": position, "text": self.text(value)}
 
 
 class Toggle(Control[bool]):

@@ -51,7 +51,7 @@ class Memory:
         self.given = {setting: digest([value]) for setting, value in given.items()}
 
     def recall(self) -> dict[str, Any]:
-        """The state left here, unless the cell now gives the applet other settings.
+        """The state left here. Empty if it is the given one, or the cell now gives another.
 
         Two of notebook, cell and code must agree, so one may be renamed, copied or edited.
         """
@@ -59,14 +59,16 @@ class Memory:
         entry = max(entries, key=self._agreement, default=None)
         if not entry or any(self.given.get(k, v) != v for k, v in entry["given"].items()):
             return {}
-        return {name: value for name, value in entry["state"].items() if name in self.given}
+        state = {name: value for name, value in entry["state"].items() if name in self.given}
+        return state if any(digest([v]) != self.given[k] for k, v in state.items()) else {}
 
     def keep(self, state: dict[str, Any]) -> None:
+        here = self.where[:2]
         # A folder that is read-only, or a newer regkit's file, must not stop the applet.
         with contextlib.suppress(OSError, RegkitError):
             others = []
             with contextlib.suppress(DamagedFileError):
-                others = [entry for entry in self._entries() if entry["where"][:2] != self.where[:2]]
+                others = [entry for entry in self._entries() if entry["where"][:2] != here]
             entries = [{"where": self.where, "given": self.given, "state": state}, *others]
             write_whole(self.path, _json({"format": FORMAT, "entries": entries[:MOST_ENTRIES]}))
 

@@ -24,7 +24,11 @@ from .inference.coefficients import coefficients as coefficients
 from .inference.coefficients import model_table as model_table
 from .inference.comparison import compare as compare
 from .inference.effects import log_effects as log_effects
+from .inference.effects import marginal_effects as marginal_effects
+from .inference.means import contrasts as contrasts
+from .inference.means import means as means
 from .inference.prediction import predict as predict
+from .inference.robust import robust as robust
 from .models.glm import glm as glm
 from .models.lm import lm as lm
 from .models.mixed.models import gls as gls

@@ -1,5 +1,8 @@
 """Analysis of variance and of deviance: by term, between nested fits, and for lack of fit."""
 
+from copy import copy
+from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from typing import Any, Literal, get_args
 
@@ -9,14 +12,17 @@ import pandas as pd
 from regkit.common.arguments import check_choice
 from regkit.common.display import Table
 from regkit.errors import InputError
+from regkit.formula.design import Design
+from regkit.formula.levels import sum_coded
 from regkit.models.comparability import is_nested, why_not_comparable
-from regkit.models.covariance import f_tail
+from regkit.models.covariance import Errors, f_tail
 from regkit.models.fit import Fit, IndependentFit, Results, as_fit, independent_fit, linear_fit
+from regkit.models.mixed.fit import MixedFit
 
-Kind = Literal["sequential", "partial"]
+Kind = Literal["sequential", "partial", "marginal"]
 
 
-def anova(fit: Results, *others: Results, kind: Kind = "sequential") -> pd.DataFrame:
+def anova(fit: Results, *others: Results, kind: Kind = "sequential", errors: Errors | None = None) -> pd.DataFrame:
     """Test each term of a fit, or compare nested fits.
 
     F = (fall in RSS / df) / (RSS / df_resid), with the largest fit's RSS. For other kinds of fit,
@@ -24,12 +30,16 @@ def anova(fit: Results, *others: Results, kind: Kind = "sequential") -> pd.DataF
 
     Parameters
     ----------
-    fit : linear or logistic fit
+    fit : linear, generalized linear, GLS or mixed fit
     *others : fits, optional
         Larger models for the same rows. GLS or mixed fits are compared by likelihood ratio.
-    kind : {"sequential", "partial"}
-        Test each term after those before it in the formula (type I), or after all the others
-        except interactions that contain it (type II).
+    kind : {"sequential", "partial", "marginal"}
+        Test each term after those before it in the formula (type I); after all the others
+        except interactions that contain it (type II); or after all the others (type III).
+        Type III averages over the levels of other factors with equal weights, in whatever way
+        they are coded. It takes a numeric variable in an interaction at 0, so center it.
+    errors : {"classical", "HC0", "HC1", "HC2", "HC3"}, optional
+        As in `coefficients`. For clustered errors, test the fit that `robust` returns.
 
     Returns
     -------
@@ -37,17 +47,18 @@ def anova(fit: Results, *others: Results, kind: Kind = "sequential") -> pd.DataF
         ``df, ss, ms, F, p``, with a row per term and one for the residuals. A comparison has
         a row per fit, smallest first, with ``df_resid`` and ``rss`` too, and the test in the
         last row. Logistic fits have ``df, chi2, p``, where ``chi2`` is the fall in deviance,
-        and in a comparison ``df_resid`` and ``deviance``. GLS and mixed fits have ``parameters,
-        loglik, aic, bic, df, chi2, p``. If a fit has sandwich errors, ``F`` or ``chi2`` is
-        Wald's, with those errors; a comparison uses each larger fit's.
+        and in a comparison ``df_resid`` and ``deviance``. A GLS or mixed fit has ``df, df_resid,
+        F, p``, with Satterthwaite's ``df_resid``; a comparison of them has ``parameters, loglik,
+        aic, bic, df, chi2, p``. If a fit has sandwich errors, ``F`` or ``chi2`` is Wald's, with
+        those errors; a comparison uses each larger fit's.
 
     See Also
     --------
-    model_table, lack_of_fit
+    model_table, lack_of_fit, contrasts
 
     References
     ----------
-    R's ``?anova.lm``, ``?anova.glm`` and ``?car::Anova``.
+    R's ``?anova.lm``, ``?anova.glm``, ``?car::Anova`` and ``?lmerTest::anova.lmerModLmerTest``.
 
     Examples
     --------
@@ -59,9 +70,11 @@ def anova(fit: Results, *others: Results, kind: Kind = "sequential") -> pd.DataF
     """
     check_choice("kind", kind, get_args(Kind))
     if others:
-        return Table(_compare([as_fit(one) for one in (fit, *others)]))
-    model = independent_fit(fit, "anova of one fit", "Give it two nested fits.")
-    return Table(_by_term(model, kind))
+        return Table(_compare([as_fit(one) for one in (fit, *others)], errors))
+    if isinstance(model := as_fit(fit), MixedFit):
+        check_choice("errors, for a GLS or mixed fit,", errors or "classical", ["classical"])
+        return Table(_by_mixed_term(model, kind))
+    return Table(_by_term(independent_fit(model, "anova"), kind, errors))
 
 
 def lack_of_fit(fit: Results) -> pd.DataFrame:
@@ -125,31 +138,60 @@ def lack_of_fit(fit: Results) -> pd.DataFrame:
     return Table(model.variance_table(["Lack of fit", "Pure error"], df, [lack, pure]))
 
 
-def _by_term(fit: IndependentFit, kind: Kind) -> pd.DataFrame:
-    design, refit, covariance = fit.design, fit.refitter(), fit.covariance()
-    names, robust = list(design.terms), fit.errors != "classical"
+def _given(design: Design, kind: Kind) -> dict[str, list[int]]:
+    """For each term, the columns that it is tested after."""
+    names, given = list(design.terms), {}
     parts = {name: design.names_in(name) for name in names}
-    df, gain, walds = [], [], []
     for position, name in enumerate(names):
-        given = (
-            names[:position]
-            if kind == "sequential"
-            else [other for other in names if not parts[name] <= parts[other]]
-        )
-        without = [0] * design.has_intercept + [j for term in given for j in design.terms[term]]
-        small, large = refit(without), refit(within := without + design.terms[name])
+        terms = {
+            "sequential": names[:position],
+            "partial": [other for other in names if not parts[name] <= parts[other]],
+            "marginal": [other for other in names if other != name],
+        }[kind]
+        given[name] = [0] * design.has_intercept + [j for term in terms for j in design.terms[term]]
+    return given
+
+
+def _by_term(fit: IndependentFit, kind: Kind, errors: Errors | None) -> pd.DataFrame:
+    design, covariance = fit.design, fit.covariance(errors)
+    if kind == "marginal" and (X := sum_coded(design)) is not design.X:
+        if fit.rank < len(design.columns):
+            raise InputError(
+                "Type III tests need every coefficient, and some are aliased: a combination of "
+                'levels may have no data. Use kind="partial".'
+            )
+        fit = copy(fit)
+        design = fit.design = replace(design, X=X)
+    given, refitter = _given(design, kind), fit.refitter()
+    refit = cache(lambda *columns: refitter(list(columns)))
+    df, gain = [], []
+    for name, without in given.items():
+        small, large = refit(*sorted(without)), refit(*sorted(without + design.terms[name]))
         df.append(large.rank - small.rank)
         gain.append(large.gain_over(small))
-        if robust:
-            adjusted = kind == "partial"
-            walds.append(covariance.wald(design.X[:, without], design.X[:, within], adjusted))
-    table = fit.tests(names, df, gain)
-    if not robust:
+    table = fit.tests(list(given), df, gain)
+    if covariance.kind == "classical":
         return table
-    return _retested(table, fit.errors, [*walds, np.nan][: len(table)], covariance.df)
+    R, adjusted = covariance.linear.coordinates(design.X), kind == "partial"
+    walds = [
+        covariance.wald_in_basis(R[:, without], R[:, without + design.terms[name]], adjusted)
+        for name, without in given.items()
+    ]
+    return _retested(table, covariance.kind, [*walds, np.nan][: len(table)], covariance.df)
 
 
-def _compare(fits: list[Fit]) -> pd.DataFrame:
+def _by_mixed_term(fit: MixedFit, kind: Kind) -> pd.DataFrame:
+    design, rows = fit.design, {}
+    R = fit.basis[0].T @ sum_coded(design) if kind == "marginal" else fit.basis[1]
+    for name, without in _given(design, kind).items():
+        own = design.terms[name]
+        alone = kind != "sequential" and len(without + own) == fit.rank
+        F, df_resid = fit.term_test(R, without, own, alone)
+        rows[name] = [len(own), df_resid, F, float(f_tail(F, len(own), df_resid))]
+    return pd.DataFrame(list(rows.values()), list(rows), ["df", "df_resid", "F", "p"])
+
+
+def _compare(fits: list[Fit], errors: Errors | None) -> pd.DataFrame:
     for place in range(len(fits)):
         fits = [fits[place].counterpart(other) for other in fits]
     fits.sort(key=lambda fit: fit.parameters)
@@ -162,7 +204,7 @@ def _compare(fits: list[Fit]) -> pd.DataFrame:
                 "applies. Compare their AIC with rk.model_table instead."
             )
     # The smallest fit's covariance enters no test, so it may be the classical one.
-    smallest, *kinds = (fit.errors for fit in fits)
+    smallest, *kinds = (errors or fit.errors for fit in fits)
     if len({*kinds, kinds[0] if smallest == "classical" else smallest}) > 1:
         raise InputError(
             f"The fits have different standard errors ({', '.join([smallest, *kinds])}). "
@@ -173,7 +215,7 @@ def _compare(fits: list[Fit]) -> pd.DataFrame:
         return table
     if any((fit.design.offset_at() != fits[0].design.offset_at()).any() for fit in fits):
         raise InputError("Wald's test needs fits with the same offset. Use classical errors.")
-    covariances = [independent_fit(fit, "anova").covariance() for fit in fits[1:]]
+    covariances = [independent_fit(fit, "anova").covariance(errors) for fit in fits[1:]]
     pairs = zip(covariances, pairwise(fit.design.X for fit in fits), strict=True)
     walds = [np.nan, *(covariance.wald(small, large) for covariance, (small, large) in pairs)]
     return _retested(table, kinds[0], walds, [np.nan, *(one.df for one in covariances)])

@@ -1,13 +1,73 @@
-"""Coefficients on log scales, read as percentage changes."""
+"""What the predictors do to the response: average effects, and percentages from logs."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from regkit.common.arguments import check_level
 from regkit.common.display import Table
 from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.inference.coefficients import coefficients
+from regkit.models.covariance import Errors, f_tail, quantile
 from regkit.models.fit import Results, as_fit
+from regkit.models.margins import Effects
+
+
+def marginal_effects(
+    fit: Results, level: float = 0.95, *, errors: Errors | None = None
+) -> pd.DataFrame:
+    """Each variable's effect on the fitted mean, averaged over the cases.
+
+    For a numeric variable x this is the average of the slopes d(mean)/dx, through every term that
+    holds x. For a level of a factor, it is the average fitted mean if all cases had that level, less
+    the same for the baseline. A variable of 0s and 1s counts as a factor. The standard error is
+    √(g'Vg), for the effect's gradient g in the coefficients (the delta method).
+
+    Parameters
+    ----------
+    fit : linear, generalized linear, GLS or mixed fit
+        A link is undone, so a logistic fit gives changes in probability. The response is taken
+        as it is written: the effects of ``log(y) ~ x`` are on log(y).
+    level : float
+    errors : {"classical", "HC0", "HC1", "HC2", "HC3"}, optional
+        As in `coefficients`.
+
+    Returns
+    -------
+    DataFrame
+        ``estimate, se, statistic, p, lower, upper``, with a row for each numeric variable and each
+        level but the baseline. The intervals are for the average over these cases. An effect that
+        needs an aliased column is NaN.
+
+    See Also
+    --------
+    means, log_effects, predict
+
+    References
+    ----------
+    statsmodels' ``get_margeff``, which gives the same when no variable is in two columns.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> fit = rk.lm("y ~ x + I(x^2)", {"x": [1, 2, 3, 4], "y": [1, 4, 9, 16]})
+    >>> rk.marginal_effects(fit)["estimate"].round(3).to_dict()
+    {'x': 5.0}
+    """
+    check_level(level)
+    names, estimate, gradient = Effects(model := as_fit(fit), dummy=True).table()
+    found = model.combinations(gradient, errors)
+    estimate = np.where(unknown := np.isnan(found.estimate), np.nan, estimate)
+    t, margin = replace(found, estimate=estimate).statistic, quantile(level, found.df) * found.se
+    columns = {"estimate": estimate, "se": found.se, "statistic": t, "p": f_tail(t**2, 1, found.df)}
+    table = Table(columns | {"lower": estimate - margin, "upper": estimate + margin}, names)
+    table.attrs["note"] = (
+        f"Average change in {model.response_name}, for one unit or from the baseline level."
+        + " A row without numbers is not estimable." * bool(unknown.any())
+    )
+    return table
 
 
 def log_effects(fit: Results, level: float = 0.95, *, percent: float = 1.0) -> pd.DataFrame:

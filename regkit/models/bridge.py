@@ -26,7 +26,7 @@ from regkit.formula.design import Design, as_table, build_design, offset_fields
 from regkit.formula.encoding import refuse_summaries, same_alone, with_gaps
 from regkit.formula.parsing import Variable, parse_formula, read_fitted_terms
 from regkit.formula.variables import evaluate, pick_columns
-from regkit.models.covariance import LEVERAGE_POWERS
+from regkit.models.covariance import LEVERAGE_POWERS, clustered
 from regkit.models.estimability import aliasing_note, new_rows, solve_glm, solve_linear
 from regkit.models.families import EVERY_FAMILY, Family, NegativeBinomial
 from regkit.models.irls import GlmSolution
@@ -157,6 +157,9 @@ def inference_df(results: Any) -> float:
 
 def with_errors_of(given: Any, kind: str, other: Any) -> Any:
     """`other` fitted again with the standard errors of `given`, which are of this `kind`."""
+    if form := given.cov_kwds.get("form"):
+        groups = given.cov_kwds["groups"]
+        return with_sandwich(other, clustered(solved(other)[1].working, form, groups), form, groups)
     recorded = ("description", "use_t", "adjust_df", "scaling_factor")
     options = {key: value for key, value in given.cov_kwds.items() if key not in recorded}
     if kind.startswith("fixed"):
@@ -164,6 +167,24 @@ def with_errors_of(given: Any, kind: str, other: Any) -> Any:
     elif kind not in (*LEVERAGE_POWERS, "HAC"):
         options["df_correction"] = given.cov_kwds["adjust_df"]
     return other.model.fit(cov_type=kind, cov_kwds=options, use_t=given.use_t)
+
+
+def with_sandwich(given: Any, sandwich: np.ndarray, kind: str, groups: np.ndarray | None) -> Any:
+    """A copy of the results that carries this covariance, the inverse of `carried_covariance`."""
+    results, linear = copy.copy(getattr(given, "_results", given)), solved(given)[1].working
+    model, back = results.model, linear.r_inverse
+    if not _is_ours(model):
+        back = np.linalg.pinv(linear.coordinates(model.exog[_weights(model) > 0]))
+    results._cache, results.cov_params_default = {}, back @ sandwich @ back.T
+    results.cov_type, words = kind, f"Standard errors are robust ({kind})"
+    results.cov_kwds = {"description": words}
+    vars(results).pop("df_resid_inference", None)
+    if groups is not None:
+        results.cov_type, results.n_groups = "cluster", groups.max() + 1
+        results.cov_kwds = {"description": f"{words} to clusters", "groups": groups, "form": kind}
+        results.df_resid_inference = results.n_groups - 1
+    results.use_t = groups is not None or isinstance(model, WLS) or results.use_t
+    return type(given)(results) if hasattr(given, "_results") else results
 
 
 def own_residuals(results: Any) -> tuple[np.ndarray, np.ndarray]:

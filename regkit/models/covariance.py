@@ -17,6 +17,24 @@ _SINGULAR = 1e-11  # A share of the total variance that is no more than rounding
 
 
 @dataclass(frozen=True)
+class Combinations:
+    """Linear combinations of a fit's coefficients. NaN for one that is not estimable."""
+
+    estimate: np.ndarray
+    se: np.ndarray
+    df: np.ndarray
+    scores: np.ndarray  # Their covariance is scores @ middle @ scores.T.
+    middle: np.ndarray
+
+    @property
+    def statistic(self) -> np.ndarray:
+        return self.estimate / np.where(self.se > 0, self.se, np.nan)
+
+    def cov(self, rows: np.ndarray) -> np.ndarray:
+        return self.scores[rows] @ self.middle @ self.scores[rows].T
+
+
+@dataclass(frozen=True)
 class Covariance:
     """A covariance of `linear.effects`, the coefficients of an orthonormal basis.
 
@@ -53,18 +71,30 @@ class Covariance:
         noise = _SINGULAR * self.sandwich.trace() * lengths
         return np.where(variance < -noise, np.nan, np.abs(variance))
 
-    def wald(self, small: np.ndarray, large: np.ndarray, adjusted: bool = False) -> float:
-        """Wald's chi-squared for what the columns `large` add to the columns `small`.
+    def combinations(self, L: np.ndarray, coef: np.ndarray) -> Combinations:
+        """A combination of the coefficients for each row of L, which has all the columns."""
+        linear, kept = self.linear, self.linear.kept
+        known = np.where(linear.estimable(L), 1, np.nan)
+        L = L[:, kept] * known[:, None]
+        middle = (
+            self.error_variance * np.eye(linear.rank) if self.sandwich is None else self.sandwich
+        )
+        se = np.sqrt(self.variance(L))
+        return Combinations(L @ coef[kept], se, self.t_df * known, L @ linear.r_inverse, middle)
 
-        Both lie in the model. With `adjusted`, the rest of the model is taken to be zero,
-        as in the type II tests of R's ``car::Anova``.
+    def wald(self, small: np.ndarray, large: np.ndarray) -> float:
+        """Wald's chi-squared for what the columns `large` add to `small`. Both lie in the model."""
+        return self.wald_in_basis(*map(self.linear.coordinates, (small, large)))
+
+    def wald_in_basis(self, small: np.ndarray, large: np.ndarray, adjusted: bool = False) -> float:
+        """As `wald`, from the columns' coordinates.
+
+        With `adjusted`, the rest of the model is taken to be zero, as in the type II tests of R's
+        ``car::Anova``.
         """
         if not np.isfinite(self.sandwich).all():
             return np.nan
-        inner, outer = (
-            least_squares(self.linear.coordinates(X), self.linear.effects).basis
-            for X in (small, large)
-        )
+        inner, outer = (least_squares(X, self.linear.effects).basis for X in (small, large))
         added = outer.shape[1] - inner.shape[1]
         if not added:
             return 0.0
@@ -104,3 +134,45 @@ def white(linear: LeastSquares, kind: str) -> np.ndarray:
     scaled = linear.weighted_residual / (1 - linear.leverage) ** (LEVERAGE_POWERS[kind] / 2)
     scores = linear.basis * scaled[:, None]
     return (linear.n / linear.df if kind == "HC1" else 1) * scores.T @ scores
+
+
+def clustered(linear: LeastSquares, kind: str, codes: np.ndarray) -> np.ndarray:
+    """The sandwich for errors that are correlated within clusters, which `codes` count from 0.
+
+    HC2 and HC3 undo each cluster's leverage on itself, as they do each case's in `white`.
+    """
+    sizes, order = np.bincount(codes), np.argsort(codes, kind="stable")
+    starts, count, power = sizes.cumsum() - sizes, len(sizes), LEVERAGE_POWERS[kind]
+    meat, alone = np.zeros((linear.rank, linear.rank)), False
+    for size in np.unique(sizes):  # Clusters of one size are stacked, and solved together.
+        rows = order[starts[sizes == size, None] + np.arange(size)]
+        basis, residual = linear.basis[rows], linear.weighted_residual[rows, None]
+        if size < linear.rank:
+            residual, lost = _deleveraged(basis @ basis.mT, residual, power)
+            scores = basis.mT @ residual
+        else:
+            scores, lost = _deleveraged(basis.mT @ basis, basis.mT @ residual, power)
+        meat, alone = meat + scores[..., 0].T @ scores[..., 0], alone or lost
+    if alone:
+        warnings.warn(
+            "Some coefficients rest on a single cluster, as a cluster's own dummy does. Their "
+            "standard errors are too small: do not use them, or means that involve them.",
+            RegkitWarning,
+            stacklevel=3,
+        )
+    stata = count / (count - 1) * (linear.n - 1) / linear.df if linear.df else np.nan
+    return meat * (stata if kind == "HC1" else 1)
+
+
+def _deleveraged(hat: np.ndarray, vectors: np.ndarray, power: int) -> tuple[np.ndarray, bool]:
+    """Each (I - hat)^(-power / 2) times its vector, and whether any leverage is 1."""
+    # No leverage exceeds the trace, so a short series serves the many clusters with a small one.
+    high = np.einsum("gii->g", hat) > 0.01
+    result, term = vectors.copy(), vectors
+    for step in range(5 * bool(power)):
+        result += (term := hat @ term * ((power / 2 + step) / (step + 1)))
+    leverage, axes = np.linalg.eigh(hat[high])
+    lost = leverage > 1 - 1e-10
+    factors = np.where(lost, 0, (1 - leverage * ~lost) ** (-power / 2))
+    result[high] = axes @ (factors[..., None] * (axes.mT @ vectors[high]))
+    return result, bool(lost.any())

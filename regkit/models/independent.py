@@ -5,19 +5,20 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from regkit.common.arguments import check_choice
 from regkit.common.messages import rows_named
 from regkit.errors import InputError
 from regkit.formula.design import Design, read_weights
 from regkit.models import bridge, criteria
-from regkit.models.covariance import LEVERAGE_POWERS, Covariance, Errors, f_tail, quantile, white
+from regkit.models.covariance import LEVERAGE_POWERS, Combinations, Covariance, Errors, f_tail, quantile, white
 from regkit.models.estimability import new_rows
-from regkit.models.families import NegativeBinomial
+from regkit.models.families import Family, NegativeBinomial
 from regkit.models.interface import Fit, Interval, Results, Weights
 from regkit.models.irls import GlmSolution, fit_glm
 from regkit.models.least_squares import PERFECT, LeastSquares, least_squares
@@ -63,6 +64,7 @@ class IndependentFit(Fit):
 
     def covariance(self, errors: Errors | None = None) -> Covariance:
         """The kind asked for, or else the one that the fit was made with."""
+        check_choice("errors", "classical" if errors is None else errors, get_args(Errors))
         kind, linear, results = errors or self.errors, self.solution.working, self.results
         df, variance = self.df, self.solution.sigma**2
         if kind == "classical":
@@ -79,7 +81,7 @@ class IndependentFit(Fit):
             matrix = bridge.carried_covariance(results, linear)
             if kind.startswith("fixed"):
                 df, variance = np.inf, results.scale
-            elif np.isfinite(df):
+            elif np.isfinite(df) or results.use_t:
                 df = bridge.inference_df(results)
         # A fit also carries its choice of t or z, which its own summary shows.
         return Covariance(
@@ -90,6 +92,9 @@ class IndependentFit(Fit):
         covariance = self.covariance(errors)
         se, df = covariance.se, covariance.t_df
         return se, df, self.coef - (margin := quantile(level, df) * se), self.coef + margin
+
+    def combinations(self, L: np.ndarray, errors: Errors | None) -> Combinations:
+        return self.covariance(errors).combinations(L, self.coef)
 
     def predict(self, new: Any, interval: Interval, level: float, weights: Weights) -> pd.DataFrame:
         design, kept, covariance = self.design, self.solution.kept, self.covariance()
@@ -206,6 +211,7 @@ class GeneralizedFit(IndependentFit):
     """A generalized linear model. What depends on its family is in families.py."""
 
     solution: GlmSolution
+    family: Family
     working_name, linear_predictor_name = "Working response", "Linear predictor"
     residual_name, standardized_name = "Deviance residual", "Std. deviance residual"
 

@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.models import criteria
-from regkit.models.covariance import Errors
+from regkit.models.covariance import Combinations, Errors
+from regkit.models.families import Family
 
 Interval = Literal["confidence", "prediction"]
 Weights = str | ArrayLike | None
@@ -43,6 +44,7 @@ class Fit(ABC):
     cooks: np.ndarray | None = None
 
     description: str  # How an error message speaks of this kind of fit.
+    family: Family | None = None  # Of a generalized linear model.
     family_name, link = "gaussian", "identity"
     errors = "classical"  # Or the cov_type that it was made with, such as "HC3".
     restricted = False  # Whether the likelihood is REML's.
@@ -65,6 +67,10 @@ class Fit(ABC):
     @abstractmethod
     def uncertainty(self, level: float, errors: Errors | None) -> tuple[Any, ...]:
         """The coefficients' standard errors, degrees of freedom, and lower and upper limits."""
+
+    @abstractmethod
+    def combinations(self, L: np.ndarray, errors: Errors | None) -> Combinations:
+        """Each row of L times the coefficients, on the scale of the link and with no offset."""
 
     @abstractmethod
     def predict(self, new: Any, interval: Interval, level: float, weights: Weights) -> pd.DataFrame:

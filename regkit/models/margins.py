@@ -1,4 +1,4 @@
-"""Average marginal effects of a logistic or Poisson fit.
+"""Average marginal effects of a fit.
 
 statsmodels moves one column of the model matrix at a time. That is wrong when columns are tied,
 as x is to x:z and to x², or one level of a factor to the others. Here the data itself is moved.
@@ -6,6 +6,7 @@ as x is to x:z and to x², or one level of a factor to the others. Here the data
 
 import warnings
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from statsmodels.discrete.discrete_margins import DiscreteMargins
 from statsmodels.iolib.summary import Summary, summary_params
 
 from regkit.errors import InputError
-from regkit.formula.variables import Factor, evaluate
+from regkit.formula.levels import columns_of, levels_of, terms_using
+from regkit.models.fit import Fit, independent_fit
 
 STEP = 1e-5  # Of a central difference, as a share of the variable's size.
 BY_HAND = (
@@ -49,23 +51,16 @@ def margins(
 
 
 class AverageEffects(DiscreteMargins):
-    """A slope for each numeric variable, and a change from the baseline for each other level.
-
-    Cases count by their weights. The standard errors are the delta method's.
-    """
+    """`Effects`, in the form of statsmodels' own."""
 
     def __init__(self, results: Any, dummy: bool) -> None:
         self.results, self.margeff_options = results, {"method": "dydx", "at": "overall"}
-        self._design, self._solution = results.model.design, results.model.solution
-        self._shares = self._solution.weights / self._solution.weights.sum()
-        effects = dict(row for name in self._design.variables for row in self._effects(name, dummy))
-        table = np.reshape([*effects.values()], (len(effects), 1 + self._solution.rank))
-        self.names, self.margeff, gradient = list(effects), table[:, 0], table[:, 1:]
-        if results.cov_type == "nonrobust":  # The covariance matrix would lose digits.
-            root = gradient @ self._solution.working.r_inverse
-            self.margeff_cov = root @ root.T
-        else:
-            self.margeff_cov = gradient @ results.cov_params() @ gradient.T
+        fit = independent_fit(results, "get_margeff")
+        self.names, self.margeff, gradient = Effects(fit, dummy).table()
+        found = fit.combinations(gradient, None)
+        self.margeff = np.where(np.isnan(found.estimate), np.nan, self.margeff)
+        self.margeff_cov = found.cov(np.arange(len(gradient)))
+        self._response = fit.design.response
         self.margeff_se = np.sqrt(self.margeff_cov.diagonal())
 
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
@@ -73,7 +68,7 @@ class AverageEffects(DiscreteMargins):
         return pd.DataFrame(np.column_stack(self._columns(alpha)), self.names, columns)
 
     def summary(self, alpha: float = 0.05) -> Summary:
-        summary, title = Summary(), f"Average marginal effects on {self._design.response}"
+        summary, title = Summary(), f"Average marginal effects on {self._response}"
         columns = self.results, *self._columns(alpha)
         summary.tables.append(summary_params(columns, None, self.names, alpha, False, title=title))
         return summary
@@ -81,62 +76,98 @@ class AverageEffects(DiscreteMargins):
     def _columns(self, alpha: float) -> tuple[np.ndarray, ...]:
         return self.margeff, self.margeff_se, self.tvalues, self.pvalues, self.conf_int(alpha)
 
-    def _effects(self, name: str, dummy: bool) -> Iterator[Effect]:
-        encoder = self._design.encode
-        column = encoder.training[name]
-        uses = [part for part in encoder.formula.predictors if name in part.columns.values()]
-        for part in uses:
-            if part.name in encoder.levels and len(part.columns) == 1:
-                factor: Any = evaluate(part, encoder.training, encoder.names, encoder.state)
-                if column.nunique() == len(levels := encoder.levels[part.name]):
-                    value = dict(zip(factor.labels.tolist(), column.tolist(), strict=True))
-                    yield from self._changes(name, part.name, {k: value[k] for k in levels})
-                    return
-        if name not in encoder.numeric_columns:
-            yield from self._changes(name, name, {k: k for k in Factor(column).observed_levels()})
-        elif dummy and column.isin([0, 1]).all():
-            yield name, self._mean(name, 1) - self._mean(name, 0)
-        elif any(part.compares or part.name in encoder.levels for part in uses):
-            raise InputError(f"The fit can jump as {name} changes, so it has no slope. {BY_HAND}")
-        else:
-            yield name, self._slope(name, column.to_numpy())
 
-    def _changes(self, name: str, factor: str, values: dict) -> Iterator[Effect]:
-        labels = {level: f"{factor}[T.{level}]" for level in values}
-        baseline = next(level for level in values if labels[level] not in self._design.columns)
-        start = self._mean(name, values[baseline])
-        for level, value in values.items():
-            if level != baseline:
-                yield labels[level], self._mean(name, value) - start
+class Effects:
+    """A slope for each numeric variable, and a change from the baseline for each other level.
 
-    def _mean(self, name: str, value: Any) -> np.ndarray:
-        """The average fitted mean if every case had this value, and its gradient."""
-        X = self._matrix(name, value)
-        eta, family = X @ self.results.params + self._design.offset_at(), self._solution.family
-        return np.append(
-            self._shares @ family.mean(eta), (self._shares * family.slopes(eta)[0]) @ X
+    In a generalized linear model, cases count by their weights. With `dummy`, a variable of 0s
+    and 1s gets the change from 0 to 1.
+    """
+
+    def __init__(self, fit: Fit, dummy: bool) -> None:
+        self.fit, self.design, self.dummy = fit, fit.design, dummy
+        self.coef, self.eta = np.nan_to_num(fit.coef), fit.linear_predictor
+        weights = self.design.weights if fit.family else None
+        self.shares = np.full(len(self.eta), 1 / len(self.eta)) if weights is None else weights / weights.sum()
+        columns = columns_of(self.design)
+        # Categories are coded quickly, however often they are asked for.
+        self.data = pd.DataFrame(
+            {
+                name: columns[name].array if columns[name].dtype.kind != "O" else pd.Categorical(columns[name])
+                for name in self.design.variables
+            }
         )
 
-    def _slope(self, name: str, x: np.ndarray) -> np.ndarray:
-        """The average derivative of the fitted mean, and its gradient."""
-        solution, spread = self._solution, x.std() or 1
-        # Near zero the step shrinks, so that log(x) and 1/x stay on their own side of it.
-        size = spread if x.min() < 0 < x.max() else np.where(x, np.minimum(abs(x), spread), spread)
-        up, down = x + STEP * size, x - STEP * size
-        change = (self._matrix(name, up) - self._matrix(name, down)) / (up - down)[:, None]
-        rate, bend = solution.family.slopes(solution.eta)
-        slope = change @ self.results.params
-        gradient = (self._shares * rate) @ change
-        gradient += (self._shares * bend * slope) @ self.results.model.exog
-        return np.append(self._shares @ (rate * slope), gradient)
+    def table(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """The effects' names, their values, and their gradients in the coefficients."""
+        effects = dict(row for name in self.design.variables for row in self._effects(name))
+        table = np.reshape([*effects.values()], (len(effects), 1 + len(self.coef)))
+        return list(effects), table[:, 0], table[:, 1:]
 
-    def _matrix(self, name: str, value: Any) -> np.ndarray:
-        data = self._design.data[self._design.variables].assign(**{name: value})
+    def _effects(self, name: str) -> Iterator[Effect]:
+        design, column = self.design, self.data[name]
+        terms = terms_using(design, name)
+        uses = [p for term in terms for p in design.parts[term] if name in p.columns.values()]
+        moved = _Moved(self, name, terms)
+        if (levels := levels_of(design, name)) is not None:
+            labels = [f"{levels.name}[T.{level}]" for level in levels.index]
+            base = next((at for at, one in enumerate(labels) if one not in design.columns), 0)
+            means = [self._mean(moved, value) for value in levels]
+            yield from ((labels[at], one - means[base]) for at, one in enumerate(means) if at != base)
+        elif self.dummy and column.isin([0, 1]).all():
+            yield name, self._mean(moved, 1) - self._mean(moved, 0)
+        elif any(part.compares or part.name in design.levels for part in uses):
+            raise InputError(f"The fit can jump as {name} changes, so it has no slope. {BY_HAND}")
+        elif all(part.is_column for part in uses):
+            yield name, self._slope(moved, moved.to(1) - moved.to(0))
+        else:
+            x = column.to_numpy(float)
+            spread = x.std() or 1
+            # Near zero the step shrinks, so that log(x) and 1/x stay on their own side of it.
+            size = spread if x.min() < 0 < x.max() else np.where(x, np.minimum(abs(x), spread), spread)
+            up, down = x + STEP * size, x - STEP * size
+            yield name, self._slope(moved, (moved.to(up) - moved.to(down)) / (up - down)[:, None])
+
+    def _mean(self, moved: "_Moved", value: Any) -> np.ndarray:
+        """The average fitted mean if every case had this value, and its gradient."""
+        block, family = moved.to(value), self.fit.family
+        eta = moved.rest + block @ self.coef[moved.positions]
+        weights = self.shares * family.slopes(eta)[0] if family else self.shares
+        gradient = weights @ self.design.X
+        gradient[moved.positions] = weights @ block
+        return np.append(self.shares @ (family.mean(eta) if family else eta), gradient)
+
+    def _slope(self, moved: "_Moved", change: np.ndarray) -> np.ndarray:
+        """The average derivative of the fitted mean, and its gradient."""
+        rate, bend = self._rates
+        slope = change @ self.coef[moved.positions]
+        gradient = (bend * slope) @ self.design.X
+        gradient[moved.positions] += rate @ change
+        return np.append(rate @ slope, gradient)
+
+    @cached_property
+    def _rates(self) -> np.ndarray:
+        family = self.fit.family
+        return self.shares * np.array(family.slopes(self.eta) if family else ([1], [0]))
+
+
+class _Moved:
+    """The columns of the model matrix that hold one variable, at other values of it."""
+
+    def __init__(self, effects: Effects, name: str, terms: set[str]) -> None:
+        self.design, self.data, self.name = (design := effects.design), effects.data, name
+        self.positions = sorted(j for term in terms for j in design.terms[term])
+        self.rest = effects.eta - design.X[:, self.positions] @ effects.coef[self.positions]
+        partners = {other for term in terms for other in design.variables_in(term)} - {name}
+        # At one value of the variable, cases differ only by the variables that share its terms.
+        self.kind = np.zeros(len(self.data), int)
+        if partners:
+            self.kind = self.data.groupby(sorted(partners), sort=False, observed=True).ngroup().to_numpy()
+        self.examples = np.empty(self.kind.max() + 1, int)
+        self.examples[self.kind] = np.arange(len(self.kind))
+
+    def to(self, value: Any) -> np.ndarray:
+        data = self.data if np.ndim(value) else self.data.iloc[self.examples]
         with warnings.catch_warnings(action="ignore"):  # A step may pass a spline's last knot.
-            X = self._design.matrix(data)
-        if not self._solution.working.estimable(X).all():
-            raise InputError(
-                f"The average effect of {name} cannot be estimated, because some columns are "
-                "aliased. Fit a model without them."
-            )
-        return X[:, self._solution.kept]
+            block = self.design.matrix(data.assign(**{self.name: value}))[:, self.positions]
+        return block if np.ndim(value) else block[self.kind]

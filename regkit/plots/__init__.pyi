@@ -1,4 +1,6 @@
 from .fitted import fit as fit
+from .groups import contrasts as contrasts
+from .groups import means as means
 from .longitudinal import profiles as profiles
 from .normality import qq as qq
 from .partial import added_variable as added_variable

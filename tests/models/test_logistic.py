@@ -103,7 +103,7 @@ def test_effects_that_are_not_computed_are_refused(cars):
     with pytest.raises(RegkitError, match="only average effects"):
         rk.glm("vs ~ wt * drat", cars).get_margeff(at="mean")
     with pytest.raises(RegkitError, match="no slope"):
-        rk.glm("vs ~ I(wt > 3)", cars).get_margeff()
+        rk.glm("vs ~ wt + I(wt > 3)", cars).get_margeff()
 
 
 def test_a_robust_covariance_reaches_intervals_and_predictions(cars):

@@ -16,7 +16,7 @@ from regkit.common.arguments import check_choice
 from regkit.common.messages import listing
 from regkit.errors import InputError
 from regkit.formula.design import as_table
-from regkit.models.covariance import Errors, quantile
+from regkit.models.covariance import Combinations, Errors, quantile
 from regkit.models.independent import LinearFit
 from regkit.models.interface import Fit, Interval, Weights
 from regkit.models.least_squares import spans
@@ -101,6 +101,38 @@ class MixedFit(Fit):
         margin = quantile(level, self.df) * se
         return se, self.df, self.coef - margin, self.coef + margin
 
+    def combinations(self, L: np.ndarray, errors: Errors | None) -> Combinations:
+        check_choice("errors, for a GLS or mixed fit,", errors or "classical", ["classical"])
+        se = np.sqrt(np.einsum("ij,ij->i", L @ self.cov, L))
+        return Combinations(L @ self.coef, se, self.df_of(L), L, self.cov)
+
+    def df_of(self, L: np.ndarray) -> np.ndarray:
+        """Of each row of L times the coefficients."""
+        if self.as_nlme:
+            return np.full(len(L), self.df.min())
+        return self.satterthwaite.uncertainty(L).df
+
+    def term_test(
+        self, R: np.ndarray, given: list[int], own: list[int], alone: bool
+    ) -> list[float]:
+        """F and its denominator's df, for what the columns `own` add to the columns `given`.
+
+        `R` holds the coordinates of the model's columns, in any coding, on `basis`. The df depend
+        a little on how the hypothesis is written. Here it is as in lmerTest: `alone` makes each
+        row hold a single one of the term's coefficients.
+        """
+        axes, triangle = np.linalg.qr(R[:, given + own])
+        corner = triangle[len(given) :, len(given) :]
+        L = axes[:, len(given) :].T @ self.basis[1]
+        L = np.linalg.solve(corner if alone else np.diag(corner.diagonal()), L)
+        F, df = self.satterthwaite.f_test(L, self.coef, self.cov)
+        return [F, self.df[own].min() if self.as_nlme else df]
+
+    @cached_property
+    def basis(self) -> tuple[np.ndarray, np.ndarray]:
+        """The QR decomposition of X."""
+        return linalg.qr(self.design.X, mode="economic")
+
     def mean(self, new: Any) -> tuple[pd.Series, np.ndarray, np.ndarray | None, np.ndarray | None]:
         """At new rows: the mean and X, and Z and the groups' codes if the rows name groups."""
         new = self.design.data.set_axis(self.design.index) if new is None else as_table(new)
@@ -182,7 +214,7 @@ def _fixed_effects_test(small: MixedFit, large: MixedFit) -> tuple[float, float]
     ml = large.likelihood
     restricted = Likelihood(ml.X, ml.y, ml.Z, ml.strata, ml.correlation, reml=True)
     fit = MixedFit(replace(large.model, likelihood=restricted))
-    basis, factor = np.linalg.qr(large.design.X)
+    basis, factor = large.basis
     inner = linalg.solve_triangular(factor, basis.T @ small.design.X)
     extra = np.linalg.qr(inner, "complete")[0][:, small.rank :]
     return fit.satterthwaite.f_test(extra.T, fit.coef, fit.cov)

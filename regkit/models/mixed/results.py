@@ -87,10 +87,7 @@ class MixedResults(Summarized):
 
     def contrast_df(self, contrasts: ArrayLike) -> np.ndarray:
         """The degrees of freedom of each row of `contrasts` times the coefficients."""
-        rows = np.atleast_2d(np.asarray(contrasts, float))
-        if self._fit.as_nlme:
-            return np.full(len(rows), self.df.min())
-        return self._fit.satterthwaite.uncertainty(rows).df
+        return self._fit.df_of(np.atleast_2d(np.asarray(contrasts, float)))
 
     def cov_params(self) -> pd.DataFrame:
         return pd.DataFrame(self._fit.cov, self.params.index, self.params.index)

@@ -1,0 +1,107 @@
+"""A design's factors: their levels, rows that average over them, and a coding that sums to zero."""
+
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from regkit.errors import InputError
+from regkit.formula.design import Design
+from regkit.formula.parsing import Variable
+from regkit.formula.variables import Factor, evaluate
+
+
+def columns_of(design: Design) -> Any:
+    """The predictors' columns as the fit read them. statsmodels' own fits keep only the data."""
+    if design.terms and not design.variables:
+        raise InputError(
+            "The data has changed since the fit, or the formula uses names from outside it. "
+            "Fit the model again, with every variable as a column."
+        )
+    return getattr(design.encode, "training", design.data)
+
+
+def terms_using(design: Design, name: str) -> set[str]:
+    """The terms that a column of the data enters."""
+    return {term for term in design.terms if name in design.variables_in(term)}
+
+
+def levels_of(design: Design, name: str) -> pd.Series | None:
+    """For each level of a variable, a value of the data that has it. None for a covariate."""
+    column = columns_of(design)[name]
+    uses = {p.name: p for term in design.parts.values() for p in term if name in p.columns.values()}
+    labelled = is_bool_dtype(column) or not is_numeric_dtype(column)
+    for part in uses.values():
+        may_be_factor = part.name in design.levels or part.function == "C" or part.compares
+        if may_be_factor and len(part.columns) == 1:
+            distinct = column.drop_duplicates()
+            if isinstance(factor := _values(design, part, {name: distinct}), Factor):
+                levels = design.levels.get(part.name) or factor.observed_levels()
+                if len(levels) == len(distinct) or (len(uses) == 1 and not labelled):
+                    value = dict(zip(factor.labels.tolist(), distinct.tolist(), strict=True))
+                    return pd.Series([value[level] for level in levels], levels, name=part.name)
+    if not labelled:
+        return None
+    levels = design.levels.get(name) or Factor(column).observed_levels()
+    return pd.Series(levels, levels, name=name)
+
+
+def averaged_rows(design: Design, values: dict[str, Any], shown: list[str]) -> np.ndarray:
+    """The model matrix at each combination of the `shown` variables' values, averaged over the rest.
+
+    Each term is averaged over its own variables alone, so the full grid is never formed.
+    """
+    shape = [len(values[name]) for name in shown]
+    rows = np.ones((*shape, len(design.columns)))
+    blocks: dict[tuple[str, ...], list[int]] = {}
+    for term, positions in design.terms.items():
+        varied = tuple(name for name in design.variables_in(term) if len(values[name]) > 1)
+        blocks.setdefault(varied, []).extend(positions)
+    for varied, positions in blocks.items():
+        names = [*shown, *(name for name in values if name not in shown)]
+        axes = [list(values[name])[: None if name in varied else 1] for name in names]
+        grid = pd.MultiIndex.from_product(axes, names=names).to_frame(index=False)
+        block = design.matrix(grid)[:, positions]
+        rows[..., positions] = block.reshape(
+            *map(len, axes[: len(shown)]), -1, len(positions)
+        ).mean(axis=-2)
+    return rows.reshape(-1, len(design.columns))
+
+
+def sum_coded(design: Design) -> np.ndarray:
+    """The model matrix with each factor's indicators centred, so that they average to zero."""
+    if design.has_intercept and all(len(parts) == 1 for parts in design.parts.values()):
+        return design.X  # Without interactions, no test depends on the coding.
+    X, columns = design.X.copy(order="F"), columns_of(design)
+    parts = {part.name: part for term in design.parts.values() for part in term}
+    values = {name: _values(design, part, columns) for name, part in parts.items()}
+    factors = {
+        name: (pd.Index(levels := value.observed_levels()).get_indexer(value.labels), len(levels))
+        for name, value in values.items()
+        if isinstance(value, Factor)
+    }
+    earlier: list[frozenset[str]] = [frozenset()] * design.has_intercept
+    for term, positions in design.terms.items():
+        names, blocks = design.names_in(term), []
+        for name in (part.name for part in design.parts[term]):
+            if name not in factors:
+                blocks.append(np.reshape(values[name], (len(X), -1)))
+                continue
+            (codes, count), rest = factors[name], names - {name}
+            reduced = any(rest <= other for other in earlier) if rest else rest in earlier
+            blocks.append((np.eye(count)[:, 1:] - 1 / count if reduced else np.eye(count))[codes])
+            earlier += [] if rest else [rest]  # A factor alone supplies the constant.
+        block = reduce(lambda a, b: (a[:, None] * b[..., None]).reshape(len(X), -1), blocks)
+        if block.shape[1] != len(positions):
+            raise InputError(f"{term} needs the terms that it is made of. Write it with *, not :.")
+        X[:, positions] = block
+        earlier.append(names)
+    return X
+
+
+def _values(design: Design, part: Variable, columns: Any) -> np.ndarray | Factor:
+    own = {name: columns[name] for name in part.columns.values()}
+    names, state = (getattr(design.encode, what, {}) for what in ("names", "state"))
+    return evaluate(part, own, names, state)

@@ -13,27 +13,41 @@ from regkit.formula.parsing import Variable
 from regkit.formula.variables import Factor, evaluate
 
 
-def columns_of(design: Design) -> Any:
-    """The predictors' columns as the fit read them. statsmodels' own fits keep only the data."""
+def columns_of(design: Design) -> dict[str, pd.Series]:
+    """The columns behind the terms and the offset, as the fit read them."""
     if design.terms and not design.variables:
         raise InputError(
             "The data has changed since the fit, or the formula uses names from outside it. "
             "Fit the model again, with every variable as a column."
         )
-    return getattr(design.encode, "training", design.data)
+    read = getattr(design.encode, "training", design.data)
+    columns = {name: read[name] for name in design.variables}
+    return {name: design.data[name] for name in design.offset_columns} | columns
 
 
-def terms_using(design: Design, name: str) -> set[str]:
-    """The terms that a column of the data enters."""
-    return {term for term in design.terms if name in design.variables_in(term)}
+def with_offset(design: Design, new: pd.DataFrame) -> np.ndarray:
+    """The model matrix of new rows, with the offset as one more column."""
+    return np.column_stack([design.matrix(new), design.offset_at(new)])
+
+
+def column_blocks(design: Design) -> list[tuple[list[str], list[int]]]:
+    """The variables behind each term, and then the offset, with their places in `with_offset`."""
+    terms = [(design.variables_in(term), positions) for term, positions in design.terms.items()]
+    return terms + [(design.offset_columns, [len(design.columns)])] * bool(design.offsets)
+
+
+def parts_using(design: Design, name: str) -> list[Variable]:
+    """What the terms compute from a column of the data, such as x and log(x)."""
+    parts = {part.name: part for term in design.parts.values() for part in term}
+    return [part for part in parts.values() if name in part.columns.values()]
 
 
 def levels_of(design: Design, name: str) -> pd.Series | None:
     """For each level of a variable, a value of the data that has it. None for a covariate."""
     column = columns_of(design)[name]
-    uses = {p.name: p for term in design.parts.values() for p in term if name in p.columns.values()}
+    uses = parts_using(design, name)
     labelled = is_bool_dtype(column) or not is_numeric_dtype(column)
-    for part in uses.values():
+    for part in uses:
         may_be_factor = part.name in design.levels or part.function == "C" or part.compares
         if may_be_factor and len(part.columns) == 1:
             distinct = column.drop_duplicates()
@@ -49,25 +63,26 @@ def levels_of(design: Design, name: str) -> pd.Series | None:
 
 
 def averaged_rows(design: Design, values: dict[str, Any], shown: list[str]) -> np.ndarray:
-    """The model matrix at each combination of the `shown` variables' values, averaged over the rest.
+    """`with_offset` at each combination of the `shown` variables' values, averaged over the rest.
 
     Each term is averaged over its own variables alone, so the full grid is never formed.
     """
     shape = [len(values[name]) for name in shown]
-    rows = np.ones((*shape, len(design.columns)))
+    rows = np.zeros((*shape, len(design.columns) + 1))
+    rows[..., 0] = design.has_intercept
     blocks: dict[tuple[str, ...], list[int]] = {}
-    for term, positions in design.terms.items():
-        varied = tuple(name for name in design.variables_in(term) if len(values[name]) > 1)
+    for variables, positions in column_blocks(design):
+        varied = tuple(name for name in variables if len(values[name]) > 1)
         blocks.setdefault(varied, []).extend(positions)
     for varied, positions in blocks.items():
         names = [*shown, *(name for name in values if name not in shown)]
         axes = [list(values[name])[: None if name in varied else 1] for name in names]
         grid = pd.MultiIndex.from_product(axes, names=names).to_frame(index=False)
-        block = design.matrix(grid)[:, positions]
+        block = with_offset(design, grid)[:, positions]
         rows[..., positions] = block.reshape(
             *map(len, axes[: len(shown)]), -1, len(positions)
         ).mean(axis=-2)
-    return rows.reshape(-1, len(design.columns))
+    return rows.reshape(-1, rows.shape[-1])
 
 
 def sum_coded(design: Design) -> np.ndarray:
@@ -76,7 +91,7 @@ def sum_coded(design: Design) -> np.ndarray:
         return design.X  # Without interactions, no test depends on the coding.
     X, columns = design.X.copy(order="F"), columns_of(design)
     parts = {part.name: part for term in design.parts.values() for part in term}
-    values = {name: _values(design, part, columns) for name, part in parts.items()}
+    values: dict[str, Any] = {name: _values(design, part, columns) for name, part in parts.items()}
     factors = {
         name: (pd.Index(levels := value.observed_levels()).get_indexer(value.labels), len(levels))
         for name, value in values.items()

@@ -22,7 +22,9 @@ from regkit.models.mixed.fit import MixedFit
 Kind = Literal["sequential", "partial", "marginal"]
 
 
-def anova(fit: Results, *others: Results, kind: Kind = "sequential", errors: Errors | None = None) -> pd.DataFrame:
+def anova(
+    fit: Results, *others: Results, kind: Kind = "sequential", errors: Errors | None = None
+) -> pd.DataFrame:
     """Test each term of a fit, or compare nested fits.
 
     F = (fall in RSS / df) / (RSS / df_resid), with the largest fit's RSS. For other kinds of fit,

@@ -21,9 +21,9 @@ def marginal_effects(
     """Each variable's effect on the fitted mean, averaged over the cases.
 
     For a numeric variable x this is the average of the slopes d(mean)/dx, through every term that
-    holds x. For a level of a factor, it is the average fitted mean if all cases had that level, less
-    the same for the baseline. A variable of 0s and 1s counts as a factor. The standard error is
-    √(g'Vg), for the effect's gradient g in the coefficients (the delta method).
+    holds x. For a level of a factor, it is the average fitted mean if all cases had that level,
+    less the same for the baseline. A variable of 0s and 1s counts as a factor. The standard error
+    is √(g'Vg), for the effect's gradient g in the coefficients (the delta method).
 
     Parameters
     ----------

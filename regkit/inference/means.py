@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import prod
 from typing import Any, Literal, get_args
@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_level
-from regkit.common.display import Table
+from regkit.common.display import Table, number
 from regkit.common.messages import listing, suggestion
 from regkit.errors import InputError, InputTypeError, RegkitWarning
 from regkit.formula.design import Design
-from regkit.formula.levels import averaged_rows, columns_of, levels_of, terms_using
+from regkit.formula.levels import averaged_rows, column_blocks, columns_of, levels_of
 from regkit.inference.multiplicity import Adjustment, adjusted
 from regkit.models.covariance import Combinations, Errors, quantile
 from regkit.models.fit import Fit, Results, as_fit
@@ -40,7 +40,8 @@ def means(
 
     Each is l'b, with variance l'Vl. The row l averages the model matrix over the levels of the
     other factors, with equal weights, and holds each numeric variable at its mean. A numeric
-    variable with only two values counts as a factor.
+    variable with only two values counts as a factor. An offset is held at its own mean: for rates,
+    set the exposure to 1 with `at`.
 
     Parameters
     ----------
@@ -152,11 +153,11 @@ def contrasts(
     --------
     >>> import regkit as rk
     >>> fit = rk.lm("len ~ supp + factor(dose)", rk.load("ToothGrowth"))
-    >>> rk.contrasts(fit, "dose", control=0.5)[["estimate", "lower", "upper"]].round(1)
-               estimate  lower  upper
-    contrast
-    1.0 - 0.5       9.1    6.4   11.9
-    2.0 - 0.5      15.5   12.7   18.2
+    >>> rk.contrasts(fit, "dose", control=0.5)[["estimate", "lower", "upper"]].round(1).T
+    contrast  1.0 - 0.5  2.0 - 0.5
+    estimate        9.1       15.5
+    lower           6.4       12.7
+    upper          11.9       18.2
     """
     check_level(level)
     check_choice("scale", scale, get_args(Scale))
@@ -199,7 +200,11 @@ def contrasts(
         base = logged[1] if logged else np.e
         center, limits = base**center, base**limits
         se = se * center * np.log(base)
-        what = f"Ratios of {f'the geometric mean of {logged[0]}' if logged else f'the {model.ratio_of}'}"
+        what = (
+            f"Ratios of geometric means of {logged[0]}"
+            if logged
+            else f"{model.ratio_of} ratios".capitalize()
+        )
     how = "are not adjusted" if adjust == "none" else f"are adjusted by {adjust.title()}'s method"
     each = f", within each {' and '.join(axis.name for axis in grid.by)}" if grid.by else ""
     note = f"{grid.note}. The p-values and {100 * level:g}% intervals {how}{each}."
@@ -214,13 +219,12 @@ class _Grid:
     by: list[pd.Index]
     levels: pd.Index  # Of the factor; or the combinations, if there are several.
     index: pd.Index
-    rows: np.ndarray  # Of the model matrix.
+    rows: np.ndarray  # Of the model matrix, and then the offset.
     note: str  # What was averaged over and held.
 
 
 def _grid(fit: Fit, factor: Names, by: Names, at: Mapping[str, Any] | None) -> _Grid:
     design = fit.design
-    columns = columns_of(design)
     inner, outer = _variables(design, factor), _variables(design, by)
     shown = outer + inner
     if not inner or len(set(shown)) < len(shown):
@@ -229,7 +233,8 @@ def _grid(fit: Fit, factor: Names, by: Names, at: Mapping[str, Any] | None) -> _
         raise InputTypeError(f"at must be a dict, such as {{'age': 40}}, not {at!r}.")
     given = dict(zip(_variables(design, list(at)), at.values(), strict=True))
     values, others, held = {}, [], []
-    for name in design.variables:
+    usual_offset = design.offsets and not {*design.offset_columns} & {*given, *shown}
+    for name, column in columns_of(design).items():
         if name in given:
             chosen = pd.Series(given[name]).drop_duplicates()
             if chosen.empty or chosen.isna().any():
@@ -237,38 +242,43 @@ def _grid(fit: Fit, factor: Names, by: Names, at: Mapping[str, Any] | None) -> _
             values[name] = chosen.set_axis(chosen.tolist())
         elif (levels := levels_of(design, name)) is not None:
             values[name] = levels
-        elif ((x := columns[name].to_numpy(float)) == x.min()).sum() + (x == x.max()).sum() == len(
-            x
-        ):
+        elif column.isin(ends := [column.min(), column.max()]).all():
             values[name] = pd.Series(
-                ends := pd.to_numeric([x.min(), x.max()], downcast="integer"), ends
-            )
+                ends, pd.to_numeric(ends, downcast="integer")
+            ).drop_duplicates()
         elif name in shown:
             raise InputError(
                 f"{name} is a number in this model, so it has no levels. Choose its values, as in "
-                f"at={{{name!r}: [{x.min():g}, {x.max():g}]}}, or fit it as factor({name})."
+                f"at={{{name!r}: [{ends[0]:g}, {ends[1]:g}]}}, or fit it as factor({name})."
             )
         else:
-            values[name] = pd.Series([x.mean()], [f"{x.mean():.4g}"])
-        if name not in shown and len(values[name]) == 1:
+            values[name] = pd.Series([column.mean()], [number(column.mean())])
+        if name in shown or (usual_offset and name not in design.variables):
+            continue
+        if len(values[name]) == 1:
             held.append(f"{name} = {values[name].index[0]}")
-        elif name not in shown:
-            interacts = any(terms_using(design, name) & terms_using(design, one) for one in inner)
+        else:
+            interacts = any(
+                name in used and {*used} & {*inner} for used, _ in column_blocks(design)
+            )
             others.append(name + " (which interacts: see by=)" * interacts)
     _limit(prod(len(values[name]) for name in shown), MOST_MEANS)
+    rows = averaged_rows(design, values, shown)
+    if usual_offset:
+        rows[:, -1] = design.offset_at().mean()
+        held.append(f"the mean of {' + '.join(part.name for part in design.offsets)}")
     axes = [values[name].index.rename(name) for name in shown]
     note = f", averaged over {', '.join(others)}" * bool(others) + f", at {', '.join(held)}" * bool(
         held
     )
-    rows = averaged_rows(design, values, shown)
     return _Grid(axes[: len(outer)], _product(axes[len(outer) :]), _product(axes), rows, note)
 
 
 def _variables(design: Design, names: Names) -> list[str]:
     """The data's columns behind these names. Both dose and factor(dose) stand for dose."""
     known = {term: used[0] for term in design.terms if len(used := design.variables_in(term)) == 1}
-    known |= {name: name for name in design.variables}
-    listed = [] if names is None else names if isinstance(names, list | tuple) else [names]
+    known |= {name: name for name in design.variables + design.offset_columns}
+    listed: Any = [] if names is None else names if isinstance(names, list | tuple) else [names]
     for name in listed:
         if not isinstance(name, str):
             raise InputTypeError(f"Give a predictor's name as text, not a {type(name).__name__}.")
@@ -318,7 +328,7 @@ def _weights(grid: _Grid, control: Any, weights: Any, sign: str) -> tuple[list[s
 
 
 def _estimated(fit: Fit, L: np.ndarray, index: pd.Index, errors: Errors | None) -> Combinations:
-    found = fit.combinations(L, errors)
+    found = fit.combinations(L[:, :-1], errors)
     if (unknown := np.isnan(found.estimate)).any():
         warnings.warn(
             f"Not estimable, and so NaN: {listing(index[unknown])}. Each needs a combination of "
@@ -326,7 +336,7 @@ def _estimated(fit: Fit, L: np.ndarray, index: pd.Index, errors: Errors | None) 
             RegkitWarning,
             stacklevel=3,
         )
-    return found
+    return replace(found, estimate=found.estimate + L[:, -1])
 
 
 def _limit(rows: int, most: int) -> None:

@@ -157,7 +157,7 @@ def inference_df(results: Any) -> float:
 
 def with_errors_of(given: Any, kind: str, other: Any) -> Any:
     """`other` fitted again with the standard errors of `given`, which are of this `kind`."""
-    if form := given.cov_kwds.get("form"):
+    if form := cluster_form(given):
         groups = given.cov_kwds["groups"]
         return with_sandwich(other, clustered(solved(other)[1].working, form, groups), form, groups)
     recorded = ("description", "use_t", "adjust_df", "scaling_factor")
@@ -185,6 +185,11 @@ def with_sandwich(given: Any, sandwich: np.ndarray, kind: str, groups: np.ndarra
         results.df_resid_inference = results.n_groups - 1
     results.use_t = groups is not None or isinstance(model, WLS) or results.use_t
     return type(given)(results) if hasattr(given, "_results") else results
+
+
+def cluster_form(results: Any) -> str | None:
+    """Such as "HC3", if `with_sandwich` gave the fit clustered errors."""
+    return results.cov_kwds.get("form")
 
 
 def own_residuals(results: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -84,7 +84,7 @@ class Covariance:
 
     def wald(self, small: np.ndarray, large: np.ndarray) -> float:
         """Wald's chi-squared for what the columns `large` add to `small`. Both lie in the model."""
-        return self.wald_in_basis(*map(self.linear.coordinates, (small, large)))
+        return self.wald_in_basis(self.linear.coordinates(small), self.linear.coordinates(large))
 
     def wald_in_basis(self, small: np.ndarray, large: np.ndarray, adjusted: bool = False) -> float:
         """As `wald`, from the columns' coordinates.

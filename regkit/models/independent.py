@@ -16,7 +16,15 @@ from regkit.common.messages import rows_named
 from regkit.errors import InputError
 from regkit.formula.design import Design, read_weights
 from regkit.models import bridge, criteria
-from regkit.models.covariance import LEVERAGE_POWERS, Combinations, Covariance, Errors, f_tail, quantile, white
+from regkit.models.covariance import (
+    LEVERAGE_POWERS,
+    Combinations,
+    Covariance,
+    Errors,
+    f_tail,
+    quantile,
+    white,
+)
 from regkit.models.estimability import new_rows
 from regkit.models.families import Family, NegativeBinomial
 from regkit.models.interface import Fit, Interval, Results, Weights
@@ -81,7 +89,7 @@ class IndependentFit(Fit):
             matrix = bridge.carried_covariance(results, linear)
             if kind.startswith("fixed"):
                 df, variance = np.inf, results.scale
-            elif np.isfinite(df) or results.use_t:
+            elif np.isfinite(df) or bridge.cluster_form(results):
                 df = bridge.inference_df(results)
         # A fit also carries its choice of t or z, which its own summary shows.
         return Covariance(

@@ -6,7 +6,6 @@ as x is to x:z and to x², or one level of a factor to the others. Here the data
 
 import warnings
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,8 @@ from statsmodels.discrete.discrete_margins import DiscreteMargins
 from statsmodels.iolib.summary import Summary, summary_params
 
 from regkit.errors import InputError
-from regkit.formula.levels import columns_of, levels_of, terms_using
+from regkit.formula.design import Design
+from regkit.formula.levels import column_blocks, columns_of, levels_of, parts_using, with_offset
 from regkit.models.fit import Fit, independent_fit
 
 STEP = 1e-5  # Of a central difference, as a share of the variable's size.
@@ -81,20 +81,25 @@ class Effects:
     """A slope for each numeric variable, and a change from the baseline for each other level.
 
     In a generalized linear model, cases count by their weights. With `dummy`, a variable of 0s
-    and 1s gets the change from 0 to 1.
+    and 1s gets the change from 0 to 1. An offset is one more column, whose coefficient is 1.
     """
 
     def __init__(self, fit: Fit, dummy: bool) -> None:
-        self.fit, self.design, self.dummy = fit, fit.design, dummy
-        self.coef, self.eta = np.nan_to_num(fit.coef), fit.linear_predictor
-        weights = self.design.weights if fit.family else None
-        self.shares = np.full(len(self.eta), 1 / len(self.eta)) if weights is None else weights / weights.sum()
-        columns = columns_of(self.design)
+        self.family, self.design, self.dummy = fit.family, (design := fit.design), dummy
+        self.coef, self.eta = np.append(np.nan_to_num(fit.coef), 1), fit.linear_predictor
+        self.X = np.vstack([design.X.T, design.offset_at()]).T
+        weights = (
+            design.weights if fit.family and design.weights is not None else np.ones(len(self.X))
+        )
+        self.shares = weights / weights.sum()
+        self.rates = self.shares * np.array(
+            fit.family.slopes(self.eta) if fit.family else [[1], [0]]
+        )
         # Categories are coded quickly, however often they are asked for.
         self.data = pd.DataFrame(
             {
-                name: columns[name].array if columns[name].dtype.kind != "O" else pd.Categorical(columns[name])
-                for name in self.design.variables
+                name: pd.Categorical(column) if column.dtype.kind == "O" else column.array
+                for name, column in columns_of(design).items()
             }
         )
 
@@ -102,72 +107,74 @@ class Effects:
         """The effects' names, their values, and their gradients in the coefficients."""
         effects = dict(row for name in self.design.variables for row in self._effects(name))
         table = np.reshape([*effects.values()], (len(effects), 1 + len(self.coef)))
-        return list(effects), table[:, 0], table[:, 1:]
+        return list(effects), table[:, 0], table[:, 1:-1]
 
     def _effects(self, name: str) -> Iterator[Effect]:
         design, column = self.design, self.data[name]
-        terms = terms_using(design, name)
-        uses = [p for term in terms for p in design.parts[term] if name in p.columns.values()]
-        moved = _Moved(self, name, terms)
+        uses, moved = parts_using(design, name), _Moved(design, self.data, name)
         if (levels := levels_of(design, name)) is not None:
             labels = [f"{levels.name}[T.{level}]" for level in levels.index]
             base = next((at for at, one in enumerate(labels) if one not in design.columns), 0)
-            means = [self._mean(moved, value) for value in levels]
-            yield from ((labels[at], one - means[base]) for at, one in enumerate(means) if at != base)
+            means = self._means(moved, levels.tolist())
+            yield from (
+                (labels[at], one - means[base]) for at, one in enumerate(means) if at != base
+            )
         elif self.dummy and column.isin([0, 1]).all():
-            yield name, self._mean(moved, 1) - self._mean(moved, 0)
+            yield name, np.subtract(*self._means(moved, [1, 0]))
         elif any(part.compares or part.name in design.levels for part in uses):
             raise InputError(f"The fit can jump as {name} changes, so it has no slope. {BY_HAND}")
-        elif all(part.is_column for part in uses):
-            yield name, self._slope(moved, moved.to(1) - moved.to(0))
+        elif all(part.is_column for part in uses) and name not in design.offset_columns:
+            one, zero = moved.all_to([1, 0])
+            yield name, self._slope(moved, one - zero)
         else:
             x = column.to_numpy(float)
             spread = x.std() or 1
             # Near zero the step shrinks, so that log(x) and 1/x stay on their own side of it.
-            size = spread if x.min() < 0 < x.max() else np.where(x, np.minimum(abs(x), spread), spread)
+            size = (
+                spread if x.min() < 0 < x.max() else np.where(x, np.minimum(abs(x), spread), spread)
+            )
             up, down = x + STEP * size, x - STEP * size
             yield name, self._slope(moved, (moved.to(up) - moved.to(down)) / (up - down)[:, None])
 
-    def _mean(self, moved: "_Moved", value: Any) -> np.ndarray:
-        """The average fitted mean if every case had this value, and its gradient."""
-        block, family = moved.to(value), self.fit.family
-        eta = moved.rest + block @ self.coef[moved.positions]
-        weights = self.shares * family.slopes(eta)[0] if family else self.shares
-        gradient = weights @ self.design.X
-        gradient[moved.positions] = weights @ block
-        return np.append(self.shares @ (family.mean(eta) if family else eta), gradient)
+    def _means(self, moved: "_Moved", values: list) -> list[np.ndarray]:
+        """The average fitted mean if every case had each of these values, and its gradient."""
+        own, family, means = self.coef[moved.positions], self.family, []
+        rest = self.eta - self.X[:, moved.positions] @ own
+        for block in moved.all_to(values):
+            eta = rest + block @ own
+            weights = self.shares * family.slopes(eta)[0] if family else self.shares
+            gradient = weights @ self.X
+            gradient[moved.positions] = weights @ block
+            means.append(np.append(self.shares @ (family.mean(eta) if family else eta), gradient))
+        return means
 
     def _slope(self, moved: "_Moved", change: np.ndarray) -> np.ndarray:
         """The average derivative of the fitted mean, and its gradient."""
-        rate, bend = self._rates
-        slope = change @ self.coef[moved.positions]
-        gradient = (bend * slope) @ self.design.X
+        (rate, bend), slope = self.rates, change @ self.coef[moved.positions]
+        gradient = (bend * slope) @ self.X
         gradient[moved.positions] += rate @ change
         return np.append(rate @ slope, gradient)
-
-    @cached_property
-    def _rates(self) -> np.ndarray:
-        family = self.fit.family
-        return self.shares * np.array(family.slopes(self.eta) if family else ([1], [0]))
 
 
 class _Moved:
     """The columns of the model matrix that hold one variable, at other values of it."""
 
-    def __init__(self, effects: Effects, name: str, terms: set[str]) -> None:
-        self.design, self.data, self.name = (design := effects.design), effects.data, name
-        self.positions = sorted(j for term in terms for j in design.terms[term])
-        self.rest = effects.eta - design.X[:, self.positions] @ effects.coef[self.positions]
-        partners = {other for term in terms for other in design.variables_in(term)} - {name}
-        # At one value of the variable, cases differ only by the variables that share its terms.
-        self.kind = np.zeros(len(self.data), int)
-        if partners:
-            self.kind = self.data.groupby(sorted(partners), sort=False, observed=True).ngroup().to_numpy()
-        self.examples = np.empty(self.kind.max() + 1, int)
-        self.examples[self.kind] = np.arange(len(self.kind))
+    def __init__(self, design: Design, data: pd.DataFrame, name: str) -> None:
+        self.design, self.data, self.name = design, data, name
+        blocks = [block for block in column_blocks(design) if name in block[0]]
+        self.positions = [j for _, positions in blocks for j in positions]
+        self.partners = sorted({other for used, _ in blocks for other in used} - {name})
 
-    def to(self, value: Any) -> np.ndarray:
-        data = self.data if np.ndim(value) else self.data.iloc[self.examples]
+    def to(self, value: Any, rows: Any = slice(None)) -> np.ndarray:
         with warnings.catch_warnings(action="ignore"):  # A step may pass a spline's last knot.
-            block = self.design.matrix(data.assign(**{self.name: value}))[:, self.positions]
-        return block if np.ndim(value) else block[self.kind]
+            data = self.data.iloc[rows].assign(**{self.name: value})
+            return with_offset(self.design, data)[:, self.positions]
+
+    def all_to(self, values: list) -> Iterator[np.ndarray]:
+        """With every case at one value, cases differ only by the variables that share its terms."""
+        kind = np.zeros(len(self.data), int)
+        if self.partners:
+            kind = self.data.groupby(self.partners, sort=False, observed=True).ngroup().to_numpy()
+        examples = np.empty(kind.max() + 1, int)
+        examples[kind] = np.arange(len(kind))
+        return (self.to(value, examples).take(kind, axis=0) for value in values)

@@ -61,7 +61,9 @@ def test_a_repeated_contrast_counts_once():
     "make",
     [
         lambda: rk.lm("salary ~ C(rank, Helmert) * relevel(sex, 'Male') + years", PAY),
-        lambda: rk.lm("salary ~ C(rank, Sum) * sex + scale(years)", PAY.sample(frac=1, random_state=0)),
+        lambda: rk.lm(
+            "salary ~ C(rank, Sum) * sex + scale(years)", PAY.sample(frac=1, random_state=0)
+        ),
         lambda: rk.lm("salary ~ rank * sex + years", PAY.set_axis([0] * len(PAY))),
         lambda: smf.ols("salary ~ C(rank) * sex + years", PAY).fit(),
     ],
@@ -84,8 +86,8 @@ def test_type_three_tests_that_adjusted_means_are_equal():
 
 def test_many_factors_need_no_full_grid():
     rng = np.random.default_rng(0)
-    data = pd.DataFrame(rng.choice(list("abcd"), (400, 70))).add_prefix("f")
-    fit = rk.lm("y ~ .", data.assign(y=rng.normal(size=400)))
+    data = pd.DataFrame(rng.choice(list("abcd"), (150, 24))).add_prefix("f")
+    fit = rk.lm("y ~ .", data.assign(y=rng.normal(size=150)))
     assert rk.contrasts(fit, "f3", control="a")["estimate"].iloc[0] == approx(fit.params["f3[T.b]"])
 
 

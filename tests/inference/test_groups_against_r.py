@@ -13,8 +13,7 @@ R = json.loads((Path(__file__).parents[1] / "reference" / "groups.json").read_te
 
 
 def cases(topic):
-    ready = [case for case in R[topic] if "link" not in case and "offset" not in case["formula"]]
-    return pytest.mark.parametrize("case", ready, ids=lambda case: case["formula"])
+    return pytest.mark.parametrize("case", R[topic], ids=lambda case: case["formula"])
 
 
 def fitted(case):
@@ -50,7 +49,10 @@ def test_means_and_contrasts(case):
         "bonferroni": {"weights": own, "adjust": "bonferroni"},
         "none": {"weights": own, "adjust": "none"},
     }.items():
-        ours, theirs = rk.contrasts(fit, *which, **options, **choice).to_numpy(), np.array(case[name])
+        ours, theirs = (
+            rk.contrasts(fit, *which, **options, **choice).to_numpy(),
+            np.array(case[name]),
+        )
         assert_allclose(ours[:, :3], theirs[:, :3], rtol=rtol, err_msg=name)
         # R finds Dunnett's numbers by simulation, to about 0.001. Its qtukey has 4 decimals.
         slack = 2e-3 if name == "dunnett" else 0
@@ -81,8 +83,8 @@ def test_terms(case):
 def test_clustered_errors(case):
     fit = fitted(case)
     for kind, se in case["se"].items():
-        if kind == "HC2" and "family" in case:
-            continue  # Under weights, sandwich's root of I - H differs from the symmetric one.
+        if kind in ("HC2", "HC3") and "family" in case:
+            continue  # sandwich weights H otherwise. test_groups.py checks ours by refitting.
         clustered = rk.robust(fit, kind, cluster=case["cluster"])
         assert_allclose(rk.coefficients(clustered)["se"], se, rtol=2e-5, err_msg=kind)
         assert_allclose(clustered.conf_int(), rk.coefficients(clustered)[["lower", "upper"]])

@@ -31,6 +31,7 @@ groups <- function(case) {
   m <- model(case)
   options <- list(m$fit, case$factor, by = case$by, data = m$d, nesting = NULL, type = "response")
   if (!is.null(case$at)) options$at <- case$at
+  if (!is.null(case$at$assets)) options$offset <- log(case$at$assets)  # `at` leaves an offset alone.
   if (!is.null(case$errors)) options$vcov. <- vcovHC(m$fit, case$errors)
   if (grepl("quasi", paste(case$family, ""))) options$df <- df.residual(m$fit)
   grid <- do.call(emmeans, options)

@@ -6,12 +6,12 @@ import pandas as pd
 
 from regkit.common.arguments import check_choice, check_level
 from regkit.common.display import Table
-from regkit.models.fit import Results, Weights, as_fit
+from regkit.models.fit import Weights, as_fit
 from regkit.models.interface import Interval
 
 
 def predict(
-    fit: Results,
+    fit: Any,
     new: Any = None,
     interval: Interval = "confidence",
     level: float = 0.95,
@@ -24,7 +24,7 @@ def predict(
 
     Parameters
     ----------
-    fit : linear, logistic, GLS or mixed fit
+    fit : linear, generalized, GLS or mixed fit; a smoother; or the lasso
     new : DataFrame or dict, optional
         The predictors' values. By default, the rows fitted.
     interval : {"confidence", "prediction"}
@@ -38,6 +38,8 @@ def predict(
     DataFrame
         ``fit, lower, upper``, on the scale of the formula's left side; for a logistic fit,
         probabilities. If the fit has sandwich errors, they give the uncertainty of the mean.
+        The lasso has only ``fit``. A smoother's interval holds at one x at a time, and does not
+        allow for the peaks and valleys that smoothing flattens.
 
     See Also
     --------
@@ -45,7 +47,7 @@ def predict(
 
     References
     ----------
-    R's ``?predict.lm``.
+    R's ``?predict.lm``, ``?predict.loess`` and ``?mgcv::predict.gam``.
 
     Examples
     --------
@@ -57,4 +59,6 @@ def predict(
     """
     check_choice("interval", interval, get_args(Interval))
     check_level(level)
+    if hasattr(fit, "predictions"):  # Smoothers and the lasso, which are no `Fit`.
+        return fit.predictions(new, interval, level, weights)
     return Table(as_fit(fit).predict(new, interval, level, weights))

@@ -3,13 +3,14 @@
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from regkit import palette
 from regkit.common.arguments import check_choice, check_level
-from regkit.diagnostics.curves import Slice
+from regkit.diagnostics.curves import Curve, Slice
 from regkit.errors import InputError
 from regkit.models.fit import Fit, Results, as_fit
 from regkit.models.interface import Interval
@@ -18,6 +19,7 @@ from regkit.plots.columns import pick, rows_by_group
 from regkit.plots.labels import Label, name_cases
 from regkit.plots.residual import cutoff
 from regkit.plots.theme import group_look, styled
+from regkit.smoothing.smoothers import Smooth
 
 _BANDS: dict[str | None, list[Interval]] = {
     "confidence": ["confidence"],
@@ -30,7 +32,7 @@ _OPACITY = {"confidence": 0.22, "prediction": 0.08}
 
 @styled()
 def fit(
-    fit: Results,
+    fit: Results | Smooth,
     x: str | None = None,
     *,
     by: str | None = None,
@@ -44,7 +46,7 @@ def fit(
 
     Parameters
     ----------
-    fit : a fitted model
+    fit : a fitted model, or a smoother of one predictor
     x : str, optional
         The horizontal variable, needed if the model has several numeric ones. The others are
         held at their medians or commonest levels, and a note under the axis says so.
@@ -68,6 +70,8 @@ def fit(
     check_choice("bands", bands or None, _BANDS)
     check_choice("scale", scale, ["model", "data"])
     check_level(level)
+    if isinstance(fit, Smooth):
+        return _smoother(fit, _BANDS[bands or None], level, label, ax, by or scale == "data")
     model = as_fit(fit)
     view = Slice(model, on_data_scale=scale == "data")
     x, by = _roles(view, x, by)
@@ -106,6 +110,26 @@ def fit(
     canvas.name_axes(ax, x_name, y_name)
     if held := view.held(x, by):
         _footnote(ax, held)
+    return ax
+
+
+def _smoother(
+    smooth: Smooth, kinds: list[Interval], level: float, label: Label, ax: Axes | None, more: object
+) -> Axes:
+    design = smooth.design
+    if more or len(design.terms) > 1:
+        raise InputError("A smoother is drawn for one predictor only, without by= or scale=.")
+    x = design.X[:, -1]
+    at = np.linspace(x.min(), x.max(), 300)
+    weight = design.new_weights(pd.DataFrame(index=at), None) if "prediction" in kinds else None
+    bands = {k: smooth.limits(at, level, weight if k == "prediction" else None) for k in kinds}
+    ax = canvas.one_panel(ax)
+    canvas.points(ax, x, design.y, zorder=1.5)
+    _curve(ax, Curve(at, smooth.curve(at), bands), kinds, palette.VERMILION, "-")
+    if "prediction" in kinds:
+        canvas.legend(ax, [_key(kind, level) for kind in kinds])
+    name_cases(ax, x, design.y, design.index, label or 0, smooth.resid.abs().to_numpy(), above=0)
+    canvas.name_axes(ax, design.columns[-1], design.response)
     return ax
 
 

@@ -9,11 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_choice
-from regkit.common.display import Summarized
+from regkit.common.display import Summarized, Table
 from regkit.common.progress_line import progress
 from regkit.errors import InputError
 from regkit.formula.design import Design, as_table
 from regkit.models.fit import Results, Weights, design_from
+from regkit.models.interface import Interval
 from regkit.selection.validation import Folds, assign_folds, pool_folds
 
 Penalty = float | Literal["min", "1se"]
@@ -86,6 +87,17 @@ class Lasso(Summarized):
         new, coef = as_table(new), self.coefficients(penalty).to_numpy()
         fit = self._design.matrix(new) @ coef + self._design.offset_at(new)
         return pd.Series(fit, index=new.index, name="fit")
+
+    def predictions(self, new: Any, interval: Interval, level: float, weights: Weights) -> Table:
+        """The table of `rk.predict`."""
+        if interval == "prediction":
+            raise InputError(
+                "The lasso has no intervals, as its estimates are biased on purpose. The square "
+                "root of .cv['mse'] is the usual size of its errors of prediction."
+            )
+        table = Table(self.predict(self._design.data if new is None else new))
+        table.attrs["note"] = "The lasso has no intervals."
+        return table
 
     def _summary(self) -> list[str | pd.DataFrame]:
         chosen = self.cv.loc[[self.penalty, self.penalty_1se]].reset_index()
@@ -162,7 +174,7 @@ def lasso(
     mse, se = pool_folds(fold_mse, np.bincount(fold, weight))
     index = pd.Index(grid, name="penalty")
     cv = {"nonzero": np.count_nonzero(coef[:, 1:], axis=1), "r2": r2, "mse": mse, "se": se}
-    return Lasso(pd.DataFrame(coef, index, design.columns), pd.DataFrame(cv, index), design)
+    return Lasso(pd.DataFrame(coef, index, design.columns), Table(cv, index), design)
 
 
 def lasso_path(

@@ -78,6 +78,20 @@ class KdTree:
         blocks = np.array_split(at, at.shape[1] // BLOCK + 1, axis=1)
         return np.concatenate([self._blend(fits, block) for block in blocks])
 
+    def rows(self, at: np.ndarray) -> np.ndarray:
+        """Each point's weights on the value and the slopes of each vertex in turn."""
+        (p, count), corners = self.vertices.shape, self._corners_around(at)
+        # A cell depends only on the vertices that lie on it.
+        low, high = self.vertices.take(corners[0], 1), self.vertices.take(corners[-1], 1)
+        rows = np.zeros((at.shape[1], count, p + 1))
+        for vertex, place in enumerate(self.vertices.T[:, :, None]):
+            near = np.flatnonzero(((low <= place) & (place <= high)).all(axis=0))
+            for part in range(p + 1):
+                unit = np.zeros((p + 1, count))
+                unit[part, vertex] = 1
+                rows[near, vertex, part] = self.blend(unit, at[:, near])
+        return rows.reshape(len(rows), count * (p + 1))
+
     def _blend(self, fits: np.ndarray, at: np.ndarray) -> np.ndarray:
         corners = self._corners_around(at)
         low, high = self.vertices.take(corners[0], 1), self.vertices.take(corners[-1], 1)

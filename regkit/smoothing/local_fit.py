@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -61,7 +62,26 @@ def moment_matrices(moments: np.ndarray) -> np.ndarray:
     return moments[:, powers[:, None] + powers]
 
 
-def local_coefficients(
+def polynomial_rows(offsets: np.ndarray, degree: int, factor: np.ndarray) -> np.ndarray:
+    """A row for 1, for each row of `offsets` and for each of their products, times `factor`."""
+    axes = range(len(offsets))
+    terms = [t for d in range(degree + 1) for t in combinations_with_replacement(axes, d)]
+    rows = np.empty((len(terms), len(factor)))
+    rows[0] = factor
+    for row, term in zip(rows[1:], terms[1:], strict=True):
+        np.multiply(rows[terms.index(term[:-1])], offsets[term[-1]], out=row)
+    return rows
+
+
+def inverses(grams: np.ndarray) -> np.ndarray:
+    """As in R, a window with too few x values gets the shortest solution in unit-length columns."""
+    length = np.sqrt(np.einsum("ijj->ij", grams))
+    length[length == 0] = 1
+    scale = length[:, :, None] * length[:, None, :]
+    return np.linalg.pinv(grams / scale, 1e-14, hermitian=True) / scale
+
+
+def local_sums(
     x: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
@@ -70,8 +90,8 @@ def local_coefficients(
     reach: np.ndarray,
     kernel: Kernel,
     degree: int,
-) -> np.ndarray:
-    """A row of coefficients for each point of `at`, from the cases within `reach` of it.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The normal equations at each point of `at`, from the cases within `reach` of it.
 
     Both `x` and `at` are sorted.
     """
@@ -90,10 +110,11 @@ def local_coefficients(
                 if power <= degree:
                     products[points, power] += term @ y[cases]
                 term *= u
-    # Like R, take the shortest solution in unit-length columns when a window has too few x values.
-    length = np.sqrt(moments[:, ::2])
-    length[length == 0] = 1
-    gram = moment_matrices(moments) / length[:, :, None] / length[:, None, :]
-    coef = (np.linalg.pinv(gram, 1e-14, hermitian=True) @ (products / length)[..., None])[..., 0]
-    coef[moments[:, 0] == 0] = np.nan
-    return coef / length / radius[:, None] ** np.arange(degree + 1)
+    return moment_matrices(moments), products
+
+
+def local_coefficients(grams: np.ndarray, products: np.ndarray, radius: np.ndarray) -> np.ndarray:
+    """Solve those equations, for a row of coefficients at each point."""
+    coef = (inverses(grams) @ products[..., None])[..., 0]
+    coef[grams[:, 0, 0] == 0] = np.nan
+    return coef / radius[:, None] ** np.arange(coef.shape[1])

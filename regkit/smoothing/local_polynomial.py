@@ -1,12 +1,20 @@
 """Local polynomial regression with a Gaussian kernel."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_count, check_positive
-from regkit.smoothing.local_fit import LocalFit, checked_pairs, gaussian, local_coefficients
+from regkit.smoothing.local_fit import (
+    LocalFit,
+    checked_pairs,
+    gaussian,
+    inverses,
+    local_coefficients,
+    local_sums,
+)
 from regkit.smoothing.plug_in_bandwidth import plug_in_bandwidth
 
 EXACT_ROWS = 1000
@@ -52,17 +60,40 @@ class KernelCurve:
         return self(self.x)
 
     def __call__(self, at: ArrayLike) -> np.ndarray:
+        return self._evaluate(lambda points: self._fit_at(points)[:, 0], at)
+
+    def variance(self, at: ArrayLike) -> np.ndarray:
+        """Of the curve, in units of the error variance."""
+        return self._evaluate(lambda points: self._hat_sums(points)[1], at)
+
+    @cached_property
+    def scatter(self) -> tuple[float, float]:
+        """The errors' standard deviation, and its degrees of freedom."""
+        own, squares = self._hat_sums(self._cases[0])
+        df = max(len(self.x) - self._cases[2] @ (2 * own - squares), 0)
+        return np.sqrt(np.sum((self.y - self.fitted) ** 2) / max(df, 1e-8)), df
+
+    def _hat_sums(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weight that the fit at a point gives to a case there, and all its squared weights."""
+        grams, squared = (
+            local_sums(*self._cases, at, *self._windows(at), kernel, self.degree)[0]
+            for kernel in (gaussian, lambda u: gaussian(u) ** 2)
+        )
+        row = inverses(grams)[:, 0]
+        return row[:, 0], np.einsum("ij,ijk,ik->i", row, squared, row)
+
+    def _evaluate(self, function: Callable[[np.ndarray], np.ndarray], at: ArrayLike) -> np.ndarray:
         at = np.asarray(at, float)
         inside = (at >= self._low) & (at <= self._high)
         values = np.full(at.shape, np.nan)
         if self._grid is not None and at.size > len(self._grid):
             position = (at[inside] - self._low) / (self._high - self._low) * (len(self._grid) - 1)
             cell = np.minimum(position.astype(int), len(self._grid) - 2)
-            curve = self._fit_at(self._grid)[:, 0]
+            curve = function(self._grid)
             values[inside] = curve[cell] + (position - cell) * np.diff(curve)[cell]
         elif inside.any():
             points, back = np.unique(at[inside], return_inverse=True)
-            values[inside] = self._fit_at(points)[back, 0]
+            values[inside] = function(points)[back]
         return values
 
     def local(self, center: float) -> LocalFit:
@@ -71,7 +102,9 @@ class KernelCurve:
         return LocalFit(center, radius, gaussian((self.x - center) / radius), self._fit_at(at)[0])
 
     def _fit_at(self, at: np.ndarray) -> np.ndarray:
-        return local_coefficients(*self._cases, at, *self._windows(at), gaussian, self.degree)
+        radius, reach = self._windows(at)
+        sums = local_sums(*self._cases, at, radius, reach, gaussian, self.degree)
+        return local_coefficients(*sums, radius)
 
     def _windows(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The kernel's width and reach at each point.

@@ -1,11 +1,11 @@
 """Cleveland's loess, as R computes it: local fits at a few vertices, blended between them."""
 
-from functools import cached_property
-from itertools import combinations_with_replacement
+from functools import cached_property, partial
 from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.interpolate import CubicHermiteSpline
 
 from regkit.common.arguments import check_count, check_positive
 from regkit.errors import InputError
@@ -15,15 +15,39 @@ from regkit.smoothing.local_fit import (
     checked_pairs,
     distance_to_nearest,
     local_coefficients,
+    local_sums,
+    polynomial_rows,
     tricube,
 )
+from regkit.smoothing.loess_band import LoessBand
 
 CELL = 0.2  # R's default: a cell holds at most this share of a window
 ROBUST_FITS = 4
 _ADVICE = "Raise the span, lower the degree, or leave out predictors with few different values."
 
 
-class LoessCurve:
+class Loess:
+    """What a curve and a surface share: the estimate of the errors' scatter."""
+
+    y: np.ndarray
+    fitted: np.ndarray
+    robust: bool
+    _prior: np.ndarray
+    _band: LoessBand
+
+    @cached_property
+    def scatter(self) -> tuple[float, float]:
+        """The errors' standard deviation, and its degrees of freedom."""
+        residual = self.y - self.fitted
+        if self.robust:  # The errors with which a plain fit would vary as much as this one.
+            share = _bisquare(residual)
+            residual = residual * share / np.mean(5 * share - 4 * np.sqrt(share))
+        if self._band.divisor < 1e-6:
+            return np.nan, 0
+        return np.sqrt(self._prior @ residual**2 / self._band.divisor), self._band.df
+
+
+class LoessCurve(Loess):
     """Loess on one predictor. Call it at any x; outside the data's range it gives NaN, as R does.
 
     `fitted` is in the order given, and `local(x0)` is the window and polynomial at x0.
@@ -41,7 +65,7 @@ class LoessCurve:
         robust: bool = False,
     ) -> None:
         self.x, self.y = checked_pairs(x, y)
-        self.span, self.degree, self.widened = span, degree, False
+        self.span, self.degree, self.robust, self.widened = span, degree, robust, False
         n = len(self.x)
         self._neighbors = _window_size(n, span, degree)
         if self._neighbors <= degree + 1:
@@ -51,7 +75,8 @@ class LoessCurve:
             )
         order = np.argsort(self.x)
         self._x, self._y = self.x[order], self.y[order]
-        prior = np.ones(n) if weights is None else np.asarray(weights, float)[order]
+        self._prior = np.ones(n) if weights is None else np.asarray(weights, float)
+        prior = self._prior[order]
         self._vertices = cut_points(self._x, int(n * (span * CELL)))
         self._weights = prior
         self._coef = self._fit_at(self._vertices)
@@ -77,6 +102,16 @@ class LoessCurve:
         curve = value[cell] + u * (slope[cell] + u * (square[cell] + u * cubic[cell]))
         return np.where((at >= self._x[0]) & (at <= self._x[-1]), curve, np.nan)
 
+    def variance(self, at: np.ndarray) -> np.ndarray:
+        """Of the curve, in units of the error variance."""
+        return self._band.variance(at[None])
+
+    @cached_property
+    def _band(self) -> LoessBand:  # type: ignore[override]
+        at, unit = self._vertices, np.eye(2 * len(self._vertices))
+        blend = partial(_at_first_row, CubicHermiteSpline(at, unit[::2], unit[1::2]))
+        return LoessBand(self.x[None], self._prior, at[None], self._radius(at), self.degree, blend)
+
     def local(self, center: float) -> LocalFit:
         at = np.array([center], float)
         radius = float(self._radius(at)[0])
@@ -99,14 +134,17 @@ class LoessCurve:
 
     def _fit_at(self, at: np.ndarray) -> np.ndarray:
         radius = self._radius(at)
-        coef = local_coefficients(
-            self._x, self._y, self._weights, at, radius, radius, tricube, self.degree
-        )
+        sums = local_sums(self._x, self._y, self._weights, at, radius, radius, tricube, self.degree)
+        coef = local_coefficients(*sums, radius)
         if np.isnan(coef).any():
             raise InputError(
                 f"With span={self.span:g} some windows give no case any weight. Raise the span."
             )
         return coef
+
+
+def _at_first_row(spline: CubicHermiteSpline, points: np.ndarray) -> np.ndarray:
+    return spline(points[0])
 
 
 def _window_size(n: int, span: float, degree: int) -> int:
@@ -123,7 +161,7 @@ def _bisquare(residual: np.ndarray) -> np.ndarray:
     return np.select([u > 0.999, u > 0.001], [0, (1 - u * u) ** 2], 1)
 
 
-class LoessSurface:
+class LoessSurface(Loess):
     """Loess on two to four predictors. Call it with a row per point."""
 
     def __init__(
@@ -152,6 +190,8 @@ class LoessSurface:
         points = points / self._scale[:, None]
         self._tree = tree = KdTree(points, int(n * (span * CELL)))
         share = prior = np.ones(n) if weights is None else np.asarray(weights, float)
+        self._points, self._prior, self.y = points, prior, y
+        self.span, self.degree, self.robust = span, degree, robust
         for _ in range(ROBUST_FITS if robust else 1):
             local = [_local_fit(points, y, share, at, span, degree) for at in tree.vertices.T]
             self._fits = np.column_stack(local)  # the value and the slopes at each vertex
@@ -166,6 +206,24 @@ class LoessSurface:
         values[inside] = self._tree.blend(self._fits, (at[inside] / self._scale).T)
         return values
 
+    def variance(self, at: np.ndarray) -> np.ndarray:
+        """Of the surface, in units of the error variance."""
+        return self._band.variance((at / self._scale).T)
+
+    @cached_property
+    def _band(self) -> LoessBand:  # type: ignore[override]
+        points, vertices = self._points, self._tree.vertices
+        reach = [_reach(np.sum((points.T - at) ** 2, axis=1), self.span) for at in vertices.T]
+        return LoessBand(
+            points, self._prior, vertices, np.sqrt(reach), self.degree, self._tree.rows
+        )
+
+
+def _reach(squares: np.ndarray, span: float) -> float:
+    """The squared radius of a window, given the cases' squared distances from its centre."""
+    last = _window_size(len(squares), span, 0) - 1
+    return np.partition(squares, last)[last] * max(1, span)
+
 
 def _local_fit(
     points: np.ndarray,
@@ -176,17 +234,12 @@ def _local_fit(
     degree: int,
 ) -> np.ndarray:
     """The value and the slopes at `center` of the polynomial fitted around it."""
-    p, last = len(center), _window_size(len(y), span, degree) - 1
-    offsets = points - center[:, None]
+    p, offsets = len(center), points - center[:, None]
     squares = np.einsum("ij,ij->j", offsets, offsets)
-    reach = np.partition(squares, last)[last] * max(1, span)
+    reach = _reach(squares, span)
     near = np.flatnonzero(squares < reach)
-    offsets = offsets.take(near, axis=1)
-    terms = [t for d in range(degree + 1) for t in combinations_with_replacement(range(p), d)]
-    rows = np.empty((len(terms), len(near)))
-    rows[0] = np.sqrt(tricube(np.sqrt(squares[near] / reach)) * weights[near])
-    for row, term in zip(rows[1:], terms[1:], strict=True):
-        np.multiply(rows[terms.index(term[:-1])], offsets[term[-1]], out=row)
+    root = np.sqrt(tricube(np.sqrt(squares[near] / reach)) * weights[near])
+    rows = polynomial_rows(offsets.take(near, axis=1), degree, root)
     coef = _least_squares(rows, rows[0] * y[near])
     if coef is None:
         raise InputError(f"With span={span:g} some local fits are singular. {_ADVICE}")

@@ -10,16 +10,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from regkit.common.display import Summarized, Table
 from regkit.errors import InputError, RegkitError, RegkitWarning
 from regkit.formula.design import Design, as_table, build_design
+from regkit.models.covariance import quantile
 from regkit.models.fit import Weights
+from regkit.models.interface import Interval
 from regkit.smoothing.local_polynomial import KernelCurve
 from regkit.smoothing.loess import LoessCurve, LoessSurface
 from regkit.smoothing.spline import Penalty, spline_curve
 
 
 @dataclass(repr=False)
-class Smooth:
+class Smooth(Summarized):
     """A fitted smoother. Its settings (`span`, `bandwidth`, `df` and so on) are attributes."""
 
     method: str
@@ -45,8 +48,42 @@ class Smooth:
     def predict(self, new: Any) -> pd.Series:
         """The curve at the rows of a table, or at values of a lone predictor.
 
-        It is NaN outside the range of the data.
+        It is NaN outside the range of the data. `rk.predict` adds a band.
         """
+        new, at = self._points(new)
+        return pd.Series(self.curve(at), new.index, name="fit")
+
+    def predictions(self, new: Any, interval: Interval, level: float, weights: Weights) -> Table:
+        """The table of `rk.predict`."""
+        table, at = self._points(self.design.data if new is None else new)
+        of_new = None
+        if interval == "prediction":
+            of_new = self.design.new_weights(None if new is None else table, weights)
+        center, (lower, upper) = self.curve(at), self.limits(at, level, of_new)
+        result = Table({"fit": center, "lower": lower, "upper": upper}, table.index)
+        if np.isnan(center).any():
+            result.attrs["note"] = "An empty row lacks a value, or lies outside the data's range."
+        return result
+
+    def limits(
+        self, at: np.ndarray, level: float, weights: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For the curve at these points or, given their weights, for new cases there."""
+        if weights is not None and getattr(self.curve, "robust", False):
+            raise InputError(
+                "A prediction interval needs normal errors, and robust=True expects outliers. "
+                "Ask for a confidence interval."
+            )
+        center, (sigma, df) = self.curve(at), self.curve.scatter
+        if df < 1:
+            raise InputError("This curve passes through its data, so it has no band. Smooth more.")
+        variance = np.zeros(len(at)) if weights is None else 1 / weights
+        if (inside := np.isfinite(center)).any():
+            variance[inside] += self.curve.variance(at[inside])
+        margin = quantile(level, df) * sigma * np.sqrt(variance)
+        return center - margin, center + margin
+
+    def _points(self, new: Any) -> tuple[pd.DataFrame, np.ndarray]:
         names, columns = _predictors(self.design)
         if not isinstance(new, pd.DataFrame | dict):
             if len(names) > 1 or names[0] not in self.design.data or np.ndim(new) > 1:
@@ -54,18 +91,18 @@ class Smooth:
             new = {names[0]: new}
         new = as_table(new)
         at = self.design.matrix(new)[:, columns]
-        return pd.Series(self.curve(at[:, 0] if len(names) == 1 else at), new.index, name="fit")
+        return new, at[:, 0] if len(names) == 1 else at
 
-    def __repr__(self) -> str:
+    def _summary(self) -> list[str | pd.DataFrame]:
         shown = [
             f"{name} {len(value) if np.ndim(value) else format(value, '.4g')}"
             for name, value in self.settings.items()
         ]
         dropped = f" ({count} dropped)" if (count := len(self.design.dropped)) else ""
-        return (
+        return [
             f"{self.method} of {self.design.response} on {', '.join(self.design.terms)}: "
             f"{len(self.design.y)} cases{dropped}, {', '.join(shown)}"
-        )
+        ]
 
 
 def loess(
@@ -101,7 +138,7 @@ def loess(
 
     See Also
     --------
-    local_polynomial, penalized_spline
+    predict, local_polynomial, penalized_spline
 
     References
     ----------
@@ -153,7 +190,7 @@ def local_polynomial(
 
     See Also
     --------
-    loess, penalized_spline
+    predict, loess, penalized_spline
 
     References
     ----------
@@ -202,7 +239,7 @@ def penalized_spline(
 
     See Also
     --------
-    loess, local_polynomial
+    predict, loess, local_polynomial
 
     References
     ----------

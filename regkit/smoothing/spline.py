@@ -32,6 +32,19 @@ class SplineCurve:
     df: float  # the trace of the hat matrix
     sigma: float
     fitted: np.ndarray
+    covariance: np.ndarray  # of the spline's coefficients, in units of the error variance
+
+    @property
+    def scatter(self) -> tuple[float, float]:
+        """The errors' standard deviation, and its degrees of freedom."""
+        return self.sigma, len(self.fitted) - self.df
+
+    def variance(self, at: np.ndarray) -> np.ndarray:
+        """Of the curve, in those units. As in mgcv, it includes the penalty's average bias."""
+        basis = BSpline.design_matrix(at, self.spline.t, self.spline.k, extrapolate=True)
+        columns, values = (part.reshape(len(at), -1) for part in (basis.indices, basis.data))
+        near = self.covariance[columns[:, :, None], columns[:, None, :]]
+        return np.einsum("ij,ijk,ik->i", values, near, values)
 
     def __call__(self, at: ArrayLike) -> np.ndarray:
         return self.spline(at, extrapolate=False)
@@ -93,7 +106,8 @@ def spline_curve(
     coef = directions @ (scores / diagonal) + y.mean()
     fitted, df = basis @ coef, float((seen / diagonal).sum())
     sigma = float(np.sqrt(((y - fitted) ** 2).sum() / max(n - df, 1e-8)))
-    return SplineCurve(BSpline(edges, coef, degree), inner, chosen, df, sigma, fitted)
+    covariance = directions / diagonal @ directions.T
+    return SplineCurve(BSpline(edges, coef, degree), inner, chosen, df, sigma, fitted, covariance)
 
 
 def _place_knots(values: np.ndarray, knots: int | ArrayLike | None, degree: int) -> np.ndarray:

@@ -34,6 +34,8 @@ from .models.lm import lm as lm
 from .models.mixed.models import gls as gls
 from .models.mixed.models import lmm as lmm
 from .plots.diagnosis import diagnose as diagnose
+from .selection.classification import calibration as calibration
+from .selection.classification import roc as roc
 from .selection.lasso import lasso as lasso
 from .selection.stepwise import stepwise as stepwise
 from .selection.subsets import best_subsets as best_subsets

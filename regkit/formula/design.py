@@ -109,6 +109,20 @@ class Design:
         """The model matrix of new rows, coded as the fitted ones were; NaN if one is incomplete."""
         return self.encode(self.new_table(new))
 
+    def new_weights(self, new: pd.DataFrame | None, weights: Any) -> np.ndarray:
+        """The weights of new cases, which set the width of their prediction intervals."""
+        if weights is None and new is not None and self.weights is not None:
+            raise InputError(
+                "A prediction interval from a weighted fit needs the new cases' weights, on the "
+                "scale of those fitted. Pass them as weights=."
+            )
+        if weights is None:
+            weights = 1.0 if self.weights is None else self.weights
+        values = read_weights(weights, self.data if new is None else new)
+        if values is None or (values <= 0).any():
+            raise InputError("The new cases' weights must all be positive.")
+        return values
+
     def new_table(self, new: Any) -> pd.DataFrame:
         """As `as_table`, except that a Series named for the only predictor is its column."""
         is_column = isinstance(new, pd.Series) and self.variables == [new.name]

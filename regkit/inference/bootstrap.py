@@ -1,4 +1,4 @@
-"""The bootstrap for least-squares coefficients, with many resamples solved at once."""
+"""The bootstrap for coefficients, with many resamples solved at once."""
 
 import warnings
 from collections.abc import Iterable
@@ -15,12 +15,15 @@ from regkit.common.display import Summarized, Table
 from regkit.common.progress_line import progress
 from regkit.errors import InputError, RegkitWarning
 from regkit.models.covariance import LEVERAGE_POWERS
-from regkit.models.fit import Results, linear_fit
+from regkit.models.fit import Results, independent_fit
+from regkit.models.irls import GlmSolution
 from regkit.models.least_squares import LEAST_INFORMATION, LeastSquares
+from regkit.models.refitting import reweighted
 
 MOST_RESAMPLES = 1_000_000
 BLOCK_NUMBERS = 2**18
 MOST_STORED_PRODUCTS = 2**22
+FAR = 1e300  # Stands for an infinite draw, which could not be interpolated.
 Method = Literal["cases", "residuals"]
 Kind = Literal["percentile", "bca"]
 
@@ -34,7 +37,7 @@ class Bootstrap(Summarized):
     table : DataFrame
         A row per coefficient: `estimate`, `bias`, `se`, and the interval's `lower` and `upper`.
     draws : DataFrame
-        A row per resample, and a column per coefficient.
+        A row per resample, and a column per coefficient. Under separation, one is infinite.
     failed : int
         The number of resamples left out because the model could not be fitted to them.
     """
@@ -49,11 +52,15 @@ class Bootstrap(Summarized):
 
     @property
     def se(self) -> pd.Series:
-        return self.draws.std()
+        return self._finite.std()
+
+    @property
+    def _finite(self) -> pd.DataFrame:
+        return self.draws.where(np.isfinite(self.draws))
 
     @property
     def table(self) -> pd.DataFrame:
-        columns = {"estimate": self.estimate, "bias": self.draws.mean() - self.estimate}
+        columns = {"estimate": self.estimate, "bias": self._finite.mean() - self.estimate}
         return Table({**columns, "se": self.se}).join(self.interval())
 
     def interval(self, kind: Kind | None = None, level: float | None = None) -> pd.DataFrame:
@@ -61,18 +68,19 @@ class Bootstrap(Summarized):
         kind, level = kind or self.kind, self.level if level is None else level
         check_choice("interval", kind, get_args(Kind))
         check_level(level)
-        draws, count = np.sort(self.draws.to_numpy(), axis=0), len(self.draws)
+        draws, count = np.sort(self.draws.to_numpy(), axis=0).clip(-FAR, FAR), len(self.draws)
         z = np.tile(special.ndtri([(1 - level) / 2, (1 + level) / 2]), (draws.shape[1], 1))
         if kind == "bca":
             # With few different values, many draws equal the estimate but for rounding.
-            under = self.estimate.to_numpy() - 1e-7 * draws.std(axis=0)
+            under = self.estimate.to_numpy() - 1e-7 * self.se.to_numpy()
             below = (draws < under).sum(axis=0).clip(0.5, count - 0.5)
             bias = special.ndtri(below / count)[:, None]
             z = bias + (bias + z) / np.maximum(1 - self.acceleration[:, None] * (bias + z), 1e-9)
         # Between order statistics, interpolate on the normal scale, as R's boot.ci does.
         scores = special.ndtri(np.arange(1, count + 1) / (count + 1))
         ends = [np.interp(at, scores, column) for at, column in zip(z, draws.T, strict=True)]
-        return Table(ends, index=self.estimate.index, columns=["lower", "upper"])
+        limits = np.where(np.abs(ends) > FAR**0.5, np.copysign(np.inf, ends), ends)
+        return Table(limits, index=self.estimate.index, columns=["lower", "upper"])
 
     def _summary(self) -> list[str | pd.DataFrame]:
         return [
@@ -91,7 +99,7 @@ def bootstrap(
     level: float = 0.95,
     seed: int | None = 0,
 ) -> Bootstrap:
-    """Refit a linear model to resamples, for standard errors and intervals.
+    """Refit a model to resamples, for standard errors and intervals.
 
     The standard error is the draws' standard deviation. A BCa limit is their quantile at Φ(z₀ + (z₀
     + z) / (1 - a (z₀ + z))), where z₀ corrects for bias and a for skewness.
@@ -99,12 +107,12 @@ def bootstrap(
     Parameters
     ----------
     fit
-        A least-squares fit.
+        A linear or generalized linear fit.
     resamples : int or array
         How many to draw; or your own, as a row of case positions (from 0) for each.
     method : {"cases", "residuals"}
         Resample whole cases; or keep the predictors and resample the residuals, which assumes
-        that the mean and the variance are modelled rightly.
+        that the mean and the variance are modelled rightly (linear fits only).
     interval : {"bca", "percentile"}
     level : float
     seed : int or None
@@ -134,7 +142,11 @@ def bootstrap(
     check_choice("method", method, get_args(Method))
     check_choice("interval", interval, get_args(Kind))
     check_level(level)
-    model = linear_fit(fit, "bootstrap")
+    model = independent_fit(fit, "bootstrap")
+    if method == "residuals" and isinstance(model.solution, GlmSolution):
+        raise InputError(
+            f"The residuals of {model.description} cannot be swapped. Use method='cases'."
+        )
     if np.ndim(resamples) == 0:
         model.require_errors(
             ("classical", *LEVERAGE_POWERS),
@@ -153,6 +165,14 @@ def bootstrap(
     names = np.array(design.columns)[solution.kept]
     draws = pd.DataFrame(np.concatenate(parts), columns=names).dropna()
     _report_failures(count - len(draws), count)
+    if apart := np.isinf(draws).any(axis=1).sum():
+        warnings.warn(
+            f"In {apart} of {count} resamples some cases are predicted perfectly (separation), so "
+            "a coefficient is infinite. The intervals count those draws; se and bias cannot, and "
+            "so are too small. Prefer the intervals of rk.coefficients.",
+            RegkitWarning,
+            stacklevel=2,
+        )
     estimate = pd.Series(resampler.coef, index=names)
     return Bootstrap(
         estimate, draws, resampler.acceleration(), method, interval, level, count - len(draws)
@@ -162,16 +182,18 @@ def bootstrap(
 class Resampler:
     """Refits the unaliased coefficients. Each row of `positions` lists one resample's cases."""
 
-    def __init__(self, solution: LeastSquares):
+    def __init__(self, fitted: LeastSquares | GlmSolution):
+        self.generalized = fitted if isinstance(fitted, GlmSolution) else None
+        solution = fitted.working
         if not solution.df:
             raise InputError("The bootstrap needs more cases than coefficients. Drop some terms.")
         # In an orthonormal basis, every resample's normal equations are well conditioned.
         self.basis, self.to_coef = np.ascontiguousarray(solution.basis), solution.r_inverse.T
-        self.coef, self.errors = solution.coef[solution.kept], solution.weighted_residual
+        self.coef, self.errors = fitted.coef[solution.kept], solution.weighted_residual
         # A case with leverage 1 has no residual, only rounding error.
         self.unexplained = np.where(solution.leverage < 1, 1 - solution.leverage, np.inf)
         self.products = None
-        if self.basis.size * solution.rank <= MOST_STORED_PRODUCTS:
+        if not self.generalized and self.basis.size * solution.rank <= MOST_STORED_PRODUCTS:
             self.products = np.einsum("ij,ik->ijk", self.basis, self.basis).reshape(solution.n, -1)
 
     def cases(self, positions: np.ndarray) -> np.ndarray:
@@ -179,6 +201,8 @@ class Resampler:
         n, p = self.basis.shape
         slots = positions + n * np.arange(len(positions))[:, None]
         counts = np.bincount(slots.ravel(), minlength=slots.size).reshape(-1, n).astype(float)
+        if self.generalized:
+            return reweighted(self.generalized, counts)
         if self.products is None:
             roots = (self.basis[row > 0] * np.sqrt(row[row > 0])[:, None] for row in counts)
             gram = np.array([root.T @ root for root in roots])
@@ -199,7 +223,7 @@ class Resampler:
         return self.coef + (pool - pool.mean())[positions] @ self.basis @ self.to_coef
 
     def acceleration(self) -> np.ndarray:
-        """BCa's correction for skewness, from the jackknife."""
+        """BCa's correction for skewness, from the jackknife; for a glm, its first Newton step."""
         deleted = self.errors / self.unexplained
         influence = self.basis @ self.to_coef * deleted[:, None]
         influence -= influence.mean(axis=0)
@@ -226,8 +250,8 @@ def _resample_blocks(
 def _report_failures(failed: int, count: int) -> None:
     message = (
         f"The model could not be fitted to {failed} of {count} resamples, which missed every case "
-        "of a rare level or had too few different cases. Merge rare levels, drop terms, or use "
-        "method='residuals'."
+        "of a rare level or had too few different cases. Merge rare levels, drop terms, or for a "
+        "linear fit use method='residuals'."
     )
     if failed > 0.2 * count:
         raise InputError(message)

@@ -116,7 +116,7 @@ def compare(
     show : {"se", "interval", "p"}, optional
         What stands under each estimate. By default the standard error; for ratios, the interval.
     ratios : bool
-        Show odds ratios or rate ratios.
+        Show exp(b): ratios of odds, rates or means.
     stars : bool
         Mark p-values below 0.05, 0.01 and 0.001.
     digits : int
@@ -180,7 +180,7 @@ def compare(
     under = {"se": "Standard errors", "interval": f"{100 * level:g}% intervals", "p": "p-values"}
     notes = [f"{under[show]} are in brackets."]
     if ratios:
-        kinds = {"odds" if model.ratio_of == "odds" else "rate" for model in models}
+        kinds = {str(model.ratio_of) for model in models}
         notes.insert(0, f"Estimates are {' and '.join(sorted(kinds))} ratios.")
     if stars:
         notes.append(", ".join(f"{'*' * n} p < {p}" for n, p in enumerate(STARS, 1)) + ".")

@@ -81,6 +81,11 @@ def glm(
     {'Intercept': -1.386, 'dose': 2.773}
     """
     rules = family_of(family, link)
+    return fit_generalized(glm_design(formula, data, weights, rules), rules)
+
+
+def glm_design(formula: str, data: Any, weights: Weights, rules: Family) -> Design:
+    """The design of a formula whose response must suit a family."""
     try:
         design = build_design(formula, data, weights, binomial=rules.has_trials, offsets=True)
     except RandomEffectsError:
@@ -91,9 +96,9 @@ def glm(
     if (bad := rules.impossible(design.y, design.weights)).any():
         raise InputError(
             f"{design.response} is {listing(np.unique(design.y[bad]).round(4), 3)} in "
-            f"{rows_named(design.index[bad])}. A {family} response must be {rules.response}."
+            f"{rows_named(design.index[bad])}. A {rules.name} response must be {rules.response}."
         )
-    return fit_generalized(design, rules)
+    return design
 
 
 def fit_generalized(design: Design, family: Family) -> statsmodels_glm.GLMResultsWrapper:

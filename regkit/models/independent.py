@@ -14,7 +14,7 @@ from scipy.special import chdtrc
 from regkit.common.arguments import check_choice
 from regkit.common.messages import rows_named
 from regkit.errors import InputError
-from regkit.formula.design import Design, read_weights
+from regkit.formula.design import Design
 from regkit.models import bridge, criteria
 from regkit.models.covariance import (
     LEVERAGE_POWERS,
@@ -119,23 +119,12 @@ class IndependentFit(Fit):
         return pd.DataFrame(columns, index)
 
     def new_weights(self, new: pd.DataFrame | None, weights: Weights) -> np.ndarray:
-        """The weights of new cases, which set the width of their prediction intervals."""
         if self.link != "identity":
             raise InputError(
                 "A prediction interval needs a linear fit. For the probability or the mean count, "
                 "use interval='confidence'."
             )
-        if weights is None and new is not None and self.design.weights is not None:
-            raise InputError(
-                "A prediction interval from a weighted fit needs the new cases' weights, on the "
-                "scale of those fitted. Pass them as weights=."
-            )
-        if weights is None:
-            weights = 1.0 if self.design.weights is None else self.design.weights
-        values = read_weights(weights, self.design.data if new is None else new)
-        if values is None or (values <= 0).any():
-            raise InputError("The new cases' weights must all be positive.")
-        return values
+        return self.design.new_weights(new, weights)
 
     def comparison(self, fits: Sequence[Self]) -> pd.DataFrame:
         solutions: list[Any] = [fit.solution for fit in fits]
@@ -146,6 +135,12 @@ class IndependentFit(Fit):
         table.insert(0, name, [getattr(solution, name) for solution in solutions])
         table.insert(0, "df_resid", [solution.df for solution in solutions])
         return table
+
+    def with_same_errors(self, other: Results) -> Any:
+        """Another fit to the same rows, given this one's kind of standard errors."""
+        if self.errors == "classical":
+            return other
+        return bridge.with_errors_of(self.results, self.errors, other)
 
     def _overall_wald(self) -> float:
         X = self.design.X
@@ -207,12 +202,6 @@ class LinearFit(IndependentFit):
         return pd.DataFrame(
             {"df": df, "ss": sums, "ms": ms, "F": F, "p": f_tail(F, df, df[-1])}, labels
         )
-
-    def with_same_errors(self, other: Results) -> Any:
-        """Another linear fit to the same rows, given this one's kind of standard errors."""
-        if self.errors == "classical":
-            return other
-        return bridge.with_errors_of(self.results, self.errors, other)
 
 
 class GeneralizedFit(IndependentFit):

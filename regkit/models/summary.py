@@ -65,9 +65,9 @@ def rows_used(n: int, dropped: int) -> str:
 def kind_of(results: Any) -> str:
     """Such as "Linear model" or "Binomial model, logit link"."""
     fit = as_fit(results)
-    if family := getattr(fit, "family", None):
+    if fit.link != "identity":
         name = fit.family_name.replace("_", " ").capitalize()
-        return f"{name} model, {family.in_statsmodels[1].lower()} link"
+        return f"{name} model, {fit.link} link"
     if fit.series is not None:
         kind = "Mixed model" if len(results.random_sd) else "GLS"
         return f"{kind}, {'REML' if fit.restricted else 'ML'}"

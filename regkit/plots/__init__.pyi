@@ -1,3 +1,5 @@
+from .classification import calibration as calibration
+from .classification import roc as roc
 from .fitted import fit as fit
 from .groups import contrasts as contrasts
 from .groups import means as means

@@ -24,6 +24,7 @@ _CRITERIA = {
     "aicc": "AICc",
     "bic": "BIC",
     "rss": "Residual sum of squares",
+    "deviance": "Deviance",
 }
 _NAMED_PATHS = 16
 
@@ -31,7 +32,7 @@ _NAMED_PATHS = 16
 @styled()
 def criteria(
     subsets: pd.DataFrame,
-    which: str | Sequence[str] = ("adj_r2", "cp", "aicc", "bic"),
+    which: str | Sequence[str] | None = None,
     *,
     ax: Any = None,
 ) -> Any:
@@ -41,8 +42,8 @@ def criteria(
     ----------
     subsets : DataFrame
         From `rk.best_subsets`.
-    which : str or list of str
-        Any of "adj_r2", "cp", "aic", "aicc", "bic" and "rss".
+    which : str or list of str, optional
+        Any of "adj_r2", "cp", "aic", "aicc", "bic", "rss" and "deviance" that the table has.
     ax : Axes, one for each criterion, optional
 
     Returns
@@ -58,12 +59,14 @@ def criteria(
     """
     if not isinstance(subsets, pd.DataFrame) or not set(_CRITERIA) & set(subsets.columns):
         raise InputTypeError("criteria takes the table from rk.best_subsets(formula, data).")
+    if which is None:
+        which = ["adj_r2", "cp", "aicc", "bic"] if "cp" in subsets else ["aic", "bic"]
     names = pick(which, [name for name in _CRITERIA if name in subsets], "criterion")
     axes = canvas.panels(ax, len(names))
     for panel, name in zip(axes, names, strict=True):
         values = subsets[name][np.isfinite(subsets[name])]
         panel.plot(values.index, values, "o-", color=palette.BLUE, linewidth=1.2, markersize=4)
-        if name != "rss" and len(values):
+        if name not in ("rss", "deviance") and len(values):
             best = values.idxmax() if name == "adj_r2" else values.idxmin()
             panel.plot(best, values[best], "o", ms=11, mfc="none", mew=1.6, c=palette.VERMILION)
             panel.set_title(f"{_CRITERIA[name]} prefers size {best}")

@@ -1,7 +1,7 @@
 """A model's terms as candidates for selection, with the data reduced to a small triangle."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.formula.encoding import Encoder
 from regkit.models import criteria
-from regkit.models.fit import Results, design_from
+from regkit.models.families import Family, family_of
+from regkit.models.fit import GeneralizedFit, Results, design_from, independent_fit
+from regkit.models.glm import glm_design
 from regkit.models.least_squares import PERFECT, orthonormal_basis
 
 INFORMATION_CRITERIA = {"aic": criteria.aic, "aicc": criteria.aicc, "bic": criteria.bic}
@@ -35,6 +37,11 @@ class Candidates:
     @property
     def everything(self) -> int:
         return 2 ** len(self.groups) - 1
+
+    @property
+    def misfit(self) -> str:
+        """The name in tables of what `solve` measures."""
+        return "rss"
 
     def with_dependants(self, term: int) -> int:
         """The term, and the interactions that must leave with it."""
@@ -63,12 +70,12 @@ class Candidates:
         residual = self.y - basis @ (basis.T @ self.y)
         return max(float(residual @ residual), self.least_rss), basis.shape[1] + self.intercept
 
+    def criterion(self, name: str, rss: np.ndarray, k: np.ndarray) -> np.ndarray:
+        return INFORMATION_CRITERIA[name](rss, self.n, k) - self.log_weights
+
     def information(self, rss: np.ndarray, k: np.ndarray) -> dict[str, np.ndarray]:
         """AIC, AICc and BIC, equal to those of the fitted models."""
-        return {
-            name: criterion(rss, self.n, k) - self.log_weights
-            for name, criterion in INFORMATION_CRITERIA.items()
-        }
+        return {name: self.criterion(name, rss, k) for name in INFORMATION_CRITERIA}
 
 
 def reduce(
@@ -106,12 +113,37 @@ def reduce(
     )
 
 
-def largest_model(formula: str | Results, data: Any, weights: Any, method: str) -> Design:
+def model_from(
+    formula: str | Results, data: Any, weights: Any, family: Any, link: Any, method: str
+) -> tuple[Design, Family | None]:
+    """The design and family of a formula, or of a fit in its place. Least squares has no family."""
+    if isinstance(formula, str) and (family, link) not in [(None, None), ("gaussian", None)]:
+        rules = family_of(family or "binomial", link)
+        return glm_design(formula, data, weights, rules), rules
+    if not isinstance(formula, str):
+        fit = independent_fit(formula, method)
+        if family not in (None, fit.family_name) or link not in (None, fit.link):
+            raise InputError(
+                f"This is {fit.description}. To change family= or link=, give a formula."
+            )
+        if isinstance(fit, GeneralizedFit) and data is None and weights is None:
+            return fit.design, fit.family.afresh()
+    return design_from(formula, data, weights, method), None
+
+
+def largest_model(design: Design, family: Family | None) -> Design:
     """The design to search in. A fit by statsmodels is coded afresh, with regkit's names."""
-    design = design_from(formula, data, weights, method)
-    if isinstance(design.encode, Encoder):
-        return design
-    return build_design(design.formula, design.data, design.weights, offsets=True)
+    return design if isinstance(design.encode, Encoder) else recoded(design, design.formula, family)
+
+
+def recoded(design: Design, formula: str, family: Family | None) -> Design:
+    """Another formula for the same response, rows and weights."""
+    weights = None if design.outcome.function == "cbind" else design.weights
+    binomial = bool(family and family.has_trials)
+    new = build_design(formula, design.data, weights, binomial=binomial, offsets=True)
+    if family and not (new.y.shape == design.y.shape and np.allclose(new.y, design.y)):
+        raise InputError("regkit reads this response in another way. Fit the model with rk.glm.")
+    return replace(new, dropped=design.dropped, positions=design.positions)
 
 
 def candidates_of(design: Design) -> Candidates:

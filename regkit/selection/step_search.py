@@ -8,7 +8,8 @@ from scipy import special
 from scipy.linalg import solve_triangular
 
 from regkit.models.least_squares import UNEXPLAINED, orthonormal_basis
-from regkit.selection.candidates import INFORMATION_CRITERIA, TIE, Candidates
+from regkit.selection.candidates import TIE, Candidates
+from regkit.selection.generalized import GlmCandidates
 
 
 class Moves(NamedTuple):
@@ -18,7 +19,7 @@ class Moves(NamedTuple):
     adds: np.ndarray
     rss: np.ndarray
     k: np.ndarray
-    p: np.ndarray  # of the partial F test
+    p: np.ndarray  # of the partial F test, or of a generalized model's likelihood ratio
 
 
 class Step(NamedTuple):
@@ -47,8 +48,9 @@ def walk(
         if criterion == "p":
             taken = _choose_by_test(moves, enter, remove)
         else:
-            score = INFORMATION_CRITERIA[criterion]
-            scores = score(np.append(rss, moves.rss), candidates.n, np.append(k, moves.k))
+            scores = candidates.criterion(
+                criterion, np.append(rss, moves.rss), np.append(k, moves.k)
+            )
             # An infinite AICc says only that the model is too large: then drop by RSS.
             if np.isinf(scores).all() and not moves.adds.all():
                 scores = np.append(np.inf, np.where(moves.adds, np.inf, np.log(moves.rss)))
@@ -94,6 +96,30 @@ def open_moves(
         for term, needs in enumerate(candidates.needs)
         if direction != "backward" and not model >> term & 1 and model & needs == needs
     ]
+    generalized = isinstance(candidates, GlmCandidates)
+    if isinstance(candidates, GlmCandidates):
+        rss, k = candidates.solve(model, moving=True)
+        results = [candidates.solve(model ^ 1 << term) for term in drops + adds]
+    else:
+        rss, k, results = _by_updating(candidates, model, drops, adds)
+
+    new_rss, new_k = np.array(results).reshape(-1, 2).T
+    rss, new_rss = max(rss, candidates.least_rss), np.maximum(new_rss, candidates.least_rss)
+    adding = np.arange(len(results)) >= len(drops)
+    df, df_left = np.abs(new_k - k), candidates.n - np.maximum(new_k, k)
+    gain = np.abs(new_rss - rss)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = gain / df / (np.minimum(new_rss, rss) / df_left)
+    p = special.chdtrc(df, gain) if generalized else special.fdtrc(df, df_left, statistic)
+    useful = ~adding | ((df > 0) & ((df_left > 0) | generalized))
+    fields = np.array(drops + adds, int), adding, new_rss, new_k.astype(int), p
+    return rss, k, Moves(*(field[useful] for field in fields))
+
+
+def _by_updating(
+    candidates: Candidates, model: int, drops: list[int], adds: list[int]
+) -> tuple[float, int, list[tuple[float, int]]]:
+    """The model's RSS and number of coefficients, then those after each move, from one QR."""
     basis, triangle = np.linalg.qr(candidates.X[:, candidates.columns(model)])
     full_rank = (
         len(triangle) == triangle.shape[1] and (np.abs(triangle.diagonal()) > UNEXPLAINED).all()
@@ -104,22 +130,12 @@ def open_moves(
     residual = candidates.y - basis @ effects
     rss, k = float(residual @ residual), basis.shape[1] + candidates.intercept
     if full_rank and drops:
-        costs = _drop_costs(candidates, inside, triangle, effects)
+        costs = _drop_costs(candidates, candidates.members(model), triangle, effects)
         results = [(rss + costs[term], k - len(candidates.groups[term])) for term in drops]
     else:
         results = [candidates.solve(model ^ 1 << term) for term in drops]
     results += [(left, k + gain) for left, gain in _additions(candidates, adds, basis, residual)]
-
-    new_rss, new_k = np.array(results).reshape(-1, 2).T
-    rss, new_rss = max(rss, candidates.least_rss), np.maximum(new_rss, candidates.least_rss)
-    adding = np.arange(len(results)) >= len(drops)
-    df, df_left = np.abs(new_k - k), candidates.n - np.maximum(new_k, k)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        statistic = np.abs(new_rss - rss) / df / (np.minimum(new_rss, rss) / df_left)
-    p = special.fdtrc(df, df_left, statistic)
-    useful = ~adding | ((df > 0) & (df_left > 0))
-    fields = np.array(drops + adds, int), adding, new_rss, new_k.astype(int), p
-    return rss, k, Moves(*(field[useful] for field in fields))
+    return rss, k, results
 
 
 def _drop_costs(

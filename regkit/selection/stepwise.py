@@ -1,7 +1,7 @@
 """Forward, backward and stepwise selection."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -12,18 +12,22 @@ from regkit.common.arguments import check_choice, check_share
 from regkit.common.display import Summarized, Table
 from regkit.common.progress_line import progress
 from regkit.errors import InputError
-from regkit.formula.design import Design, build_design
-from regkit.models.fit import Results, Weights, linear_fit
+from regkit.formula.design import Design
+from regkit.models.families import FamilyName, LinkName
+from regkit.models.fit import Results, Weights, independent_fit
+from regkit.models.glm import fit_generalized
 from regkit.models.lm import fit_linear
 from regkit.selection.candidates import (
     CRITERION_NAMES,
     Candidates,
-    candidates_of,
     formula_of,
     largest_model,
+    model_from,
     named_terms,
     names_of,
+    recoded,
 )
+from regkit.selection.generalized import searchable
 from regkit.selection.step_search import Step, walk
 
 Direction = Literal["both", "backward", "forward"]
@@ -44,7 +48,8 @@ class Stepwise(Summarized):
         the fit that was given.
     steps : DataFrame
         A row per step, from 0 for the start: `action`, `term`, `df`, the partial F test's `p`,
-        and the resulting model's `rss`, `aic`, `aicc`, `bic` and `terms`.
+        and the resulting model's `rss`, `aic`, `aicc`, `bic` and `terms`. With a family, `p` is
+        the likelihood ratio test's, and `deviance` stands in place of `rss`.
     """
 
     formula: str
@@ -83,10 +88,11 @@ class Stepwise(Summarized):
         return "add" if adds else "drop", name, abs(k - step.k), p, rss, k
 
     def _table(self, rows: list[tuple]) -> pd.DataFrame:
-        table = Table(rows, columns=["action", "term", "df", "p", "rss", "k"])
+        misfit = self._candidates.misfit
+        table = Table(rows, columns=["action", "term", "df", "p", misfit, "k"])
         if self._errors != "classical":
-            table["p"] = np.nan  # The partial F test assumes classical errors.
-        rss, k = table["rss"].to_numpy(), table.pop("k").to_numpy()
+            table["p"] = np.nan  # The test assumes classical errors.
+        rss, k = table[misfit].to_numpy(), table.pop("k").to_numpy()
         return table.assign(**self._candidates.information(rss, k))
 
     def _summary(self) -> list[str | pd.DataFrame]:
@@ -94,7 +100,7 @@ class Stepwise(Summarized):
         by = CRITERION_NAMES.get(self.criterion, "p-value")
         return [
             f"{search} selection by {by} chose {self.formula}",
-            self.steps[["action", "term", "df", "rss", self.criterion]],
+            self.steps[["action", "term", "df", self._candidates.misfit, self.criterion]],
         ]
 
 
@@ -109,6 +115,8 @@ def stepwise(
     enter: float = 0.05,
     remove: float | None = None,
     weights: Weights = None,
+    family: FamilyName | None = None,
+    link: LinkName | None = None,
 ) -> Stepwise:
     """Select terms by adding or dropping one at a time.
 
@@ -125,7 +133,7 @@ def stepwise(
     direction : {"both", "backward", "forward"}
         "forward" starts from no terms; the others start from the full model.
     criterion : {"aic", "aicc", "bic", "p"}
-        "p" uses partial F tests.
+        "p" uses partial F tests or, with a family, likelihood ratio tests.
     force : list of str
         Terms that every model must hold.
     start : list of str, optional
@@ -135,6 +143,8 @@ def stepwise(
         same as `enter`.
     weights : str or array, optional
         As for `lm`.
+    family, link : str, optional
+        As for `glm`. By default, least squares; a fit brings its own.
 
     Returns
     -------
@@ -164,18 +174,19 @@ def stepwise(
             f"With enter={enter} above remove={remove}, a term could enter and leave for ever. "
             "Make remove at least as large as enter."
         )
-    design = largest_model(formula, data, weights, "stepwise")
-    given = None if isinstance(formula, str) else linear_fit(formula, "stepwise")
+    design, rules = model_from(formula, data, weights, family, link, "stepwise")
+    design = largest_model(design, rules)
+    given = None if isinstance(formula, str) else independent_fit(formula, "stepwise")
     if given and criterion == "p":
         way_out = 'Use criterion="aic", or test terms with rk.anova(fit, kind="partial").'
         given.require_errors(("classical",), 'criterion="p"', way_out)
-    candidates = candidates_of(design)
+    candidates = searchable(design, rules)
     forced = named_terms(design, candidates.needs, force, "force")
     if start is not None:
         first = forced | named_terms(design, candidates.needs, start, "start")
     else:
         first = forced if direction == "forward" else candidates.everything
-    if candidates.solve(first)[1] >= candidates.n:
+    if not rules and candidates.solve(first)[1] >= candidates.n:
         raise InputError(
             f"The starting model has as many coefficients as the {candidates.n} cases, or more, "
             "so it fits perfectly. Start small, with direction='forward' or start=[]."
@@ -188,8 +199,8 @@ def stepwise(
     if not path[-1].k:
         raise InputError("No term was chosen, and there is no intercept. Add one, or use force=.")
     chosen = formula_of(design, path[-1].model)
-    smaller = build_design(chosen, design.data, design.weights, offsets=True)
-    smaller = replace(smaller, dropped=design.dropped, positions=design.positions)
-    fit = given.with_same_errors(fit_linear(smaller)) if given else fit_linear(smaller)
+    smaller = recoded(design, chosen, rules)
+    fit = fit_generalized(smaller, rules) if rules else fit_linear(smaller)
+    fit = given.with_same_errors(fit) if given else fit
     errors = given.errors if given else "classical"
     return Stepwise(chosen, fit, direction, criterion, design, candidates, path, errors)

@@ -10,15 +10,17 @@ from regkit.common.arguments import check_choice, check_count
 from regkit.common.display import Table
 from regkit.errors import InputError
 from regkit.models import criteria
+from regkit.models.families import FamilyName, LinkName
 from regkit.models.fit import Results, Weights
 from regkit.selection import subset_search as search
 from regkit.selection.candidates import (
     Candidates,
-    candidates_of,
     largest_model,
+    model_from,
     named_terms,
     names_of,
 )
+from regkit.selection.generalized import GlmCandidates, best_by_refitting, searchable
 
 MOST_LISTED = 19  # terms
 
@@ -31,8 +33,10 @@ def best_subsets(
     max_size: int | None = None,
     size: Literal["coefficients", "terms"] = "coefficients",
     weights: Weights = None,
+    family: FamilyName | None = None,
+    link: LinkName | None = None,
 ) -> pd.DataFrame:
-    """Find the best model of each size, exactly: the one with the least RSS.
+    """Find the best model of each size, exactly: the one with the least RSS, or deviance.
 
     A factor enters whole, and an interaction only with its main effects. Every model is fitted to
     the rows that are complete for the whole formula. With k coefficients, Cp = RSS / s² + 2k - n,
@@ -53,12 +57,15 @@ def best_subsets(
         best model in the table.
     weights : str or array, optional
         As for `lm`.
+    family, link : str, optional
+        As for `glm`. By default, least squares; a fit brings its own.
 
     Returns
     -------
     DataFrame
         A row per size: `terms` (a tuple), `rss`, `adj_r2`, `cp`, `aic`, `aicc` and `bic`. Size 0,
         the model with no terms, has a row only if some criterion prefers it to all the others.
+        With a family, `deviance` stands in place of `rss`, `adj_r2` and `cp`.
 
     See Also
     --------
@@ -75,20 +82,23 @@ def best_subsets(
     ('M', 'Ed', 'Po1', 'U2', 'Ineq', 'Prob')
     """
     check_choice("size", size, ["coefficients", "terms"])
-    design = largest_model(formula, data, weights, "best_subsets")
+    design, rules = model_from(formula, data, weights, family, link, "best_subsets")
+    design = largest_model(design, rules)
     names = design.written_terms
     if len(names) > search.MOST_TERMS:
         raise InputError(
             f"An exact search takes at most {search.MOST_TERMS} terms, and this formula has "
             f"{len(names)}. Use fewer terms, or rk.stepwise or rk.lasso."
         )
-    candidates = candidates_of(design)
+    candidates = searchable(design, rules)
     forced = named_terms(design, candidates.needs, force, "force")
     sizes = np.array([1 if size == "terms" else len(group) for group in candidates.groups])
     largest = int(sizes.sum()) if max_size is None else max_size
     check_count("max_size", largest, max(sizes[candidates.members(forced)].sum(), 1), 10**6)
 
-    if search.can_bound(candidates) and len(names) > 12:
+    if isinstance(candidates, GlmCandidates):
+        best = best_by_refitting(candidates, sizes, size != "terms", forced, largest)
+    elif search.can_bound(candidates) and len(names) > 12:
         best = search.best_by_bounding(candidates, sizes, forced, largest)
     elif search.can_enumerate(candidates):
         counted = sizes if size == "terms" else None
@@ -100,8 +110,8 @@ def best_subsets(
     table = Table(
         {"terms": terms, **score(candidates, rss, k)}, index=pd.Index(list(best), name="size")
     )
-    table = table[k < candidates.n]
-    losses = table[["cp", "aic", "aicc", "bic"]].assign(adj_r2=-table["adj_r2"])
+    table = table[k < candidates.n + bool(rules)]  # Only least squares needs a df for sigma.
+    losses = table.filter(["cp", "aic", "aicc", "bic"]).join(-table.filter(["adj_r2"]))
     if 0 in table.index and not (losses.loc[0] < losses.drop(0).min()).any():
         return table.drop(0)
     return table
@@ -109,6 +119,8 @@ def best_subsets(
 
 def score(candidates: Candidates, rss: np.ndarray, k: np.ndarray) -> dict[str, np.ndarray]:
     """Every criterion, for models with these sums of squares and numbers of coefficients."""
+    if isinstance(candidates, GlmCandidates):
+        return {candidates.misfit: rss, **candidates.information(rss, k)}
     n = candidates.n
     full_rss, full_k = candidates.solve(candidates.everything)
     variance = full_rss / (n - full_k) if n > full_k else np.nan

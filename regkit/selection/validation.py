@@ -9,12 +9,18 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_count, check_share
-from regkit.common.display import Summarized
+from regkit.common.display import Summarized, Table
 from regkit.common.messages import rows_named
+from regkit.common.progress_line import progress
 from regkit.errors import InputError, InputTypeError
 from regkit.formula.design import Design
-from regkit.models.fit import Results, Weights, design_from
+from regkit.models.estimability import solve_glm
+from regkit.models.families import FAMILIES, Family, FamilyName, LinkName
+from regkit.models.fit import Results, Weights, as_fit
+from regkit.models.irls import GlmSolution
 from regkit.models.least_squares import LEAST_INFORMATION, least_squares, root_weights
+from regkit.models.refitting import reweighted
+from regkit.selection.candidates import model_from
 
 Folds: TypeAlias = int | Literal["loo"] | Sequence | np.ndarray | pd.Series
 
@@ -68,7 +74,10 @@ class CrossValidation(Summarized):
     Attributes
     ----------
     mse, rmse : float
-        The mean squared error of prediction over all cases, and its square root.
+        The mean squared error of prediction over all cases, and its square root. For a yes or
+        no, `mse` is the Brier score.
+    deviance, deviance_se : float or None
+        With a family, the mean deviance of the predictions, and its standard error.
     se : float
         The standard error of `mse`, from its spread between folds.
     cases : DataFrame
@@ -81,6 +90,9 @@ class CrossValidation(Summarized):
     se: float
     cases: pd.DataFrame
     folds: pd.DataFrame
+    deviance: float | None = None
+    deviance_se: float | None = None
+    _judged: tuple[Design, Family, str] | None = None  # With the fit's kind of errors.
 
     @property
     def rmse(self) -> float:
@@ -88,9 +100,12 @@ class CrossValidation(Summarized):
 
     def _summary(self) -> list[str | pd.DataFrame]:
         n, k = len(self.cases), len(self.folds)
+        scores: dict[str, Any] = {"mse": self.mse, "se": self.se, "rmse": self.rmse}
+        if self.deviance is not None:
+            scores |= {"deviance": self.deviance, "deviance_se": self.deviance_se}
         return [
             f"{'Leave-one-out' if k == n else f'{k}-fold'} cross-validation of {n} cases:",
-            pd.DataFrame({"mse": self.mse, "se": self.se, "rmse": self.rmse}, index=[""]),
+            pd.DataFrame(scores, index=[""]),
         ]
 
 
@@ -101,16 +116,19 @@ def cross_validate(
     *,
     seed: int | None = 0,
     weights: Weights = None,
+    family: FamilyName | None = None,
+    link: LinkName | None = None,
 ) -> CrossValidation:
-    """Estimate a linear model's error of prediction by cross-validation.
+    """Estimate a model's error of prediction by cross-validation.
 
     It is the mean of (y - prediction)², where each prediction is made without that case's fold.
+    With a family, the deviance of those predictions is also averaged over the cases or trials.
     The terms stay fixed. If they were selected with the same data, the estimate is too hopeful.
 
     Parameters
     ----------
     formula : str or fit
-        A formula, or a least-squares fit.
+        A formula, or a linear or generalized linear fit.
     data : DataFrame
         Needed with a formula.
     folds : int, "loo" or array
@@ -119,15 +137,17 @@ def cross_validate(
         The same seed and rows give the same folds, so that models can be compared.
     weights : str or array, optional
         As for `lm`. They also weight the squared errors.
+    family, link : str, optional
+        As for `glm`. By default, least squares; a fit brings its own.
 
     Returns
     -------
     CrossValidation
-        With `mse`, `rmse`, `se`, `cases` and `folds`.
+        With `mse`, `rmse`, `se`, `cases` and `folds`; with a family, also `deviance`.
 
     See Also
     --------
-    split, lasso
+    split, lasso, roc, calibration
 
     References
     ----------
@@ -138,27 +158,57 @@ def cross_validate(
     >>> round(rk.cross_validate("dist ~ speed", rk.load("cars"), folds="loo").mse, 1)
     246.4
     """
-    design = design_from(formula, data, weights, "cross_validate")
+    design, rules = model_from(formula, data, weights, family, link, "cross_validate")
     fold, labels = assign_folds(design, data, folds, seed)
-    errors = held_out_errors(design.X, design.net_y, fold, design.weights)
+    if rules:
+        eta = held_out_predictors(solve_glm(design, rules), fold)
+        errors = design.y - rules.mean(eta)
+    else:
+        errors = held_out_errors(design.X, design.net_y, fold, design.weights)
     if np.isnan(errors).any():
         rows = design.index[np.isnan(errors)]
         raise InputError(
             f"The model cannot be fitted without the fold that holds {rows_named(rows)}. "
-            "Either it has every case of some level, or too "
-            "few cases remain. Merge rare levels, drop terms or use more folds."
+            "Either it has every case of some level, or too few cases remain"
+            f"{', or the rest are separated' * bool(rules)}. "
+            "Merge rare levels, drop terms or use more folds."
         )
     weight = root_weights(design.weights, len(fold)) ** 2
     fold_weight = np.bincount(fold, weight)
     fold_mse = np.bincount(fold, weight * errors**2) / fold_weight
     mse, se = pool_folds(fold_mse, fold_weight)
     cases = {"fold": labels[fold], "prediction": design.y - errors, "error": errors}
-    return CrossValidation(
+    result = CrossValidation(
         float(mse),
         float(se),
-        pd.DataFrame(cases, index=design.index),
-        pd.DataFrame({"n": np.bincount(fold), "mse": fold_mse}, index=labels.rename("fold")),
+        Table(cases, index=design.index),
+        Table({"n": np.bincount(fold), "mse": fold_mse}, index=labels.rename("fold")),
     )
+    if rules:
+        # Each negative binomial has its own theta. The Poisson's deviance judges all counts alike.
+        judge = rules if rules.has_trials else FAMILIES["poisson"]
+        losses = 2 * weight * (judge.saturated(design.y) - judge.kernel(design.y, eta))
+        result.folds["deviance"] = by_fold = np.bincount(fold, losses) / fold_weight
+        result.deviance, result.deviance_se = map(float, pool_folds(by_fold, fold_weight))
+        result._judged = (
+            design,
+            rules,
+            "classical" if isinstance(formula, str) else as_fit(formula).errors,
+        )
+    return result
+
+
+def held_out_predictors(solution: GlmSolution, fold: np.ndarray) -> np.ndarray:
+    """Each case's linear predictor from the other folds; NaN if they give no finite estimates."""
+    count, X = fold.max() + 1, solution.X[:, solution.kept]
+    blocks = np.array_split(np.arange(count), min(count, 1 + count * X.size // 2**18))
+    parts = []
+    with progress("Cross-validating", count) as advance:
+        for block in blocks:
+            parts.append(reweighted(solution, fold != block[:, None]))
+            advance(len(block))
+    shift = np.nan_to_num(np.concatenate(parts), nan=np.nan, posinf=np.nan, neginf=np.nan)
+    return solution.eta + np.einsum("ij,ij->i", X, (shift - solution.coef[solution.kept])[fold])
 
 
 def assign_folds(

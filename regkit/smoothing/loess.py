@@ -2,6 +2,7 @@
 
 from functools import cached_property, partial
 from math import comb
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,10 +31,10 @@ class Loess:
     """What a curve and a surface share: the estimate of the errors' scatter."""
 
     y: np.ndarray
-    fitted: np.ndarray
+    fitted: Any
     robust: bool
     _prior: np.ndarray
-    _band: LoessBand
+    _band: Any  # A LoessBand, made when it is first needed.
 
     @cached_property
     def scatter(self) -> tuple[float, float]:
@@ -107,7 +108,7 @@ class LoessCurve(Loess):
         return self._band.variance(at[None])
 
     @cached_property
-    def _band(self) -> LoessBand:  # type: ignore[override]
+    def _band(self) -> LoessBand:
         at, unit = self._vertices, np.eye(2 * len(self._vertices))
         blend = partial(_at_first_row, CubicHermiteSpline(at, unit[::2], unit[1::2]))
         return LoessBand(self.x[None], self._prior, at[None], self._radius(at), self.degree, blend)
@@ -211,7 +212,7 @@ class LoessSurface(Loess):
         return self._band.variance((at / self._scale).T)
 
     @cached_property
-    def _band(self) -> LoessBand:  # type: ignore[override]
+    def _band(self) -> LoessBand:
         points, vertices = self._points, self._tree.vertices
         reach = [_reach(np.sum((points.T - at) ** 2, axis=1), self.span) for at in vertices.T]
         return LoessBand(

@@ -22,6 +22,7 @@ from .inference.anova import lack_of_fit as lack_of_fit
 from .inference.bootstrap import bootstrap as bootstrap
 from .inference.coefficients import coefficients as coefficients
 from .inference.coefficients import model_table as model_table
+from .inference.coefficients import ratios as ratios
 from .inference.comparison import compare as compare
 from .inference.effects import log_effects as log_effects
 from .inference.effects import marginal_effects as marginal_effects

@@ -33,7 +33,7 @@ RESULTS = {
     "stepwise": lambda: rk.stepwise(MODEL, PRESTIGE),
 }
 RETURN_TABLES = {"anova", "best_subsets", "coefficients", "influence", "lack_of_fit", "log_effects"}
-RETURN_TABLES |= {"model_table", "predict", "scaled_power", "split", "vif"}
+RETURN_TABLES |= {"model_table", "predict", "ratios", "scaled_power", "split", "vif"}
 NEW = {"lm": PRESTIGE[:3], "lasso": PRESTIGE[:3], "glm": {"k5": 1, "age": 40}, "lmm": TEETH[:3]}
 
 

@@ -1,11 +1,13 @@
 """What stands out in a fit, in words, with the remedy and the chapter that teaches it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
 
+from regkit.diagnostics import counts
 from regkit.diagnostics.autocorrelation import pairs_at
 from regkit.diagnostics.collinearity import inflation_by_others
 from regkit.diagnostics.patterns import Pattern, Residuals, rank_scale
@@ -13,7 +15,7 @@ from regkit.diagnostics.screening import Screening, screen
 from regkit.formula.design import Design
 from regkit.formula.predictors import predictors_of
 from regkit.models.covariance import LEVERAGE_POWERS
-from regkit.models.fit import Fit
+from regkit.models.fit import Fit, GeneralizedFit
 
 HIGH_VIF = 5
 _NAMED = 5
@@ -28,7 +30,7 @@ class Finding:
     ----------
     kind : str
         "curvature", "spread", "bad leverage", "outlier", "collinearity", "serial correlation",
-        "overdispersion" or "unchecked case".
+        "overdispersion", "too many zeros" or "unchecked case".
     message, remedy : str
     chapters : tuple of int
         Where the course teaches the remedy.
@@ -50,27 +52,22 @@ class Finding:
 def findings_of(fit: Fit) -> list[Finding]:
     """The findings, in the order in which to attend to them."""
     X, root_weights = fit.whitened()
-    counts = fit.link != "identity"
     residuals = Residuals.of(X, fit.pearson, variance=fit.dispersion)
-    dispersion = _overdispersion(fit, residuals) if fit.dispersion and not fit.binary else None
-    if dispersion:
-        # Judge the rest against the scatter that is there, or every case would look odd.
-        residuals = Residuals(residuals.values, residuals.basis)
     numeric = {k: x for k, x in predictors_of(fit.design).items() if isinstance(x, np.ndarray)}
-    in_time = not counts and not _sorted_by_response(fit.design)
-    found = screen(
-        residuals,
-        fit.linear_predictor,
-        numeric,
-        root_weights=root_weights,
-        normal=not counts,
-        neighbours=pairs_at(fit.steps) if in_time else None,
-        single_cases=not fit.binary,
+    screened = partial(
+        screen, fitted=fit.linear_predictor, predictors=numeric, root_weights=root_weights
     )
+    if isinstance(fit, GeneralizedFit):
+        # With an offset in it, the linear predictor would bend along the exposure as well.
+        screened = partial(screened, fitted=fit.linear_predictor - fit.design.offset_at())
+        found, variance = _of_counts(fit, residuals, partial(screened, normal=False))
+    else:
+        in_time = not _sorted_by_response(fit.design)
+        found = screened(residuals, neighbours=pairs_at(fit.steps) if in_time else None)
+        variance = [_spread(fit, found.spread, numeric)]
     every = [
         _curvature(fit, found.curvature),
-        _spread(fit, found.spread, numeric),
-        dispersion,
+        *variance,
         _bad_leverage(fit, found),
         _outliers(fit, found),
         _unchecked(fit),
@@ -80,12 +77,39 @@ def findings_of(fit: Fit) -> list[Finding]:
     return [finding for finding in every if finding]
 
 
+def _of_counts(
+    fit: GeneralizedFit, residuals: Residuals, screened: Callable[..., Screening]
+) -> tuple[Screening, list[Finding | None]]:
+    """The screening of a generalized linear fit, and the findings about its distribution."""
+    if fit.binary:
+        return screened(residuals, single_cases=False), []
+    solution = fit.solution
+    dispersion = counts.overdispersion(solution) if _fixes_variance(fit) else None
+    if dispersion:
+        # Judge the rest against the scatter that is there, or every case would look odd.
+        residuals = replace(residuals, variance=None)
+    judged = replace(residuals, values=counts.case_residuals(solution))
+    found = screened(residuals, case_residuals=judged)
+    if len(odd := np.r_[found.bad_leverage, found.outliers]):
+        solution = counts.without(solution, odd)
+        if dispersion and not counts.overdispersion(solution):  # It was their echo.
+            dispersion = None
+    zeros = counts.extra_zeros(solution, bool(dispersion) or fit.family.quasi)
+    return found, [_zeros(zeros, len(odd)), _overdispersion(fit, dispersion)]
+
+
+def _fixes_variance(fit: Fit) -> bool:
+    return fit.family_name in ("binomial", "poisson")
+
+
 def looked_for(fit: Fit) -> str:
     """The checks that suit this kind of fit."""
     if fit.binary:
         return "curvature and collinearity"
-    if fit.dispersion:
-        return "curvature, overdispersion, bad leverage points, outliers and collinearity"
+    if isinstance(fit, GeneralizedFit):
+        zeros = "too many zeros, " * counts.counts_zeros(fit.solution)
+        dispersion = "overdispersion, " * _fixes_variance(fit)
+        return f"curvature, {zeros}{dispersion}bad leverage points, outliers and collinearity"
     checks = "curvature, changing spread, bad leverage points, outliers"
     if _sorted_by_response(fit.design):
         return (
@@ -141,9 +165,9 @@ def _curvature(fit: Fit, pattern: Pattern | None) -> Finding | None:
         return None
     along, terms = _along(pattern)
     message = f"The residuals bend along {along}, so the model misses the shape of the mean."
-    if fit.dispersion:
+    if fit.link != "identity":
         remedy = "Transform the predictor or add its square, then draw marginal model plots."
-        return Finding("curvature", message, remedy, (13,), terms, p=pattern.p)
+        return Finding("curvature", message, remedy, _chapters(fit), terms, p=pattern.p)
     remedy = "Transform the predictor or the response, or add a squared term or an interaction."
     return Finding("curvature", message, remedy, (5, 7), terms, p=pattern.p)
 
@@ -215,17 +239,38 @@ def _unchecked(fit: Fit) -> Finding | None:
     return Finding("unchecked case", message, remedy, (4,), cases=names)
 
 
-def _overdispersion(fit: Fit, residuals: Residuals) -> Finding | None:
-    ratio = residuals.rss / max(residuals.df, 1)
-    p = float(chdtrc(residuals.df, residuals.rss))
-    if not (p < 0.02 and ratio > 1.25):
+def _overdispersion(fit: GeneralizedFit, pattern: Pattern | None) -> Finding | None:
+    if not pattern:
+        return None
+    message = f"The counts vary about {pattern.size:.1f} times as much as the model allows" + (
+        ", so the standard errors are too small."
+        if fit.errors == "classical"
+        else f". The {fit.errors} standard errors allow for that, but the likelihood does not."
+    )
+    remedy = "Look for a missing predictor or curve. If there is none, " + (
+        "the trials may not be independent: use family='quasibinomial'."
+        if fit.family.has_trials
+        else "use family='quasipoisson' or 'negative_binomial'."
+    )
+    return Finding("overdispersion", message, remedy, _chapters(fit), p=pattern.p)
+
+
+def _zeros(zeros: counts.Zeros | None, set_aside: int) -> Finding | None:
+    if not zeros:
         return None
     message = (
-        f"The counts vary about {ratio:.1f} times as much as the model allows, so the "
-        "standard errors are too small."
+        f"{zeros.observed:,.0f} counts are 0{', apart from the cases named below' * bool(set_aside)}"
+        f", where a {zeros.reference} model expects about {zeros.expected:,.0f}."
     )
-    remedy = "Look for a missing predictor or curve, and ask whether the trials are independent."
-    return Finding("overdispersion", message, remedy, (13,), p=p)
+    remedy = (
+        "Ask whether some cases could not have had any event. Model 'any or none' with a logistic "
+        "regression, or fit a zero-inflated model with statsmodels."
+    )
+    return Finding("too many zeros", message, remedy, (17,), p=zeros.p)
+
+
+def _chapters(fit: Fit) -> tuple[int, ...]:
+    return (17,) if fit.link == "log" else (13,)
 
 
 def _collinearity(fit: Fit) -> Finding | None:

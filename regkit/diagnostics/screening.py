@@ -42,12 +42,14 @@ def screen(
     normal: bool = True,
     neighbours: Pairs | None = None,
     single_cases: bool = True,
+    case_residuals: Residuals | None = None,
 ) -> Screening:
     """Look for curvature, changing spread, serial correlation and cases that do not fit.
 
     `residuals` are already multiplied by `root_weights`. Turn off `normal` if the model fixes
     the variance, and `single_cases` if one residual says nothing (a binary response). Serial
-    correlation is sought only if `neighbours` pairs the cases that follow each other.
+    correlation is sought only if `neighbours` pairs the cases that follow each other. If `residuals`
+    are skewed, give `case_residuals` with normal tails, by which to judge single cases.
     """
     n = len(fitted)
     axes: dict[str | None, np.ndarray] = {name: x for name, x in predictors.items() if np.ptp(x)}
@@ -58,16 +60,18 @@ def screen(
     scale = np.ones(n) if root_weights is None else root_weights
     squares = {name: scale * _next_power(residuals, x, scale) for name, x in axes.items()}
 
-    case_p, far = _odd_cases(residuals) if single_cases else (np.ones(n), np.zeros(n, bool))
+    judged = case_residuals or residuals
+    case_p, far = _odd_cases(judged) if single_cases else (np.ones(n), np.zeros(n, bool))
     odd = case_p < 1
 
     curvature, widespread = _curvature_beyond(odd, residuals, squares)
     straight = residuals
     if curvature:
         square, x = squares[curvature.along], axes[curvature.along]
-        residuals = residuals.adding(np.column_stack([square, square * (x - x.mean())]))
+        residuals = residuals.adding(bent := np.column_stack([square, square * (x - x.mean())]))
         if widespread:
-            odd &= patterns.alone(residuals) < ALARM["leverage"]
+            judged = case_residuals.adding(bent) if case_residuals else residuals
+            odd &= patterns.alone(judged) < ALARM["leverage"]
 
     ranks = {name: patterns.rank_scale(x) for name, x in axes.items()} if normal else {}
     spread = _spread(residuals, ranks, fitted)

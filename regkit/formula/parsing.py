@@ -22,6 +22,13 @@ NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 # Outside a call, formula algebra would silently discard a power of one term, or a number.
 LOST_POWER = re.compile(r"([\w.]+(?:\(#*\))?|\(\w+\))\s*\*\*\s*(-?[\w.]+|\([^()]*\))")
 LOST_NUMBER = re.compile(rf"\*\*\s*\d+|(?<![\w.])({NUMBER})")
+R_SPELLINGS = {
+    "as.factor": "factor",
+    "TRUE": "True",
+    "FALSE": "False",
+    "Boundary.knots": "Boundary_knots",
+    "include.lowest": "include_lowest",
+}
 LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 
 
@@ -226,7 +233,7 @@ def _with_aliases(formula: str, columns: tuple[str, ...]) -> str:
         owner, dot, method = name.partition(".")
         if dot and owner in position:
             return f"_column{position[owner]}_.{method}"
-        return {"as.factor": "factor", "TRUE": "True", "FALSE": "False"}.get(name, name)
+        return R_SPELLINGS.get(name, name)
 
     return re.sub(rf"{PIECES}|(?P<name>{names})|{NUMBER}|\^|(?<!\))\.", replace, formula)
 

@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -10,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from formulaic.transforms import TRANSFORMS
-from formulaic.utils.stateful_transforms import stateful_eval, stateful_transform
+from formulaic.utils.stateful_transforms import stateful_eval
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from regkit.common.messages import listing, no_such_column, rows_named
 from regkit.errors import InputError, RegkitWarning
+from regkit.formula import knots
 from regkit.formula.parsing import Variable, function_of
 
 # Text is taken for numbers with typing errors when at least this share of it reads as numbers,
@@ -60,25 +60,6 @@ def _log(values: Any, base: float | None = None) -> Any:
     return np.log(values) if base is None else np.log(values) / np.log(base)
 
 
-@stateful_transform
-def _spline(values: Any, *args: Any, _state: Any = None, **options: Any) -> Any:
-    """As R's bs: beyond the boundary knots, the outer polynomials go on."""
-    spline = TRANSFORMS["bs"]
-    if "extrapolation" in options:
-        return spline(values, *args, _state=_state, **options)
-    basis = spline(values, *args, _state=_state, extrapolation="clip", **options)
-    lower, upper = _state["lower_bound"], _state["upper_bound"]
-    if lower <= np.min(values) and np.max(values) <= upper:
-        return basis
-    warnings.warn(
-        f"The spline was made for values from {lower:g} to {upper:g}. Beyond them it goes on "
-        "as a polynomial, which can be far from the truth.",
-        RegkitWarning,
-        stacklevel=2,
-    )
-    return spline(values, *args, _state=_state, extrapolation="extend", **options)
-
-
 def _as_number(value: Any) -> Any:
     return value.astype(float) if hasattr(value, "dtype") and value.dtype.kind == "b" else value
 
@@ -86,24 +67,31 @@ def _as_number(value: Any) -> Any:
 FUNCTIONS = {
     **TRANSFORMS,
     "_as_number": _as_number,
-    "bs": _spline,
+    "Inf": np.inf,
+    "bs": knots.bs,
     "C": _factor,
     "factor": _factor,
     "relevel": _relevel,
     "cbind": lambda *columns: np.column_stack(columns),
     "ifelse": np.where,
     "log": _log,
-    "offset": lambda values: np.asarray(values, dtype=float),
     "pmax": np.maximum,
     "pmin": np.minimum,
     **{name: getattr(np, name) for name in ("sqrt", "abs", "log1p", "sin", "cos", "pi")},
+}
+# Users have their own things by these names. As in R, only a function of theirs hides one of ours.
+COMMON_NAMES = {
+    "c": lambda *values: np.hstack(values),
+    "cut": knots.cut,
+    "ns": knots.ns,
+    "offset": lambda values: np.asarray(values, dtype=float),
 }
 FOR_R_USERS = {
     "mean": "Use center(x) or scale(x).",
     "sd": "Use scale(x).",
     "ordered": "Use C(x, Poly) for polynomial contrasts.",
-    "cut": "Add a column made with pandas.cut.",
-    "ns": "Use bs(x, df=5) for a spline.",
+    "quantile": "Give the numbers themselves, as in knots=c(30, 45).",
+    "seq": "List the numbers, as in c(0, 10, 20).",
 }
 
 
@@ -197,9 +185,11 @@ def _run(
     variable: Variable, columns: dict[str, pd.Series], names: dict[str, Any], state: dict
 ) -> Any:
     scope = FUNCTIONS | names | {alias: columns[name] for alias, name in variable.columns.items()}
+    for name, ours in COMMON_NAMES.items():
+        scope[f"_{name}"] = names[name] if callable(names.get(name)) and name != "offset" else ours
     try:
         with np.errstate(all="ignore"):
-            value = stateful_eval(_with_arithmetic(variable.code), scope, {}, state, None)
+            value = stateful_eval(_as_in_r(variable.code), scope, {}, state, None)
     except RegkitWarning:  # The caller has made warnings into errors.
         raise
     except NameError as error:
@@ -221,8 +211,11 @@ def _run(
 
 
 @lru_cache(maxsize=512)
-def _with_arithmetic(code: str) -> str:
-    """Make True and False count as 1 and 0 in arithmetic, as in R. To numpy, + would mean "or"."""
+def _as_in_r(code: str) -> str:
+    """Make True and False count as 1 and 0 in arithmetic, as in R. To numpy, + would mean "or".
+
+    Calls to the `COMMON_NAMES` are renamed too, so that a constant may share a function's name.
+    """
 
     def number(node: ast.expr) -> ast.expr:
         return ast.Call(ast.Name("_as_number"), [node], [])
@@ -235,6 +228,10 @@ def _with_arithmetic(code: str) -> str:
             node.operand = number(node.operand)
         elif isinstance(node, ast.Call) and _is_arithmetic(function_of(node) or ""):
             node.args = [a if isinstance(a, ast.Starred) else number(a) for a in node.args]
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(func=ast.Name(id=name) as called) if name in COMMON_NAMES:
+                called.id = f"_{name}"
     return ast.unparse(tree)
 
 

@@ -32,7 +32,8 @@ def coefficients(fit: Results, level: float = 0.95, errors: Errors | None = None
     -------
     DataFrame
         ``estimate, se, statistic, p, lower, upper``, in formula order; NaN for an aliased
-        column. A logistic fit has Wald z tests and, with classical errors, profile intervals.
+        column. A logistic fit has Wald z tests (t for a quasi family) and, with classical
+        errors, profile intervals.
 
     See Also
     --------
@@ -67,6 +68,55 @@ def coefficients(fit: Results, level: float = 0.95, errors: Errors | None = None
     )
 
 
+def ratios(fit: Results, level: float = 0.95, errors: Errors | None = None) -> pd.DataFrame:
+    """Odds ratios or rate ratios, with confidence intervals.
+
+    The ratio is exp(b): when a column rises by 1 and the others stay, the odds (logit link), the
+    mean or rate (log link), or the hazard (cloglog link) is multiplied by it.
+
+    Parameters
+    ----------
+    fit : a fit from `glm`
+    level, errors
+        As in `coefficients`.
+
+    Returns
+    -------
+    DataFrame
+        ``ratio, lower, upper, p``, with a row per coefficient but the intercept. The limits are exp
+        of the coefficient's limits, and ``p`` tests whether the ratio is 1. In a model with
+        ``a:b``, the ratio for ``a`` holds where ``b`` is 0 or at its baseline.
+
+    See Also
+    --------
+    coefficients, log_effects
+
+    References
+    ----------
+    R's ``?confint``; the table is ``exp(cbind(coef(fit), confint(fit)))``.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> towns = {"wet": [0, 1], "crashes": [20, 30], "years": [10, 5]}
+    >>> rk.ratios(rk.glm("crashes ~ wet + offset(log(years))", towns, "poisson"))["ratio"].round(2)
+    wet    3.0
+    Name: ratio, dtype: float64
+    """
+    model = as_fit(fit)
+    if not model.ratio_of:
+        way_out = "rk.log_effects" if model.link == "identity" else "rk.marginal_effects"
+        raise InputError(
+            f"With the {model.link} link, exp(coefficient) is no odds ratio or rate ratio. "
+            f"Use rk.coefficients or {way_out}."
+        )
+    table = pd.DataFrame(coefficients(fit, level, errors))[int(model.design.has_intercept) :]
+    with np.errstate(over="ignore"):
+        ratio = table[["estimate", "lower", "upper"]].apply(np.exp)
+    ratio = ratio.rename(columns={"estimate": "ratio"}).assign(p=table["p"])
+    return Table(ratio.rename_axis(columns=f"{model.ratio_of.capitalize()} ratios"))
+
+
 def model_table(*fits: Results) -> pd.DataFrame:
     """Summarise fits side by side.
 
@@ -86,7 +136,8 @@ def model_table(*fits: Results) -> pd.DataFrame:
         adj_r2, F, p``; logistic fits have ``null_deviance, pearson, chi2, p``, and the share of
         deviance explained as ``r2``. Both have ``deviance`` (for a linear fit, the residual sum
         of squares), ``loglik, aic, aicc, bic``, which equal R's ``logLik``, ``AIC`` and ``BIC``.
-        If a fit has sandwich errors, its ``F`` or ``chi2`` is Wald's, with those errors.
+        A quasi family has ``dispersion`` and ``F``, and no likelihood; the negative binomial has
+        ``theta``. If a fit has sandwich errors, its ``F`` or ``chi2`` is Wald's, with those errors.
 
     See Also
     --------

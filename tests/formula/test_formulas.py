@@ -41,6 +41,37 @@ def test_true_counts_as_one_in_the_response_and_in_new_rows(cars):
         assert fit.predict({"manual": yes, "straight": yes}).item() == approx(intercept + 2 * slope)
 
 
+@pytest.mark.parametrize("term", R["divided"])
+def test_ns_and_cut_equal_r_and_keep_their_knots_for_new_rows(cars, term):
+    fit, r = pickle.loads(pickle.dumps(rk.lm(f"mpg ~ {term}", cars))), R["divided"][term]
+    assert fit.params.tolist() == approx(r["coef"], rel=1e-8)
+    assert [fit.predict({"wt": x}).item() for x in r["at"]] == approx(r["predicted"], rel=1e-8)
+    assert [name for names in fit.model.design.levels.values() for name in names] == r["levels"]
+
+
+def test_a_constant_may_share_its_name_with_c_or_offset(cars):
+    c, offset = 3, 1  # noqa: F841
+    ours = rk.lm("log(mpg + offset) ~ I(hp - c) + ns(wt, knots=c(c, 4)) + offset(drat)", cars)
+    plain = rk.lm("I(log(mpg + 1) - drat) ~ I(hp - 3) + ns(wt, knots=[3, 4])", cars)
+    assert ours.params.tolist() == approx(plain.params.tolist())
+
+
+@pytest.mark.parametrize(
+    ("term", "cause"),
+    [
+        ("ns(wt, knots=c(3, 9))", "strictly between 1.513 and 5.424"),
+        ("ns(am, df=4)", "smaller df"),
+        ("ns(wt, df=2.5)", "whole number"),
+        ("cut(wt, c(2, 3, 6))", "no label for"),
+        ("cut(wt, c(1, 3, 3, 6))", "must all differ"),
+        ("cut(wt, 3, labels=c('a', 'b'))", "needs 3 labels"),
+    ],
+)
+def test_bad_knots_and_breaks_are_explained(cars, term, cause):
+    with pytest.raises(RegkitError, match=cause):
+        rk.lm(f"mpg ~ {term}", cars)
+
+
 @pytest.mark.parametrize("term", R["splines"])
 def test_a_spline_goes_on_beyond_its_range(cars, term):
     fit = rk.lm(f"mpg ~ {term}", cars)

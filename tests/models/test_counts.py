@@ -133,6 +133,17 @@ def test_an_exposure_that_is_no_column_must_be_given_with_new_data():
         rk.coefficients(fit.model.fit(scale=2.0))
 
 
+def test_ratios_are_the_exponentials_of_rs_estimates_and_limits():
+    for name, kind in ("Insurance quasipoisson", "Rate"), ("birthwt binomial", "Odds"):
+        table, r = rk.ratios(fitted(name)), R[name]
+        expected = np.exp(np.column_stack([np.array(r["table"])[:, 0], r["limits"]]))[1:]
+        assert_allclose(table[["ratio", "lower", "upper"]], expected, rtol=1e-4)
+        assert f"{kind} ratios" in repr(table)
+    for method in rk.ratios, rk.log_effects:
+        with pytest.raises(rk.RegkitError, match="probit link"):
+            method(fitted("orings probit"))
+
+
 def test_an_offset_can_be_tested_against_a_free_coefficient():
     fixed = rk.lm("log(Volume) ~ log(Height) + offset(2 * log(Girth))", TREES)
     free = rk.lm("log(Volume) ~ log(Height) + log(Girth)", TREES)

@@ -22,6 +22,24 @@ splines <- sapply(c("bs(wt, df = 3)", "bs(wt, df = 6)", "bs(wt, df = 4, degree =
   unname(suppressWarnings(predict(lm(reformulate(term, "mpg"), d), data.frame(wt = at)))),
   simplify = FALSE)
 
+inside <- c(1.513, 2, 3.44, 5.424)
+divided <- sapply(c(
+  "ns(wt, df = 4)", "ns(wt, 1)", "ns(wt, 2)", "ns(wt, df = 7)", "ns(wt, knots = c(3.5, 2.5))", "ns(wt, knots = 3)",
+  "ns(wt, df = 3, Boundary.knots = c(2, 4))", "ns(wt, df = 4, intercept = TRUE) - 1", "ns(log(wt), 3)",
+  "bs(wt, knots = c(3.5, 2.5))", "bs(wt, knots = 3, Boundary.knots = c(1, 6))",
+  "cut(wt, 3)", "cut(wt, c(-Inf, 2, 3.44, Inf))", "cut(wt, breaks = c(6, 1, 3.44), right = FALSE)",
+  "cut(wt, c(1.513, 3, 6), include.lowest = TRUE)", "cut(wt, c(1, 3, 5.424), include.lowest = TRUE, right = FALSE)",
+  "cut(wt, c(1, 2, 4, 6), labels = c('light', 'medium', 'heavy'))", "cut(wt, 4, labels = FALSE)"
+), function(term) {
+  fit <- lm(reformulate(term, "mpg"), d)
+  # R would divide the new rows' own range afresh, so cut is predicted at rows that were fitted.
+  new <- if (startsWith(term, "ns")) at else inside
+  rows <- c(1, 5, 16, 28)
+  predicted <- if (startsWith(term, "cut")) fitted(fit)[rows] else predict(fit, data.frame(wt = new))
+  list(coef = unname(coef(fit)), at = if (startsWith(term, "cut")) d$wt[rows] else new,
+       predicted = unname(predicted), levels = gsub(" ", "", unlist(fit$xlevels, use.names = FALSE)))
+}, simplify = FALSE)
+
 # The estimate and delta-method error of each effect, from predict() alone.
 effects <- function(formula, family, slopes, changes = list(), weights = NULL) {
   w <- if (is.null(weights)) rep(1, nrow(d)) else d[[weights]]
@@ -58,6 +76,6 @@ margins <- list(
 
 robust <- glm(vs ~ wt + hp, binomial, d, control = list(epsilon = 1e-14))
 write_json(
-  list(arithmetic = arithmetic, at = at, splines = splines, margins = margins,
+  list(arithmetic = arithmetic, at = at, splines = splines, divided = divided, margins = margins,
        hc3 = unname(sqrt(diag(sandwich::vcovHC(robust, "HC3"))))),
   "tests/reference/formulas.json", auto_unbox = TRUE, digits = I(12), null = "null", pretty = TRUE)

@@ -110,3 +110,8 @@ def test_scaled_power_keeps_labels_and_missing_values():
 def test_bad_input_is_named(call, message):
     with pytest.raises(rk.RegkitError, match=message):
         call(rk.load("Prestige"))
+
+
+def test_a_column_is_pointed_to_a_fit_with_only_an_intercept():
+    with pytest.raises(rk.RegkitError, match=r"rk.lm\('dist ~ 1', data\)"):
+        rk.boxcox(rk.load("cars")["dist"])

@@ -259,8 +259,8 @@ def _zeros(zeros: counts.Zeros | None, set_aside: int) -> Finding | None:
     if not zeros:
         return None
     message = (
-        f"{zeros.observed:,.0f} counts are 0{', apart from the cases named below' * bool(set_aside)}"
-        f", where a {zeros.reference} model expects about {zeros.expected:,.0f}."
+        f"{zeros.observed:,.0f} counts are 0, where a {zeros.reference} model expects about "
+        f"{zeros.expected:,.0f}.{' That leaves out the cases named below.' * bool(set_aside)}"
     )
     remedy = (
         "Ask whether some cases could not have had any event. Model 'any or none' with a logistic "

@@ -48,8 +48,8 @@ def screen(
 
     `residuals` are already multiplied by `root_weights`. Turn off `normal` if the model fixes
     the variance, and `single_cases` if one residual says nothing (a binary response). Serial
-    correlation is sought only if `neighbours` pairs the cases that follow each other. If `residuals`
-    are skewed, give `case_residuals` with normal tails, by which to judge single cases.
+    correlation is sought only if `neighbours` pairs the cases that follow each other. If
+    `residuals` are skewed, give `case_residuals` with normal tails, by which to judge single cases.
     """
     n = len(fitted)
     axes: dict[str | None, np.ndarray] = {name: x for name, x in predictors.items() if np.ptp(x)}

@@ -139,7 +139,9 @@ class Probit(Binomial):
 
     def _logs(self, eta: np.ndarray) -> Pair:
         """Of p and of 1 - p."""
-        return log_ndtr(eta), log_ndtr(-eta)
+        smaller = log_ndtr(-np.abs(eta))  # This is slow, so the larger is found from it.
+        larger = np.log1p(-np.exp(smaller))
+        return np.where(eta < 0, smaller, larger), np.where(eta < 0, larger, smaller)
 
     def _rates(self, eta: np.ndarray) -> Pair:
         """The slope of p, over p and over 1 - p."""

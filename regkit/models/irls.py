@@ -11,6 +11,7 @@ from regkit.models.solution import Solution
 from regkit.models.theta import ThetaLikelihood
 
 MOST_STEPS = 100
+SAMPLED_FROM = 20_000  # Rows.
 CONVERGED = 1e-10  # The fall in deviance that one more step promises, were each weight 1.
 
 
@@ -119,17 +120,36 @@ def fit_glm(
     """
     X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, dtype=float)
+    start = _from_a_sample(X, y, weights, family, offset)
     if not (isinstance(family, NegativeBinomial) and np.isnan(family.theta)):
-        return _newton(X, y, weights, family, offset)
+        return _newton(X, y, weights, family, offset, start)
     # Theta and the coefficients are nearly independent, so taking turns converges quickly.
     likelihood = ThetaLikelihood(y, weights)
-    solution = _newton(X, y, weights, replace(family, theta=(theta := 1.0)), offset)
+    theta = likelihood.best(start.fitted) if start else 1.0
+    solution = _newton(X, y, weights, replace(family, theta=theta), offset, start)
     for _ in range(MOST_STEPS):
         before, theta = theta, likelihood.best(solution.fitted, theta)
-        if solution.separated or abs(theta - before) < 1e-7 * theta * (1 + theta):
+        if solution.separated or abs(theta - before) < 1e-7 * theta * (1 + theta / (1 + y.mean())):
             break
         solution = _newton(X, y, weights, replace(family, theta=theta), offset, solution)
     return solution
+
+
+def _from_a_sample(
+    X: np.ndarray, y: np.ndarray, weights: np.ndarray, family: Family, offset: np.ndarray | None
+) -> GlmSolution | None:
+    """The estimates from some rows of large data. Starting there saves about half of the steps."""
+    if len(y) < SAMPLED_FROM + 500 * X.shape[1]:
+        return None
+    rows, shift = slice(None, None, 17), np.zeros(len(y)) if offset is None else offset
+    rough = fit_glm(np.asfortranarray(X[rows]), y[rows], weights[rows], family, shift[rows])
+    if rough.separated or rough.rank < X.shape[1]:
+        return None
+    eta = X @ rough.coef + shift
+    # At a case far outside the sample, the estimates can be wild.
+    if eta.min() < rough.eta.min() - 2 or eta.max() > rough.eta.max() + 2:
+        return None
+    return replace(rough, X=X, y=y, weights=weights, eta=eta, offset=offset)
 
 
 def _newton(

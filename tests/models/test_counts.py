@@ -144,6 +144,13 @@ def test_ratios_are_the_exponentials_of_rs_estimates_and_limits():
             method(fitted("orings probit"))
 
 
+@pytest.mark.parametrize("name", ["quine negative_binomial", "birthwt cloglog"])
+def test_many_copies_of_the_data_have_its_estimates(name):
+    r, data = R[name], rk.load(R[name]["data"])
+    fit = rk.glm(r["formula"], data.loc[np.tile(data.index, 180)], r["family"], link=r.get("link"))
+    assert_allclose(fit.params, np.array(r["table"])[:, 0], rtol=2e-6)
+
+
 def test_an_offset_can_be_tested_against_a_free_coefficient():
     fixed = rk.lm("log(Volume) ~ log(Height) + offset(2 * log(Girth))", TREES)
     free = rk.lm("log(Volume) ~ log(Height) + log(Girth)", TREES)

@@ -45,7 +45,7 @@ def boxcox(fit: Results, *, level: float = 0.95) -> PowerEstimate:
         name = getattr(fit, "name", None)
         name = name if isinstance(name, str) and name.isidentifier() else "x"
         raise InputTypeError(
-            "rk.boxcox takes a fit, not a column of numbers. For one variable on its own, fit "
+            "rk.boxcox needs a linear fit, not a column of numbers. For one variable, fit "
             f"only an intercept: rk.boxcox(rk.lm('{name} ~ 1', data))."
         )
     design = linear_fit(fit, "boxcox").design

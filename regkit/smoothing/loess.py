@@ -80,10 +80,10 @@ class LoessCurve(Loess):
         prior = self._prior[order]
         self._vertices = cut_points(self._x, int(n * (span * CELL)))
         self._weights = prior
-        self._coef = self._fit_at(self._vertices)
+        self._coef = self._fit_at(self._vertices, degree)
         for _ in range(ROBUST_FITS - 1 if robust else 0):
             self._weights = prior * _bisquare(self._y - self(self._x))
-            self._coef = self._fit_at(self._vertices)
+            self._coef = self._fit_at(self._vertices, degree)
 
     @cached_property
     def fitted(self) -> np.ndarray:
@@ -116,7 +116,19 @@ class LoessCurve(Loess):
     def local(self, center: float) -> LocalFit:
         at = np.array([center], float)
         radius = float(self._radius(at)[0])
-        return LocalFit(center, radius, tricube((self.x - center) / radius), self._fit_at(at)[0])
+        return LocalFit(center, radius, tricube((self.x - center) / radius), self.direct(at)[0])
+
+    def direct(self, at: np.ndarray) -> np.ndarray:
+        """The local polynomial's coefficients at each of the sorted points, with no blending.
+
+        A window with too few different x for the degree gets the highest degree that they fix.
+        """
+        values, reach = self._x[np.diff(self._x, prepend=-np.inf) > 0], 0.999 * self._radius(at)
+        different = np.searchsorted(values, at + reach) - np.searchsorted(values, at - reach)
+        degrees, coef = (different - 1).clip(0, self.degree), np.zeros((len(at), self.degree + 1))
+        for degree in np.unique(degrees):
+            coef[degrees == degree, : degree + 1] = self._fit_at(at[degrees == degree], degree)
+        return coef
 
     def _radius(self, at: np.ndarray) -> np.ndarray:
         x, count = self._x, self._neighbors
@@ -133,9 +145,9 @@ class LoessCurve(Loess):
             self.widened = True
         return radius
 
-    def _fit_at(self, at: np.ndarray) -> np.ndarray:
+    def _fit_at(self, at: np.ndarray, degree: int) -> np.ndarray:
         radius = self._radius(at)
-        sums = local_sums(self._x, self._y, self._weights, at, radius, radius, tricube, self.degree)
+        sums = local_sums(self._x, self._y, self._weights, at, radius, radius, tricube, degree)
         coef = local_coefficients(*sums, radius)
         if np.isnan(coef).any():
             raise InputError(

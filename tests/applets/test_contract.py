@@ -90,6 +90,14 @@ def test_every_input_gives_a_sound_picture_and_reset_undoes_them_all(applet):
     assert applet.to_svg() == opening
 
 
+def test_every_button_that_goes_forward_changes_the_opening_picture(applet):
+    opening = applet.to_svg()
+    for name in applet._view["buttons"].keys() - {"reset", "back"}:
+        send(applet, "button", name)
+        assert applet.to_svg() != opening, name
+        applet.reset()
+
+
 def test_any_mixture_of_extreme_settings_gives_a_sound_picture(applet):
     rng = np.random.default_rng(0)
     for _ in range(6):

@@ -32,10 +32,10 @@ class added_variable(DataApplet):
 
     example = "prestige ~ income + education", "Duncan"
     heading = "Build an added-variable plot"
-    instruction = "Slide both sliders to the end, one after the other, and watch the slope."
+    instruction = "Move each slider to its end, one after the other, and watch the slope."
 
-    from_y = Slider("Take the others out of y", 0.0, 0, 1, 0.02, text="{:.0%}".format)
-    from_x = Slider("and out of x", 0.0, 0, 1, 0.02, text="{:.0%}".format)
+    from_y = Slider("Adjust y for the others", 0.0, 0, 1, 0.02, text="{:.0%}".format)
+    from_x = Slider("Adjust x for the others", 0.0, 0, 1, 0.02, text="{:.0%}".format)
     predictor: Any
 
     def prepare(self) -> None:
@@ -60,17 +60,21 @@ class added_variable(DataApplet):
         x_axis = across.labelled(_described(name, self.from_x))
         y_axis = up.labelled(_described(response, self.from_y))
         title = (
-            "The added-variable plot" if done else "On the way" if started else "The scatterplot"
+            "The added-variable plot"
+            if done
+            else "Partly adjusted"
+            if started
+            else "The scatterplot"
         )
         panel = picture.panel(x_axis, y_axis, title, width=490, height=400)
         rest = [column for column in self.design.columns[1:] if column != name]
-        others = rest[0] if len(rest) == 1 else "the others"
+        others = rest[0] if len(rest) == 1 else "the other predictors"
         for words, whole, residual, share, axis, below in (
             (f"y: {response}", y0, left.y, self.from_y, up, False),
             (f"x: {name}", x0, left.x, self.from_x, across, True),
         ):
             explained = (whole - residual)[self.shown]
-            along = Axis.around(explained).labelled(f"as predicted from {others}", ())
+            along = Axis.around(explained).labelled(f"predicted from {others}", ())
             side = picture.panel(along, axis, words, width=290, height=200, below=below)
             _draw_leveling(side, explained, residual[self.shown], share)
 
@@ -78,30 +82,33 @@ class added_variable(DataApplet):
             panel.segments(x0, y0, x, y, "faint", width=1, opacity=0.5)
         panel.points(x, y)
         if np.abs(left.x).max() <= 1e-9 * np.abs(x0).max() or not np.ptp(x0):
-            raise InputError(f"Nothing is left of {name}: it is constant, or repeats the others.")
+            raise InputError(f"{name} is constant, or the other predictors predict it exactly.")
         fit, alone = fit_line(x, y), x0 @ y0 / (x0 @ x0)
-        panel.straight(0, left.slope, "green", dash="dashed", label="In the full model")
+        panel.straight(0, left.slope, "green", dash="dashed", label="Slope in the full model")
         panel.straight(*fit.coef, width=3, label="Line through these points")
-        panel.straight(0, alone, "muted", width=1.8, dash="dotted", label="Slope alone")
+        panel.straight(0, alone, "muted", width=1.8, dash="dotted", label="Slope with x alone")
         if done:
             for case in (int(x.argmin()), int(x.argmax())):
                 panel.tag(x[case], y[case], str(self.design.index[case]))
-        picture.number("alone", alone, "Slope alone", tone="muted")
+        picture.number("alone", alone, "Slope with x alone", tone="muted")
         picture.number("slope", fit.coef[1], "Slope here", tone="orange")
         picture.number("coefficient", left.slope, "Coefficient, full model", tone="green")
         r = np.sign(fit.coef[1]) * np.sqrt(np.maximum(r_squared(fit, y), 0))
         picture.number("correlation", r, "Correlation here", decimals=2)
         if done:
             picture.say(
-                f"Residuals against residuals. The slope, {figures(left.slope)}, is the full "
-                f"model's coefficient of {name}, and the scatter about the line is its residuals."
+                f"Both axes now show residuals. The slope, {figures(left.slope)}, equals the "
+                f"coefficient of {name} in the full model."
             )
         elif self.from_y == 1:
-            picture.say(f"Not yet: x still holds the part of {name} that {others} can predict.")
+            picture.say(f"y is adjusted. Now remove from x the part predicted from {others}.")
         elif self.from_x == 1:
-            picture.say(f"The slope is right, but y still scatters with what {others} can explain.")
+            picture.say(
+                "x is adjusted, so the slope equals the coefficient in the full model. Now adjust "
+                "y, to see that model's residuals."
+            )
         else:
-            picture.say(f"This slope mixes what {name} adds with what it shares with {others}.")
+            picture.say(f"This slope of {name} is not yet adjusted for {others}.")
 
 
 def _described(name: str, share: float) -> str:

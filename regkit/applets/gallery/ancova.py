@@ -11,22 +11,22 @@ from ..layer.line_fit import f_test
 COLUMNS = ("Intercept", "Temp", "After", "Temp × After")
 # Each model's name, the columns that it uses, and what it claims.
 MODELS = {
-    "coincident": ("One line", [0, 1], "One line says that insulation made no difference."),
+    "coincident": ("One line", [0, 1], "This model says that insulation made no difference."),
     "parallel": (
         "Parallel",
         [0, 1, 2],
-        "Parallel lines say that the gap is the same at any temperature: the coefficient of After.",
+        "This model says that the gap is the same at every temperature: the coefficient of After.",
     ),
     "common_intercept": (
         "Same intercept",
         [0, 1, 3],
-        "A shared intercept says that there is no gap at 0 °C, and one that grows from there.",
+        "This model says that the gap is 0 at 0 °C, and grows with the distance from 0 °C.",
     ),
     "separate": (
         "Separate",
         [0, 1, 2, 3],
-        "With the interaction, the coefficient of After is the gap at 0 °C only. Each degree adds "
-        "the coefficient of Temp × After to it.",
+        "The coefficient of After is the gap at 0 °C only. Each extra degree changes the gap by "
+        "the coefficient of Temp × After.",
     ),
 }
 GROUPS = (
@@ -50,7 +50,7 @@ class ancova(Applet):
     """
 
     heading = "Two groups, four models"
-    instruction = "Try each model and watch the residuals. Then slide the gap along the lines."
+    instruction = "Try each model, and watch the residuals. Then drag the marker to read the gap."
 
     model = Choice("Model", {key: name for key, (name, _, _) in MODELS.items()})
     at = Slider("Gap at Temp", 4.0, -1, 10, 0.1)
@@ -95,4 +95,4 @@ class ancova(Applet):
         F, p = f_test(fit.rss - full.rss, df, full.rss, full.df) if df else (np.nan, np.nan)
         picture.number("F", F, "F against separate lines", decimals=1)
         picture.p_value("p", p, "Its p-value")
-        picture.say(claim + " The partial F test rejects that." * (p < 0.05))
+        picture.say(claim + " The partial F test rejects this model." * (p < 0.05))

@@ -13,10 +13,10 @@ from ..layer.line_fit import fit_line, r_squared
 
 X, Y = Axis(2, 20, "x"), Axis(2, 14, "y")
 READINGS = (
-    "Data set 1: even scatter about a line. Here, and only here, the summary tells the story.",
-    "Data set 2: a smooth curve. The summary is the same, but a straight line is the wrong model.",
-    "Data set 3: a tight line and one outlier, which tilts the fit away from the other ten.",
-    "Data set 4: one point alone decides the slope. Without it there would be no slope at all.",
+    "Data set 1: the points scatter evenly around a line. A straight line is a good model here.",
+    "Data set 2: the points follow a curve. The numbers are the same, but a line is a bad model.",
+    "Data set 3: ten points lie on a line. One outlier pulls the fitted line away from them.",
+    "Data set 4: ten points have the same x. The one other point decides the slope.",
 )
 
 
@@ -30,7 +30,7 @@ class anscombe(Applet):
     """
 
     heading = "One summary, four data sets"
-    instruction = "Slide from one data set to the next, and keep an eye on the numbers."
+    instruction = "Slide from one data set to the next. Do the numbers change?"
 
     dataset = Slider("Data set", 1.0, 1, 4, 0.02, text="{:g}".format)
 
@@ -88,5 +88,5 @@ class anscombe(Applet):
         picture.number("slope", fit.coef[1], "Slope", decimals=2, tone="orange")
         picture.number("se", fit.se[1], "SE of slope", decimals=2)
         picture.number("r2", r_squared(fit, y), "R²", decimals=2)
-        between = "A blend of two of Anscombe's data sets. It too has the very same summary."
+        between = "This is a mixture of two of the data sets. It also gives the same numbers."
         picture.say(between if self.dataset % 1 else READINGS[int(self.dataset) - 1])

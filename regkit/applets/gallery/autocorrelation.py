@@ -30,7 +30,7 @@ class autocorrelation(Simulation):
     """
 
     heading = "Serial correlation and coverage"
-    instruction = "Raise ρ and count the 95% intervals that miss. Then let GLS allow for it."
+    instruction = "Raise ρ, and count the 95% intervals that miss the true slope. Then fit by GLS."
 
     rho = Slider("Correlation ρ", 0.0, -0.9, 0.9, 0.02)
     method = Choice("Fit by", {"ols": "Least squares", "gls": "GLS with AR(1) errors"})
@@ -52,10 +52,18 @@ class autocorrelation(Simulation):
         series.line(TIME, y, "blue", width=1, opacity=0.5)
         series.points(TIME, y, size=2.8)
         series.straight(*fits.coef[0], label="Fitted line")
-        series.straight(0, SLOPE, "ink", width=2, dash="dashed", label="The truth")
-        lags = picture.panel(LAG, ACF, "Its least squares residuals", height=150, below=True)
+        series.straight(0, SLOPE, "ink", width=2, dash="dashed", label="True line")
+        lags = picture.panel(LAG, ACF, "Autocorrelation of its residuals", height=150, below=True)
         bound, steps = 1.96 / CASES**0.5, np.arange(1, LAGS + 1)
-        lags.boxes(0, -bound, LAGS + 1, bound, "faint", opacity=0.25, label="Range of pure noise")
+        lags.boxes(
+            0,
+            -bound,
+            LAGS + 1,
+            bound,
+            "faint",
+            opacity=0.25,
+            label="Usual range if errors are independent",
+        )
         lags.boxes(steps - 0.2, 0, steps + 0.2, acf(residual, LAGS)[1:], opacity=0.85)
 
         across = Axis(SLOPE - 0.1, SLOPE + 0.1, "Slope")
@@ -68,20 +76,17 @@ class autocorrelation(Simulation):
         picture.number(
             "durbin_watson", durbin_watson(residual), "Sample 1's Durbin-Watson", decimals=2
         )
-        if not ordinary:
-            picture.say(
-                "GLS estimates ρ from each sample, and allows for the error in that estimate. "
-                "About 95 in 100 intervals cover again, but with a large ρ they are long, and "
-                "some run past the ends of the axis."
-            )
-        elif abs(self.rho) < 0.1:
-            picture.say("With independent errors, or nearly, about 95 in 100 intervals cover.")
-        elif self.rho > 0:
-            picture.say(
-                "The errors run in streaks, so the slope varies more than least squares believes. "
-                "The estimates are still centred on the truth, but the intervals are too short."
-            )
-        else:
-            picture.say(
-                "The errors alternate and cancel, so these intervals are longer than needed."
-            )
+        reading = self._reading(se.mean() / slopes.std(ddof=1))
+        picture.say(f"{covered} of {SAMPLES} intervals contain the true slope. {reading}")
+
+    def _reading(self, ratio: float) -> str:
+        """`ratio` is the mean standard error over the SD of the slopes."""
+        if self.method == "gls":
+            return "GLS estimates ρ and corrects the intervals for it. We expect about 95."
+        if not self.rho:
+            return "The errors are independent, so we expect about 95."
+        if self.rho > 0 and ratio < 0.9:
+            return "With ρ above 0, the standard errors are too small, and the intervals too short."
+        if self.rho < 0 and ratio > 1.1:
+            return "With ρ below 0, the standard errors are too large, and the intervals too long."
+        return "The effect of this ρ is too small to see in these samples."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..layer import Axis, Picture, Slider, Toggle
+from ..layer import Axis, Picture, Slider, Toggle, fixed
 from ..layer.line_fit import fit_line, with_intercept
 from ..layer.sampling import OneSample, evenly_spread
 
@@ -22,12 +22,14 @@ class bands(OneSample):
     """
 
     heading = "The two bands"
-    instruction = "Add cases and see which band shrinks. Then drag the marker beyond the data."
+    instruction = (
+        "Add cases, and see which band gets narrow. Then drag the marker outside the data."
+    )
 
     n = Slider("Cases", 12, 5, MOST_CASES, 1, log=True)
     at = Slider("Predict at x", 6.0, 0, 12, 0.1)
     sigma = Slider("Error SD", 1.5, 0.2, 3, 0.05)
-    level = Slider("Level", 0.95, 0.5, 0.99, 0.01, text="{:.0%}".format)
+    level = Slider("Confidence", 0.95, 0.5, 0.99, 0.01, text="{:.0%}".format)
     truth = Toggle("True line")
 
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
@@ -41,7 +43,7 @@ class bands(OneSample):
         panel = picture.panel(ACROSS, UP, "The data and the bands", width=560, height=380)
         close = picture.panel(KINDS, UP, f"At x = {self.at:g}", width=220, height=380)
         panel.zone([ACROSS.low, x.max()], [x.min(), ACROSS.high], "faint", opacity=0.14)
-        panel.corner("bottom right", "beyond the data")
+        panel.corner("bottom right", "outside the data")
 
         mean = float(rows[-1] @ fit.coef)
         picture.number("fit", mean, "Fitted value", decimals=2)
@@ -56,8 +58,10 @@ class bands(OneSample):
             if kind == "prediction":
                 panel.line(grid, edges, tone, width=1.5, dash="dashed", label=label)
             close.boxes(place - 0.2, low, place + 0.2, high, tone, opacity=0.35, outline=1.5)
-            close.text(place, high, f"{high:.1f}", anchor="middle", dy=-10)
-            close.text(place, low, f"{low:.1f}".replace("-", "−"), anchor="middle", dy=11)
+            close.beyond(place, [low, high], tone)
+            for end, dy in ((high, -10), (low, 11)):
+                height = min(max(end, UP.low + 2), UP.high - 2)
+                close.text(place, height, fixed(end, 1), anchor="middle", dy=dy)
             picture.number(f"{kind}_width", high - low, f"Width for {words}", decimals=2, tone=tone)
         picture.number("sigma", fit.sigma, "Residual SD", decimals=2)
 
@@ -70,11 +74,11 @@ class bands(OneSample):
         self.grip(panel, "at", mean, "Where to predict", tone="ink", step=0.2)
         if not x.min() <= self.at <= x.max():
             picture.say(
-                "This is extrapolation. The bands widen, but they still assume that the line "
-                "goes on, and no data here can check that."
+                "This is extrapolation: x is outside the data. The bands assume that the line "
+                "continues here, and the data cannot check that."
             )
         else:
             picture.say(
-                "More cases pin down the mean, so its band closes on the line. A new case brings "
-                "its own error, so the prediction band never closes."
+                "With more cases, the confidence band shrinks towards the line. The prediction "
+                "band stays wide, because a new case has its own error."
             )

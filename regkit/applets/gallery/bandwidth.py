@@ -35,7 +35,7 @@ class bandwidth(DataApplet):
 
     example = "eruptions ~ 1", "faithful"
     heading = "The bandwidth of a density"
-    instruction = "Narrow the bumps, then widen them. Which peaks do you believe?"
+    instruction = "Lower the bandwidth, then raise it. Which peaks do you think are real?"
 
     bandwidth = Slider("Bandwidth", 1.0, 0.1, 10, log=True)
     histogram = Toggle("Histogram", True)
@@ -82,7 +82,7 @@ class bandwidth(DataApplet):
     def draw(self, picture: Picture) -> None:
         h, grid = self.bandwidth, self.grid
         curve = Density(self.values, h)(grid)
-        panel = picture.panel(self.across, self.up, "The estimate", width=780, height=300)
+        panel = picture.panel(self.across, self.up, "The density estimate", width=780, height=300)
         if self.histogram:
             panel.histogram(self.bars[1], self.bars[0], "faint", opacity=0.3)
         panel.band(grid, 0, curve, opacity=0.12)
@@ -96,7 +96,7 @@ class bandwidth(DataApplet):
         x, y = grid[peaks], curve[peaks]
         panel.points(x, y, "orange", size=3.2, shape="triangle", opacity=1, label="A peak")
 
-        title = "Some of its bumps, drawn to one height"
+        title = "The kernels of a few cases, drawn at equal height"
         bare = self.across.labelled(ticks=())
         bumps = picture.panel(bare, self.bump_axis, title, height=110, below=True)
         spans = self.centers[:, None] + h * REACH
@@ -108,12 +108,14 @@ class bandwidth(DataApplet):
         picture.number("sheather_jones", self.chosen, "Sheather-Jones", tone="green")
         picture.number("silverman", self.rule_of_thumb, "Silverman's rule")
         if h < self.chosen / 1.5:
-            picture.say("Undersmoothed: little bias, but another sample would wiggle elsewhere.")
+            picture.say(
+                "The bandwidth is small (undersmoothing). The curve has little bias, but it "
+                "follows chance details of this sample."
+            )
         elif h > 1.5 * self.chosen:
             picture.say(
-                "Oversmoothed: steady from sample to sample, but peaks sink and valleys fill."
+                "The bandwidth is large (oversmoothing). The curve changes little between "
+                "samples, but it is biased: its highest peak is too low."
             )
         else:
-            picture.say(
-                "Near the Sheather-Jones choice, which balances the bias against the noise."
-            )
+            picture.say("This is near the Sheather-Jones choice, which balances bias and variance.")

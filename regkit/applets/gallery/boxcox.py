@@ -32,7 +32,7 @@ class boxcox(DataApplet):
 
     example = "Weight ~ Length", "Perch"
     heading = "The Box-Cox profile"
-    instruction = "Drag the power up the hill, and watch what the climb does to the residuals."
+    instruction = "Drag the power λ to the top of the curve, and watch the residuals."
 
     power = Slider("Power λ", 1.0, -2, 2)
 
@@ -62,7 +62,7 @@ class boxcox(DataApplet):
         design, estimate = self.design, self.estimate
         loglik, (lower, upper) = float(estimate.loglik(self.power)[0]), estimate.interval
         hill = picture.panel(
-            self.power_axis, self.loglik_axis, "How well each power fits", width=440, height=420
+            self.power_axis, self.loglik_axis, "Log-likelihood of each power", width=440, height=420
         )
         self._draw_profile(hill, loglik)
         residuals = residual_panel(picture, 340, 205)
@@ -91,14 +91,15 @@ class boxcox(DataApplet):
         here = f"λ = {power_text(self.power)}"
         if lower <= self.power <= upper:
             picture.say(
-                f"{here} is inside the interval. Choose a power here that you can explain, and "
-                "check the plots: the best power need not give a valid model."
+                f"{here} is inside the 95% interval. Choose a simple power in the interval. Then "
+                "check the residuals: even the best power can give an invalid model."
             )
         else:
             way = "lower" if self.power > upper else "higher"
             drop = fixed(self.profile.max() - loglik, 2)
             picture.say(
-                f"{here} is {drop} below the top, and the interval allows 1.92. Try a {way} power."
+                f"{here} is outside the 95% interval: its log-likelihood is {drop} below the top, "
+                f"and the limit is 1.92. Try a {way} power."
             )
 
     def _draw_profile(self, hill: Panel, loglik: float) -> None:

@@ -26,7 +26,7 @@ class collinearity(Simulation):
     5.26
     """
 
-    heading = "Collinearity"
+    heading = "Collinearity (multicollinearity)"
     instruction = "Raise the correlation between the predictors, and watch the estimates."
 
     correlation = Slider("Correlation", 0.0, -0.99, 0.99, 0.01)
@@ -59,25 +59,27 @@ class collinearity(Simulation):
         up = Axis(low, high, "Estimate for x2")
         cloud = picture.panel(across, up, f"Estimates from {SAMPLES} samples", height=390)
         cloud.boxes([low, 0], low, [0, high], [high, 0], "red", opacity=0.07)
-        cloud.corner("bottom left", "a wrong sign", "red")
+        cloud.corner("bottom left", "wrong sign", "red")
         cloud.rule(x=0, y=0, tone="faint", dash="solid")
-        cloud.ellipse([TRUTH, TRUTH], covariance, RADIUS, label="Holds 95% in the long run")
+        cloud.ellipse([TRUTH, TRUTH], covariance, RADIUS, label="Contains 95% of all estimates")
         wrong = (slopes < 0).any(axis=1)
         cloud.points(slopes[~wrong, 0], slopes[~wrong, 1], "orange", size=2.2, opacity=0.4)
         label = "Has a wrong sign"
         cloud.points(slopes[wrong, 0], slopes[wrong, 1], "red", size=3, shape="cross", label=label)
-        cloud.points(TRUTH, TRUTH, "ink", size=5, shape="diamond", opacity=1, label="The truth")
+        cloud.points(TRUTH, TRUTH, "ink", size=5, shape="diamond", opacity=1, label="True values")
 
         vif = inflation(first, [1])
         picture.number("vif", vif, "VIF", decimals=1, tone="orange")
         picture.number("sd", covariance[0, 0] ** 0.5, "SD of either estimate", decimals=2)
         picture.number("sd_sum", covariance.sum() ** 0.5, "SD of their sum", decimals=2)
         picture.count("wrong_signs", wrong.sum(), SAMPLES, "With a wrong sign")
-        if vif < 2:
-            picture.say("The predictors mostly vary apart, so their effects can be told apart.")
-        else:
+        signs = f"{wrong.sum()} of {SAMPLES} samples give a wrong sign."
+        if vif >= 1.11:
             known = "sum" if self.correlation > 0 else "difference"
             picture.say(
-                f"Each estimate's SD is √VIF = {vif**0.5:.1f} times that with no correlation. The "
-                f"cloud is still centred on the truth, and the data still pin down the {known}."
+                f"{signs} The correlation multiplies the SD of each estimate by √VIF = "
+                f"{vif**0.5:.1f}, but it lowers the SD of their {known}."
             )
+        else:
+            cause = " The cause is too few cases for this error SD." * bool(wrong.any())
+            picture.say(f"{signs}{cause} The correlation is too weak to matter.")

@@ -68,29 +68,34 @@ class fit_by_hand(OneSample):
             height, turn = self.intercept + self.slope * at, partial(self._turn, pivot)
             panel.handle(side.lower(), at, height, turn, label=f"{side} end of the line", along="y")
 
-        bowl = picture.panel(INTERCEPT, SLOPE, "Every line is a point here", width=360, height=400)
+        bowl = picture.panel(INTERCEPT, SLOPE, "Each point here is one line", width=360, height=400)
         self._draw_contours(bowl, x, best.coef, best.rss)
         move = self.mover("intercept", "slope")
         bowl.handle("line", self.intercept, self.slope, move, label="Intercept and slope")
 
         picture.number("rss", rss, "Your sum of squares", decimals=2, tone="orange")
         hidden = None if self.answer else "?"
-        picture.number("least", best.rss, "Least possible", decimals=2, text=hidden, tone="green")
+        picture.number(
+            "least", best.rss, "Smallest possible", decimals=2, text=hidden, tone="green"
+        )
         picture.number("residual_sum", np.sum(y - fitted), "Sum of residuals", decimals=2)
-        if rss < 1.001 * best.rss:
-            picture.say("That is the least squares line. Notice that its residuals add up to 0.")
-        elif rss < 1.1 * best.rss:
-            picture.say(f"Close: within {rss / best.rss - 1:.1%} of the least possible total.")
+        excess = rss / best.rss - 1
+        if excess < 1e-9:
+            picture.say("This is the least squares line. Its residuals add up to 0.")
+        elif excess < 0.001:
+            picture.say("This is almost exactly the least squares line. Press Solve to compare.")
+        elif excess < 0.1:
+            picture.say(f"Close: your sum of squares is {excess:.1%} above the smallest possible.")
         else:
             picture.say(
-                f"Your total is {rss / best.rss:.1f} times the least possible. Go after the big "
-                "squares: twice the miss costs four times as much."
+                f"Your sum of squares is {1 + excess:.1f} times the smallest possible. Shrink the "
+                "largest squares first: a residual twice as long has four times the area."
             )
 
     def _draw_contours(self, bowl: Panel, x: np.ndarray, center: np.ndarray, least: float) -> None:
         X = with_intercept(x)
         shape = np.linalg.inv(X.T @ X)
         for radius in np.sqrt(CONTOURS * least):
-            bowl.ellipse(center, shape, radius, "faint", opacity=0.13, label="Lines of equal total")
+            bowl.ellipse(center, shape, radius, "faint", opacity=0.13, label="Equal sum of squares")
         if self.answer:
             bowl.points(center[0], center[1], "green", shape="cross", size=6)

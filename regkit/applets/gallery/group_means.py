@@ -34,7 +34,7 @@ class group_means(OneSample):
     instruction = "Drag a group's mean up or down. Can you make the groups differ with no slope?"
 
     means = Values()
-    sigma = Slider("Spread within groups", 1.2, 0.2, 3, 0.05)
+    sigma = Slider("Error SD", 1.2, 0.2, 3, 0.05)
     groups = Choice("Groups", [2, 3, 4], 4)
 
     def prepare(self) -> None:
@@ -69,7 +69,7 @@ class group_means(OneSample):
         total = float(np.sum((y - y.mean()) ** 2))
         between, slope = max(total - cells.rss, 0), max(total - line.rss, 0)
         misfit = max(line.rss - cells.rss, 0)
-        bars = picture.panel(SHARE, PARTS, "Where the variation goes", width=360, height=200)
+        bars = picture.panel(SHARE, PARTS, "Parts of the total variation", width=360, height=200)
         shares = np.array([slope, misfit, cells.rss]) / total
         names = ("Straight line", "Lack of fit", "Within groups")
         for row, tone in enumerate(("orange", "red", "blue")):
@@ -95,14 +95,15 @@ class group_means(OneSample):
     def _reading(self, p: dict[str, float]) -> str:
         if self.groups == 2:
             return (
-                "With two groups the line passes through both means. Its slope is their "
-                "difference, and its test is the pooled t test, with F = t²."
+                "With two groups, the line passes through both means, and its slope is their "
+                "difference. The test of the slope is the pooled t test, with F = t²."
             )
-        if p["lack_of_fit"] < 0.05 and p["slope"] >= 0.05:
-            return "The means differ, but not along a line: the test of the slope misses it."
-        if p["lack_of_fit"] < 0.05:
-            return "The means miss the line by more than the spread within groups can explain."
-        return (
-            "The means lie about as near the line as chance allows, so the line describes them "
-            f"with 2 coefficients where one-way ANOVA uses {self.groups}."
+        if p["lack_of_fit"] >= 0.05:
+            return (
+                "The lack of fit is not significant: chance can explain the gaps between the "
+                "means and the line."
+            )
+        slope = " The slope is not significant, so its test misses this pattern."
+        return "The lack of fit is significant: the means do not follow a straight line." + (
+            slope * (p["slope"] >= 0.05)
         )

@@ -17,7 +17,8 @@ class inverse_response(DataApplet):
     formula, data : optional
         Your own model with a positive response. Without them: the weight and length of perch.
     **state
-        ``power``; ``compare`` (also draw the log and the straight line).
+        ``power``; ``compare`` (also draw the log and the straight line); ``answer`` (show the best
+        power).
 
     Examples
     --------
@@ -31,6 +32,7 @@ class inverse_response(DataApplet):
 
     power = Slider("Power λ", 1.0, -2, 2)
     compare = Toggle("Show powers 0 and 1")
+    answer = Toggle("Show the best power")
 
     def prepare(self) -> None:
         design = self.design
@@ -52,6 +54,7 @@ class inverse_response(DataApplet):
     def descend(self) -> None:
         """Move to the power with the least residual sum of squares."""
         self.slide("power", self.estimate.power)
+        self.answer = True
 
     def draw(self, picture: Picture) -> None:
         estimate, power = self.estimate, self.power
@@ -75,26 +78,26 @@ class inverse_response(DataApplet):
         straight.line([0, 1], curve[[0, -1]])
 
         share = Axis(0, 1.08 * self.missed.max(), "RSS ÷ total")
-        valley = picture.panel(
-            self.power_axis, share, "What the curve misses", height=195, below=True
-        )
-        valley.line(self.grid, self.missed, "blue")
-        valley.rule(x=estimate.power, tone="green", label="Best power")
+        valley = picture.panel(self.power_axis, share, "RSS of each power", height=195, below=True)
+        if self.answer:
+            valley.line(self.grid, self.missed, "blue")
+            valley.rule(x=estimate.power, tone="green", label="Best power")
         valley.surface("valley", self.mover("power"))
         self.grip(valley, "power", rss / self.total, "Power", step=0.05)
 
         least = float(self.missed.min() * self.total)
         picture.number("rss", rss, "RSS at your power", tone="orange")
-        picture.number("least", least, "Least RSS")
-        picture.number("best", estimate.power, "Best power", decimals=2, tone="green")
+        hidden = None if self.answer else "?"
+        picture.number("least", least, "Smallest RSS", text=hidden)
+        picture.number("best", estimate.power, "Best power", decimals=2, text=hidden, tone="green")
         close = rss <= 1.1 * least or abs(power - estimate.power) < 0.01
         if close and power == 1:
-            picture.say("A straight line does about as well as any power: leave the response be.")
+            picture.say("Power 1 fits about as well as any power. Do not transform the response.")
         elif close:
             picture.say(
-                "The curve follows the points about as well as any power can. Transform the "
-                "response with a plain power near this one, refit, and check the residuals."
+                "This power fits about as well as any. Transform the response with a simple power "
+                "near it, fit again, and check the residuals."
             )
         else:
             way = "lower" if power > estimate.power else "higher"
-            picture.say(f"The points bend away from the curve. Try a {way} power.")
+            picture.say(f"Another power follows the points better. Try a {way} power.")

@@ -15,8 +15,8 @@ from ..layer.checklist import require_few, row_height, row_panel
 class PenaltySlider(Slider):
     """Stops at the penalties of a path, where the solutions are already known."""
 
-    def __init__(self, grid: np.ndarray) -> None:
-        super().__init__("Penalty λ", float(grid[-1]), grid[-1], grid[0], log=True)
+    def __init__(self, grid: np.ndarray, opening: float) -> None:
+        super().__init__("Penalty λ", float(opening), grid[-1], grid[0], log=True)
         self.grid, self.steps = grid, len(grid) - 1
 
     def nearest(self, value: float) -> float:
@@ -41,7 +41,9 @@ class lasso(DataApplet):
 
     example = "lpsa ~ .", "prostate"
     heading = "The lasso path"
-    instruction = "Raise the penalty and watch the coefficients reach zero. Where would you stop?"
+    instruction = (
+        "Raise the penalty, and watch the coefficients reach zero. Which λ would you choose?"
+    )
 
     penalty: Any
 
@@ -57,7 +59,9 @@ class lasso(DataApplet):
         up = Axis.around(np.append(self.paths, 0), "Coefficient, per SD of x", 0.08)
         errors = Axis.around([self.mse - self.se, self.mse + self.se], "MSE", 0.1)
         self.up, self.errors = aligned(up, errors)
-        self.add_traits(penalty=PenaltySlider(self.grid))
+        # Open on a small penalty that neither button chooses, so that each has something to do.
+        others = np.setdiff1d(self.grid, [self.least, self.one_se])
+        self.add_traits(penalty=PenaltySlider(self.grid, others[len(others) // 6]))
 
     @property
     def params(self) -> pd.Series:
@@ -83,7 +87,9 @@ class lasso(DataApplet):
         alive, tall = coef != 0, max(row_height(self.names), 450)
         low, high = self.grid[-1] / 1.1, self.grid[0] * 1.1
         bare = Axis(low, high, ticks=(), log=True)
-        path = picture.panel(bare, self.up, "The path", width=460, height=tall - 180)
+        path = picture.panel(
+            bare, self.up, "The coefficients at each penalty", width=460, height=tall - 180
+        )
         across = Axis(low, high, "Penalty λ", log=True)
         cv = picture.panel(across, self.errors, "Cross-validated error", height=180, below=True)
         mse = np.interp(-np.log(at), -np.log(self.grid), self.mse)
@@ -109,32 +115,24 @@ class lasso(DataApplet):
         bars.points(0, rows[~alive], "red", shape="cross", label="Exactly zero")
 
         kept = int(alive.sum())
-        picture.count("nonzero", kept, len(coef), "Coefficients left", tone="blue")
+        picture.count("nonzero", kept, len(coef), "Not zero", tone="blue")
         share = np.abs(coef).sum() / np.abs(self.paths[:, -1]).sum()
-        picture.number("share", share, "Their total size", text=f"{share:.0%}")
+        picture.number("share", share, "Total size, % of largest", text=f"{share:.0%}")
         picture.number("r2", r2, "R² on these data", decimals=3)
         picture.number("mse", mse, "Cross-validated MSE", tone="purple")
+        best = self.mse.argmin()
+        least = f"The cross-validated error is least at λ = {figures(self.least)}."
         if not kept:
-            picture.say("Every coefficient is zero: the model predicts the mean of y for everyone.")
-        elif at == self.grid[-1] == self.least:
             picture.say(
-                "With so small a penalty, these are nearly the least squares estimates. No larger "
-                "one predicts better here, so see how far you can go before the error climbs."
+                "Every coefficient is zero. The model predicts the mean of y for all cases."
             )
-        elif at == self.grid[-1]:
-            picture.say("With so small a penalty, these are nearly the least squares estimates.")
-        elif at < self.least:
-            picture.say(
-                "A light penalty stays near least squares, with its high R². Cross-validation "
-                f"prefers more shrinkage: its error is least at λ = {figures(self.least)}."
-            )
-        elif at <= self.one_se:
-            picture.say(
-                "The error here is within one standard error of the least, so there is little to "
-                "choose between these models. The survivors are shrunk too, not just selected."
-            )
+        elif at == self.least:
+            picture.say("This penalty has the least cross-validated error.")
+        elif mse <= self.mse[best] + self.se[best]:
+            picture.say(f"{least} Here it is within one standard error of that: about as good.")
         else:
-            picture.say("Too heavy: useful predictors are being shrunk away, and the error climbs.")
+            size = "small" if at < self.least else "large"
+            picture.say(f"{least} Here it is over one standard error higher: λ is too {size}.")
 
     def _draw_path(self, path: Panel, coef: np.ndarray) -> None:
         alive = coef != 0

@@ -17,24 +17,17 @@ from ..layer.line_fit import fit_line, is_perfect, r_squared
 TRUE_LINE = (2.0, 0.8)
 MOST_HANDLES = 40
 KINDS = {
-    (False, False): ("ordinary", "is neither far out in x nor far from the line."),
-    (False, True): ("outlier", "is an outlier: far from the line, but not far out in x."),
-    (True, False): (
-        "good leverage",
-        "is a good leverage point: far out in x, yet in keeping with the other points.",
-    ),
-    (True, True): (
-        "bad leverage",
-        "is a bad leverage point: far out in x and off the pattern, so it pulls the line "
-        "towards itself.",
-    ),
+    (False, False): ("ordinary", "is an ordinary point: low leverage and a small residual."),
+    (False, True): ("outlier", "is an outlier: low leverage, but a large residual."),
+    (True, False): ("good leverage", "is a good leverage point: high leverage, small residual."),
+    (True, True): ("bad leverage", "is a bad leverage point: high leverage, large residual."),
 }
 COOKS = Axis(0, 20**0.5, "Cook's D", ((0, "0"), (1, "1"), (2, "4"), (4, "16")))
 
 
 class Leverage(Applet):
     heading = "Leverage and influence"
-    instruction = "Drag any point up or down: first one in the middle, then one far out in x."
+    instruction = "Drag a point up or down: first one in the middle, then one with an extreme x."
 
     x = Values()
     y = Values()
@@ -88,26 +81,25 @@ class Leverage(Applet):
         picture.numbers["r2"] = r_squared(fit, self.y)
         picture.number("leverage", fit.leverage[i], "Its leverage")
         if is_perfect(fit, self.y):
-            raise InputError("The line passes through every point, so no point can stand out.")
+            raise InputError("The line passes through every point, so every residual is 0.")
         if fit.leverage[i] > 1 - 1e-9:
             raise InputError(
-                "This point has leverage 1: the others share one x, so the line must pass "
-                "through it, and its residual says nothing."
+                "This point has leverage 1, because all the others have the same x. The line "
+                "must pass through it, so its residual is always 0."
             )
 
         cutoff = 4 / (n - 2)
-        heights = np.sqrt(fit.cooks).clip(max=cooks.y.high)
-        standardized = fit.standardized.clip(-0.97 * limit, 0.97 * limit)
-        leverages = fit.leverage.clip(max=self.leverage_axis.high)
+        heights = np.sqrt(fit.cooks)
         tallest = np.argsort(-heights)[:200]
         cooks.rule(y=0, tone="faint", dash="solid")
         cooks.rule(y=cutoff**0.5)
         cooks.segments(self.x[tallest], 0, self.x[tallest], heights[tallest], "blue", width=2.5)
         cooks.segments(self.x[i], 0, self.x[i], heights[i], "purple", width=3)
+        cooks.beyond(self.x, heights, "blue")
         cooks.corner("top left", "dashed: 4/(n − 2)")
-        chart.points(leverages, standardized, size=3.5)
+        chart.points(fit.leverage, fit.standardized, size=3.5)
         self._mark(cooks, self.x[i], heights[i], 4)
-        self._mark(chart, leverages[i], standardized[i], 6)
+        self._mark(chart, fit.leverage[i], fit.standardized[i], 6)
 
         remote = bool(fit.leverage[i] > self.leverage_cutoff)
         kind, reading = KINDS[remote, bool(abs(fit.standardized[i]) > self.residual_cutoff)]
@@ -120,8 +112,8 @@ class Leverage(Applet):
         # A standardized residual cannot exceed the square root of n - 2.
         if n - 2 <= self.residual_cutoff**2:
             raise InputError(
-                f"With only {n} cases no standardized residual can pass {self.residual_cutoff}, "
-                f"however far you drag. Judge case {self.pair.cases[i]} by the line without it."
+                f"With only {n} cases no standardized residual can exceed {self.residual_cutoff}. "
+                f"To judge case {self.pair.cases[i]}, look at the line without it."
             )
         picture.say(
             f"Case {self.pair.cases[i]} {reading} Its Cook's distance is {side} the cut-off "
@@ -131,8 +123,8 @@ class Leverage(Applet):
     def _pull_of_outlier(self, fit: LeastSquares) -> str:
         x, y = np.delete(self.x, self.selected), np.delete(self.y, self.selected)
         if abs(fit.coef[1] - fit_line(x, y).coef[1]) > fit.se[1] / 2:
-            return " It is far enough off centre to tilt the line."
-        return " It shifts the line more than it tilts it."
+            return " It changes the slope clearly."
+        return " It changes the slope little."
 
     def _draw_truth(self, scatter: Panel) -> None:
         """Real data have no known true line."""
@@ -161,7 +153,7 @@ class Leverage(Applet):
         x, y = np.delete(self.x, i), np.delete(self.y, i)
         if self.without and fit.leverage[i] < 1 - 1e-9:
             a, b = fit_line(x, y).coef
-            scatter.straight(a, b, "purple", width=2, dash="dashed", label="Without that point")
+            scatter.straight(a, b, "purple", width=2, dash="dashed", label="Line without it")
 
     def _draw_zones(self, chart: Panel) -> None:
         h, r, top, right = self.leverage_cutoff, self.residual_cutoff, chart.y.high, chart.x.high

@@ -31,11 +31,16 @@ class lineup(Simulation):
     """
 
     heading = "The line-up"
-    instruction = "Click the residual plot that differs. Eleven come from a valid model."
+    instruction = (
+        "Click the residual plot that looks different. The other 11 come from a valid model."
+    )
 
     strength = Slider("Size of the fault", 0.5, 0, 1, 0.02, text="{:.0%}".format)
     fault = Choice("Fault", FAULTS, "curve")
     guess = Count("The plot chosen, or 0 for none", PLOTS)
+
+    def prepare(self) -> None:
+        self.first_guesses: dict[tuple[int, float, str], int] = {}
 
     @observe("seed", "strength", "fault")
     def _forget_guess(self, change: object) -> None:
@@ -59,8 +64,8 @@ class lineup(Simulation):
             tone = "green" if revealed else "red" if chosen else "faint"
             panel.boxes(*area, tone, opacity=0.07, outline=4 if revealed or chosen else 1)
             panel.rule(y=0, tone="faint", dash="solid")
-            panel.points(x, residuals.clip(-4.3, 4.3), size=2.5)
-            words = "the data" if revealed else "a decoy" if chosen else ""
+            panel.points(x, residuals, size=2.5)
+            words = "the data" if revealed else "valid model" if chosen else ""
             caption = f"{k}: {words}" if words else str(k)
             panel.corner("top left", caption, "ink" if words else "muted", bold=bool(words))
             choose = partial(self.set, guess=k)
@@ -75,7 +80,11 @@ class lineup(Simulation):
         if not self.guess:
             return "Each plot shows standardized residuals against x. All twelve are simulated."
         if self.fault == "none" or self.strength == 0:
-            return f"Plot {real} had no fault either: any pattern that you saw was noise."
+            return f"The data are in plot {real}, and have no fault. Every pattern here is chance."
+        # A guess shows the answer, so only the first one at these plots counts.
+        first = self.first_guesses.setdefault((self.seed, self.strength, self.fault), self.guess)
+        if first == self.guess == real:
+            return "Correct. A random guess is correct 1 time in 12. Now try a smaller fault."
         if self.guess == real:
-            return "Found it. Luck alone does that 1 time in 12. Try a new, smaller fault."
-        return f"It was plot {real}. What caught your eye in plot {self.guess} was noise."
+            return f"Plot {real} has the fault, as you were shown. Press New sample to try again."
+        return f"Plot {real} has the fault. Any pattern in plot {self.guess} is chance."

@@ -29,7 +29,7 @@ class logistic_curve(Applet):
     """
 
     heading = "The logistic curve and its likelihood"
-    instruction = "Move and steepen the curve until the data are as likely as you can make them."
+    instruction = "Change the midpoint and the slope to make the log-likelihood as high as you can."
 
     midpoint = Slider("Midpoint", 14.2, MIDPOINT.low, MIDPOINT.high, 0.01)
     slope = Slider("Slope", 0.7, SLOPE.low, SLOPE.high, 0.01)
@@ -66,7 +66,7 @@ class logistic_curve(Applet):
         self._draw_curve(picture.panel(AGE, up, "Warsaw girls, by age", width=450, height=380))
         hill = picture.panel(MIDPOINT, SLOPE, "Log-likelihood", width=330, height=380)
         for x, y in self.contours:
-            label = "Each ring inwards is likelier"
+            label = "Inner rings: higher likelihood"
             hill.polygon(x, y, "green", opacity=0.1, outline=0.5, label=label)
         hill.points(*self.peak, "ink", size=3.5, shape="cross", label="The maximum")
         move = self.mover("midpoint", "slope")
@@ -79,16 +79,14 @@ class logistic_curve(Applet):
         picture.number("deviance", self.best.deviance + 2 * shortfall, "Deviance", decimals=1)
         picture.number("intercept", -self.midpoint * self.slope, "Intercept", decimals=2)
         picture.number("odds_ratio", np.exp(self.slope), "Odds ratio per year", decimals=2)
-        if shortfall < 0.05:
+        if shortfall < 1e-6:
             picture.say("This is the maximum likelihood fit: no logistic curve has less deviance.")
         elif shortfall < CONTOURS[-1]:
-            picture.say(
-                "Close: this curve is inside the 95% confidence region, the innermost ring."
-            )
+            picture.say("Close: this curve is inside the 95% confidence region, the smallest ring.")
         else:
             picture.say(
-                f"By this curve, half the girls have reached menarche at {self.midpoint:.1f}. "
-                f"Its log-likelihood is {shortfall:,.0f} short of the maximum."
+                f"This curve says that half the girls reach menarche by age {self.midpoint:.1f}. "
+                f"Its log-likelihood is {shortfall:,.0f} below the maximum."
             )
 
     def _draw_curve(self, panel: Panel) -> None:
@@ -103,7 +101,7 @@ class logistic_curve(Applet):
         panel.line(grid, shown(self.slope * (grid - self.midpoint)), width=3, label="Your curve")
         panel.points(self.x[~edge], y[~edge], size=4.5, label="An age group")
         if edge.any():
-            label = "None or all: infinite"
+            label = "0% or 100%: infinite log odds"
             panel.points(self.x[edge], y[edge], "red", shape="triangle", label=label)
         self.grip(panel, "midpoint", float(shown(0.0)), "Midpoint")
 

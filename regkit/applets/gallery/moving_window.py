@@ -18,6 +18,9 @@ WEIGHT = Axis(0, 1.1, "Weight", ((0, "0"), (1, "1")))
 class moving_window(DataApplet):
     """Slide loess's window along the data, and see each local fit.
 
+    The curve joins local fits made all along x. ``rk.loess``, like R, makes fewer and blends them,
+    so its curve can differ, most of all at small spans.
+
     Parameters
     ----------
     formula, data : optional
@@ -33,7 +36,9 @@ class moving_window(DataApplet):
 
     example = "accel ~ times", "mcycle"
     heading = "The moving window"
-    instruction = "Drag the window along, and its local fit draws the curve. Then change the span."
+    instruction = (
+        "Drag the window. Each local fit gives one point of the curve. Then change the span."
+    )
 
     at = Slider("Window at", 0.0, 0, 1)
     span = Slider("Span", 0.3, 0.05, 1, 0.01)
@@ -47,12 +52,17 @@ class moving_window(DataApplet):
         self.pair, self.shown = pair, some_rows(len(pair.x), 400)
         up = Axis.around(pair.y, pair.y_name, 0.1)
         self.axes = Axis.around(pair.x, pair.x_name, 0.03), *aligned(up, WEIGHT)
-        self.grid, self.smooth = np.linspace(low, high, 121), lru_cache(4)(self._smooth)
+        self.grid, self.smooth = np.linspace(low, high, 101), lru_cache(4)(self._smooth)
+        if len(values := np.unique(pair.x)) <= 150:
+            self.grid = np.union1d(self.grid, values)
         self.add_traits(at=Slider("Window at", low + 0.42 * (high - low), low, high))
 
     def _smooth(self, span: float, degree: int) -> tuple[LoessCurve, np.ndarray, float]:
         curve = LoessCurve(self.pair.x, self.pair.y, span, degree)
-        return curve, curve(self.grid), np.sqrt(np.mean((curve.y - curve.fitted) ** 2))
+        # Not curve(grid): that blends a few local fits, and would miss the one on show.
+        heights = curve.direct(self.grid)[:, 0]
+        residuals = curve.y - np.interp(curve.x, self.grid, heights)
+        return curve, heights, np.sqrt(np.mean(residuals**2))
 
     def draw(self, picture: Picture) -> None:
         across, up, below = self.axes
@@ -66,9 +76,10 @@ class moving_window(DataApplet):
         curve, heights, error = self.smooth(self.span, self.degree)
         local = curve.local(self.at)
         self._draw_window(panel, kernel, local)
-        passed = self.grid <= self.at
-        panel.line(self.grid, heights, "green", width=1.5, dash="dotted")
-        panel.line(self.grid[passed], heights[passed], "green", width=3, label="Loess curve")
+        k = int(np.searchsorted(self.grid, self.at))
+        grid, heights = np.insert(self.grid, k, self.at), np.insert(heights, k, local.value)
+        panel.line(grid, heights, "green", width=1.5, dash="dotted")
+        panel.line(grid[: k + 1], heights[: k + 1], "green", width=3, label="Loess curve")
         window = self.at + local.radius * WINDOW
         panel.line(window, local(window), width=3, dash="dashed", label="Local fit")
         move = self.mover("at")
@@ -76,16 +87,21 @@ class moving_window(DataApplet):
 
         inside = int(np.count_nonzero(local.weights))
         picture.number("value", local.value, "Local fit at the centre", tone="orange")
-        picture.number("cases", inside, "Cases with weight")
+        picture.number("cases", inside, "Cases in the window")
         picture.number("width", 2 * local.radius, "Width of the window")
         picture.number("rmse", error, "RMS residual, whole curve", tone="green")
-        if not self.grid[0] <= window[0] <= window[-1] <= self.grid[-1]:
-            advice = "A local mean is biased here if the data slope." * (not self.degree)
-            picture.say(f"The window overhangs the data, so most weight is on one side. {advice}")
+        if self.degree and not local.coef[-1] and local.value:
+            picture.say(
+                "The window has too few different values of x for this local fit, so a simpler "
+                "one is used. Raise the span."
+            )
+        elif not grid[0] <= window[0] <= window[-1] <= grid[-1]:
+            advice = " A local mean is biased here if the data have a slope." * (not self.degree)
+            picture.say(f"The window extends past the end of the data.{advice}")
         else:
             picture.say(
-                f"The window holds the nearest {self.span:.0%} of the cases, so it widens where "
-                "they are sparse. Only the fit's value at the centre is kept."
+                f"The local fit uses the {inside} cases nearest to the centre. Its value at the "
+                "centre is one point of the loess curve."
             )
 
     def _draw_window(self, panel: Panel, kernel: Panel, local: LocalFit) -> None:
@@ -94,7 +110,7 @@ class moving_window(DataApplet):
         panel.zone(window[0], window[-1], "blue", opacity=0.07)
         grades = np.ceil(4 * weights)
         for grade in (1, 2, 3, 4):
-            own, label = grades == grade, "Larger points weigh more" * (grade == 4)
+            own, label = grades == grade, "Larger points have more weight" * (grade == 4)
             panel.points(x[own], y[own], size=2 + 0.75 * grade, opacity=0.18 * grade, label=label)
         inside = weights > 0
         kernel.band(window, 0, tricube(WINDOW), "blue", opacity=0.15)

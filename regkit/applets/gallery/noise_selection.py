@@ -47,7 +47,7 @@ class noise_selection(Simulation):
     """
 
     heading = "Selecting from pure noise"
-    instruction = "No predictor has anything to do with y. Offer the search more, then test afresh."
+    instruction = "No predictor is related to y. Add more predictors. Then test on fresh data."
 
     candidates = Slider("Noise predictors", 20, 1, MOST, 1)
     criterion = Choice("Forward search by", RULES)
@@ -79,7 +79,7 @@ class noise_selection(Simulation):
             for sample in _noise(self.seed)
         )
         needles = picture.panel(
-            PREDICTOR, T_SIZE, "What the output would say", width=490, height=390
+            PREDICTOR, T_SIZE, "The t test of each predictor", width=490, height=390
         )
         cut = fit.t_quantile()
         needles.boxes(0, cut, MOST + 1, 5, "red", opacity=0.07)
@@ -87,18 +87,20 @@ class noise_selection(Simulation):
         needles.corner("top right", "“significant”: p < 0.05", "red")
         t = np.sqrt((fit.rss - passed.rss) / (passed.rss / (fit.df - 1)))
         needles.segments(passed.term + 1, 0, passed.term + 1, t, "faint")
-        needles.points(passed.term + 1, t, "faint", size=2.6, label="Passed over: its t if added")
-        significant = _draw_tests(needles, kept, fit, "orange", "circle", "Kept, on the same data")
+        needles.points(passed.term + 1, t, "faint", size=2.6, label="Not selected: its t if added")
+        significant = _draw_tests(
+            needles, kept, fit, "orange", "circle", "Selected, on the same data"
+        )
 
         seen = picture.panel(
-            PREDICTED, OBSERVED, "On the data that chose it", width=290, height=195
+            PREDICTED, OBSERVED, "On the data used to select", width=290, height=195
         )
         unseen = picture.panel(PREDICTED, OBSERVED, "On fresh data", height=195, below=True)
         seen.straight(0, 1, "faint", width=1.5)
         seen.points(fit.fitted, fit.y, "orange", size=2.8)
         gain = fit.y.var() * CASES - fit.rss
         p = f_test(gain, len(kept), fit.rss, fit.df)[1] if len(kept) else np.nan
-        picture.number("kept", len(kept), "Predictors kept")
+        picture.number("kept", len(kept), "Predictors selected")
         picture.number("significant", significant, "“Significant”", tone="orange")
         picture.number("r2", r_squared(fit, fit.y), "R²", decimals=2, tone="orange")
         picture.p_value("p", p, "p of the overall F")
@@ -108,21 +110,22 @@ class noise_selection(Simulation):
             unseen.points(predicted, again.y, "blue", size=2.8, shape="square")
             still = _draw_tests(needles, kept, again, "blue", "square", "Refitted to fresh data")
             r2 = 1 - np.mean((again.y - predicted) ** 2) / again.y.var()
-            picture.number("fresh_significant", still, "Significant afresh", tone="blue")
+            picture.number("fresh_significant", still, "Significant on fresh data", tone="blue")
             picture.number("fresh_r2", r2, "R² on fresh data", decimals=2, tone="blue")
         else:
-            unseen.text(0, 0, "not yet opened", "muted", anchor="middle")
+            unseen.text(0, 0, "not tested yet", "muted", anchor="middle")
         if not len(kept):
-            picture.say("This time the search kept nothing, which is right. Offer it more noise.")
+            picture.say("The search selected nothing, which is correct. Add more noise predictors.")
         elif self.fresh:
+            worse = " R² is below 0: the model predicts worse than their mean." * bool(r2 < 0)
             picture.say(
-                "Fresh data played no part in the choice, so their tests are honest: about 1 in 20 "
-                "passes by luck. An R² below 0 means that their own mean predicts better."
+                f"On fresh data, {still} of the {len(kept)} selected are significant. Chance "
+                f"gives about 1 in 20.{worse}"
             )
         else:
             picture.say(
-                f"The search kept the luckiest {len(kept)} of {self.candidates}. The p-values "
-                "assume a model chosen before seeing the data, so they take that luck for evidence."
+                f"The search selected {len(kept)} of {self.candidates} by chance alone. The "
+                "p-values are too small, because the same data chose the model and tested it."
             )
 
 
@@ -131,7 +134,6 @@ def _draw_tests(
 ) -> int:
     """Draw the t statistics, and count those that are significant."""
     t = np.abs(fit.coef / fit.se)[1:]
-    heights = t.clip(max=4.6)
-    panel.segments(kept, 0, kept, heights, tone, width=2, opacity=0.7)
-    panel.points(kept, heights, tone, size=4.5, shape=shape, opacity=1, label=label, clip=False)
+    panel.segments(kept, 0, kept, t, tone, width=2, opacity=0.7)
+    panel.points(kept, t, tone, size=4.5, shape=shape, opacity=1, label=label, clip=False)
     return int((t > fit.t_quantile()).sum())

@@ -31,7 +31,9 @@ class omitted_variable(OneSample):
     """
 
     heading = "An omitted variable"
-    instruction = "Change how z is tied to x and to y. Can you reverse the slope? Remove the bias?"
+    instruction = (
+        "Change how z is related to x and to y. Can you reverse the slope, or remove the bias?"
+    )
 
     correlation = Slider("Correlation of z with x", 0.7, -0.9, 0.9, 0.05)
     z_effect = Slider("Effect of z", 1.5, -2, 2, 0.1)
@@ -58,7 +60,7 @@ class omitted_variable(OneSample):
             panel.points(x, y, "muted", size=3.4)
         panel.straight(*short.coef, width=3, label="z left out")
 
-        self._draw_causes(picture.panel(title="The truth", width=320, height=195))
+        self._draw_causes(picture.panel(title="The true model", width=320, height=195))
         bars = picture.panel(SLOPE, BARS, "The estimates", height=195, below=True)
         slope = short.coef[1]
         spans = (0, adjusted, "green"), (adjusted, slope, "red"), (0, slope, "orange")
@@ -71,16 +73,17 @@ class omitted_variable(OneSample):
         picture.number("z_on_x", link, "Slope of z on x", decimals=2)
         picture.number("bias", of_z * link, "Their product, the bias", decimals=2, tone="red")
         picture.number("slope", slope, "Slope, z left out", decimals=2, tone="orange")
-        if not self.correlation or not self.z_effect:
-            picture.say("No bias but chance: z must be tied to both x and y before it can mislead.")
-        elif slope * self.x_effect < 0:
-            picture.say("Leaving z out reverses the sign: x is credited with the work of z.")
+        change = f"Leaving out z changes the slope from {fixed(adjusted, 2)} to {fixed(slope, 2)}."
+        if not self.correlation:
+            picture.say("There is no bias, because z is not correlated with x.")
+        elif not self.z_effect:
+            picture.say(f"{change} z has no effect on y, so any change is chance, not bias.")
         elif not self.x_effect:
-            picture.say(
-                "x has no effect on y, yet it borrows a slope from z. More data won't help."
-            )
+            picture.say(f"{change} But x has no effect on y. More data would not remove this bias.")
+        elif slope * self.x_effect < 0 < adjusted * self.x_effect:
+            picture.say(f"{change} The bias is so large that the slope has the wrong sign.")
         else:
-            picture.say("With z left out, the slope is the effect of x plus part of that of z.")
+            picture.say(f"{change} The slope now includes part of the effect of z.")
 
     def _draw_causes(self, panel: Panel) -> None:
         pixels = np.array([np.ptp(panel.across([0, 1])), np.ptp(panel.down([0, 1]))])

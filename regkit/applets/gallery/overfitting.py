@@ -67,7 +67,7 @@ class overfitting(Simulation):
     """
 
     heading = "Training error and test error"
-    instruction = "Raise the degree until the curve hugs the training points. Watch the test error."
+    instruction = "Raise the degree. Watch the training error and the test error."
 
     degree = Slider("Degree", 1, 0, HIGHEST, 1)
     n = Slider("Training cases", 20, HIGHEST + 3, 200, 1, log=True)
@@ -92,7 +92,9 @@ class overfitting(Simulation):
         panel = picture.panel(ACROSS, UP, "The fitted polynomial", width=430, height=380)
         few = slice(TEST_DRAWN)
         panel.points(new[few], new_y[few], "purple", size=2.2, shape="square", opacity=0)
-        panel.line(GRID[::3], _truth(GRID[::3]), "ink", width=1.6, dash="dotted", label="The truth")
+        panel.line(
+            GRID[::3], _truth(GRID[::3]), "ink", width=1.6, dash="dotted", label="True curve"
+        )
         panel.line(GRID, GRID_ROWS @ coef[d], width=3)
         panel.points(x, y, size=4.5 if self.n < 60 else 3, opacity=0.9)
         panel.corner("top left", f"{TEST_DRAWN} of {TEST_CASES} test cases drawn")
@@ -100,29 +102,29 @@ class overfitting(Simulation):
         chart = picture.panel(DEGREE, ERROR, "The error of each degree", width=350, height=380)
         best = int(errors[1].argmin())
         chart.zone(d - 0.5, d + 0.5, "orange", opacity=0.15)
-        chart.rule(y=self.sigma, tone="ink", width=1.6, dash="dotted")
+        chart.rule(y=self.sigma, tone="muted", width=1.6, label="Error SD")
         for error, (key, name, tone, shape, dash) in zip(errors, CURVES, strict=False):
             chart.line(DEGREES, error, tone, width=2, dash=dash)
             chart.points(DEGREES, error, tone, size=2.5, shape=shape, opacity=1, label=name)
-            height = min(error[d], chart.y.high)
-            chart.points(d, height, tone, size=5.5, shape=shape, opacity=1, clip=False)
+            chart.points(d, error[d], tone, size=5.5, shape=shape, opacity=1, clip=False)
             picture.number(key, error[d], f"{name} error", tone=tone)
         chart.surface("degrees", self.mover("degree"))
         picture.number("best", best, "Best degree on the test")
         close = errors[1, d] < 1.05 * errors[1, best]
         if close and d > best + 2:
             picture.say(
-                f"More wiggles than are needed: degree {best} tests better. With these data the "
-                "spare terms cost little, but look at the ends of the curve."
+                f"Degree {best} is simpler and has a lower test error. With these data, the extra "
+                "terms do little harm."
             )
         elif close:
-            picture.say(
-                "About right. Even the true curve would leave the error SD: the dotted line."
-            )
+            picture.say("This degree is about right: its test error is within 5% of the lowest.")
         elif d < best:
-            picture.say("Too stiff: the curve misses the pattern, so both errors are high.")
+            picture.say(
+                f"Underfitting: the curve is too simple. Degree {best} has a lower training error "
+                "and a lower test error."
+            )
         else:
             picture.say(
-                "Overfitted: the curve follows the noise in the training cases. Their error keeps "
-                "falling, while the error on new cases has risen."
+                f"Overfitting: the curve follows noise. Its training error is lower than that of "
+                f"degree {best}, but its test error is higher."
             )

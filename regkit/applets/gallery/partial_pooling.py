@@ -42,7 +42,7 @@ class partial_pooling(Simulation):
 
     heading = "Partial pooling"
     instruction = (
-        "Lower the SD between groups. Which groups move first, and when is the error least?"
+        "Lower the SD between groups. Which groups move first? When is the error smallest?"
     )
 
     sd_between = Slider(ASSUMED.label, ASSUMED.high, ASSUMED.low, ASSUMED.high, log=True)
@@ -79,13 +79,15 @@ class partial_pooling(Simulation):
 
         ends = ASSUMED.labelled(ticks=((0.1, "all pooled"), (10, "none pooled")))
         estimates = Axis.around(own.means, "Estimate", 0.1)
-        fan = picture.panel(ends, estimates, "From one mean to twelve", width=310, height=220)
+        fan = picture.panel(ends, estimates, "The estimates at each SD", width=310, height=220)
         fan.line(GRID, paths.T, "orange", width=1.2, opacity=0.55)
         fan.points(sd, own.shrunk, "orange", size=2.8, shape="diamond", opacity=1, clip=False)
         errors = np.sqrt(np.mean((paths - truth) ** 2, axis=1))
         error = np.sqrt(np.mean((own.shrunk - truth) ** 2))
         height = Axis(0, 1.15 * errors.max(), "RMSE")
-        miss = picture.panel(ASSUMED, height, "Error against the truth", height=190, below=True)
+        miss = picture.panel(
+            ASSUMED, height, "Distance from the true levels", height=190, below=True
+        )
         miss.line(GRID, errors, "green")
         miss.points(sd, error, "green", size=5.5, opacity=1, clip=False)
         for name, side in (("fan", fan), ("error", miss)):
@@ -93,20 +95,17 @@ class partial_pooling(Simulation):
             side.surface(name, self.mover("sd_between"))
 
         for name, group in (("small", 0), ("large", -1)):
-            label, weight = f"Own weight, n = {SIZES[group]}", own.weight[group]
+            label, weight = f"Weight on own mean, n = {SIZES[group]}", own.weight[group]
             picture.number(f"weight_{name}", weight, label, text=f"{weight:.0%}", tone="orange")
         picture.number("error", error, "Error of the estimates", decimals=2, tone="green")
         alone = np.sqrt(np.mean((own.means - truth) ** 2))
-        picture.number("error_unpooled", alone, "Error of the own means", decimals=2)
+        picture.number("error_unpooled", alone, "Error with no pooling", decimals=2)
         if own.weight[0] > 0.9:
-            picture.say(
-                "No pooling: each group stands alone, and a single case is taken at its word."
-            )
+            picture.say("Almost no pooling: each estimate is close to its group's own mean.")
         elif own.weight[-1] < 0.2:
-            picture.say("Complete pooling, nearly: even a large group's own evidence is overruled.")
+            picture.say("Almost complete pooling: each estimate is close to the overall mean.")
         else:
             picture.say(
-                "Partial pooling: the fewer its cases, the further a group moves to the overall "
-                f"mean. The true SDs are {BETWEEN:g} between groups and {WITHIN:g} within; a mixed "
-                "model estimates both."
+                "Partial pooling: smaller groups give more weight to the overall mean. The true "
+                f"SDs are {BETWEEN:g} between groups and {WITHIN:g} within groups."
             )

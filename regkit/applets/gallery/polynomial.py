@@ -32,7 +32,7 @@ class polynomial(DataApplet):
 
     example = "prestige ~ income", "Prestige"
     heading = "Polynomial regression"
-    instruction = "Raise the degree. Watch R², and watch the curve where the data are thin."
+    instruction = "Raise the degree. Watch R², and watch the curve where there are few points."
 
     degree = Slider("Degree", 1, 0, HIGHEST, 1)
     band = Toggle("95% confidence band", True)
@@ -89,11 +89,11 @@ class polynomial(DataApplet):
         p = f_test(self.fits[d - 1].rss - fit.rss, 1, fit.rss, fit.df)[1] if d else np.nan
         picture.p_value("p", p, "p, highest power")
         if not d:
-            picture.say("Degree 0 is the mean of y. R² measures every other curve against it.")
+            picture.say("Degree 0 predicts the mean of y for all cases, so its R² is 0.")
         elif p < 0.05:
-            picture.say(f"Degree {d} fits better than degree {d - 1} by more than chance explains.")
+            picture.say(f"Degree {d} fits significantly better than degree {d - 1}.")
         else:
             picture.say(
-                f"Degree {d} gains no more on degree {d - 1} than chance might. R² cannot fall "
-                "when a term is added, so its rise is no reason to keep one."
+                f"Degree {d} does not fit significantly better than degree {d - 1}. R² never falls "
+                "when a term is added, so a higher R² is not a reason to keep the term."
             )

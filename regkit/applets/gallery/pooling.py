@@ -24,9 +24,9 @@ class pooling(Applet):
     """
 
     heading = "Pooled or grouped"
-    instruction = "Tell the species apart. Then slide them onto one centre and watch the line turn."
+    instruction = "Show the species. Then remove the differences between them, and watch the line."
 
-    grouped = Toggle("Tell the species apart")
+    grouped = Toggle("Show the species")
     overlap = Slider("Remove species differences", 0.0, 0, 1, 0.02, text="{:.0%}".format)
 
     def prepare(self) -> None:
@@ -57,13 +57,13 @@ class pooling(Applet):
         panel.straight(a, b, width=3, dash=dash, label="One line for all")
         if b > 0:
             picture.say(
-                "With the gaps between species closing, the one line turns upwards. The downward "
-                "trend came from comparing one species with another."
+                "With smaller differences between species, the line for all penguins rises. Its "
+                "negative slope came from those differences."
             )
         elif self.grouped:
             picture.say(
-                "Within every species, longer bills are deeper. The pooled line falls because "
-                "Gentoos have long, shallow bills and Adelies short, deep ones."
+                "In each species, longer bills are deeper. The line for all falls because Gentoos "
+                "have long, shallow bills and Adelies have short, deep bills."
             )
         else:
-            picture.say("Pooled, longer bills seem to be shallower. Is that true of any species?")
+            picture.say("Over all penguins, longer bills are less deep. Is it so in each species?")

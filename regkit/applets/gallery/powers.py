@@ -37,9 +37,7 @@ class powers(DataApplet):
 
     example = "brain ~ body", "mammals"
     heading = "The ladder of powers"
-    instruction = (
-        "Step each variable down the ladder until the cloud is straight and evenly spread."
-    )
+    instruction = "Lower each power until the points follow a straight line with even spread."
 
     y_power = Slider("Power of y", 1.0, -2, 2, 0.05, text=power_text)
     x_power = Slider("Power of x", 1.0, -2, 2, 0.05, text=power_text)
@@ -105,22 +103,22 @@ class powers(DataApplet):
 
     def _reading(self, shape: Shape, skew_x: float, skew_y: float) -> str:
         if len(self.pair.x) < FEWEST_JUDGED:
-            return "There are too few cases to tell a bend or a fan from chance."
+            return "There are too few cases to tell a pattern from chance."
         for letter, skew in (("y", skew_y), ("x", skew_x)):
             if abs(skew) > 2:
-                size, way = ("large", "down") if skew > 0 else ("small", "up")
+                size, way = ("large", "Lower") if skew > 0 else ("small", "Raise")
                 return (
-                    f"A few {size} values of {letter} squeeze the rest together. "
-                    f"Move {letter} {way} the ladder to spread them out.{self._obstacle(letter)}"
+                    f"{letter} is skewed: a few values are very {size}, and the rest are close "
+                    f"together. {way} the power of {letter}.{self._obstacle(letter)}"
                 )
         if shape.fanned:
-            change, way = ("grows", "down") if shape.spread > 1 else ("shrinks", "up")
-            advice = f"Move y {way} the ladder.{self._obstacle('y')}"
-            return f"The spread {change} with the fitted value. {advice}"
+            change, way = ("grows", "Lower") if shape.spread > 1 else ("shrinks", "Raise")
+            advice = f"{way} the power of y.{self._obstacle('y')}"
+            return f"The spread of the residuals {change} with the fitted value. {advice}"
         if shape.curved:
-            advice = f"leave y alone and move x.{self._obstacle('x')}"
-            return f"The residuals still bend. If their spread is even, {advice}"
+            advice = f"Change the power of x.{self._obstacle('x')}"
+            return f"The residuals follow a curve, but their spread is about even. {advice}"
         return (
-            "No strong bend or fan is left. Prefer a plain rung nearby, and do not choose by R²: "
-            "it cannot be compared between powers of y."
+            "The residuals show no strong curve or change in spread. Choose simple powers near "
+            "these. Do not compare R² between powers of y."
         )

@@ -23,7 +23,7 @@ class repeated_samples(Simulation):
     """
 
     heading = "Repeated samples"
-    instruction = "Change the study and watch the intervals. What changes how many of them miss?"
+    instruction = "Move each slider. Which one changes how many intervals miss the true slope?"
 
     n = Slider("Cases", 12, 4, MOST_CASES, 1)
     sigma = Slider("Error SD", 2.0, 0.2, 4, 0.05)
@@ -47,12 +47,12 @@ class repeated_samples(Simulation):
         coef, se, margin = fit_samples(x, samples, self.level)
         slopes = coef[:, 1]
 
-        lines = picture.panel(ACROSS, UP, "A different line each time", height=400)
+        lines = picture.panel(ACROSS, UP, "Each sample gives a different line", height=400)
         a, b = coef[1:LINES_DRAWN].T
         lines.straight(a, b, "muted", width=1, opacity=0.3, label=f"Samples 2 to {LINES_DRAWN}")
         lines.points(x, samples[0], size=4 if self.n < 40 else 3)
         lines.straight(*coef[0], label="Sample 1")
-        lines.straight(INTERCEPT, SLOPE, "ink", width=2, dash="dashed", label="The truth")
+        lines.straight(INTERCEPT, SLOPE, "ink", width=2, dash="dashed", label="True line")
 
         covered = interval_stack(picture, Axis(-1, 3, "Slope"), slopes, margin, SLOPE)
         picture.count("covered", covered, SAMPLES, "Intervals that cover")
@@ -61,6 +61,6 @@ class repeated_samples(Simulation):
         picture.number("mean_se", se.mean(), "Mean standard error", decimals=3)
         picture.number("mean_width", 2 * margin.mean(), "Mean width", decimals=2)
         picture.say(
-            f"In the long run {self.level:.0%} cover the true slope. More cases, less noise and "
-            "a wider range of x shorten the intervals, but do not change that share."
+            f"{covered} of these {SAMPLES} intervals contain the true slope. In the long run, "
+            f"{self.level:.0%} do. The other sliders change only the width of the intervals."
         )

@@ -9,10 +9,10 @@ from ..layer.sampling import FAULTS, OneSample, departures
 X = np.linspace(0.3, 9.7, 40)
 WINDOW = 4
 READINGS = {
-    "curve": "The residuals form a U: above the line at both ends, below it in the middle.",
-    "fan": "The residuals fan out: the variance grows with x.",
-    "outlier": "One residual stands well apart from the rest.",
-    "none": "The residuals are an even band with no pattern, as a valid model's should be.",
+    "curve": "The residuals form a U: the true mean is a curve, not a straight line.",
+    "fan": "The residuals spread out as x grows: the variance is not constant.",
+    "outlier": "One residual is far from the others: that case is an outlier.",
+    "none": "This model is valid. Any pattern in these residuals is chance.",
 }
 
 
@@ -22,13 +22,11 @@ class residual_plot(OneSample):
     Examples
     --------
     >>> rk.applets.residual_plot(level=1, fault="fan").sentence
-    'The residuals fan out: the variance grows with x.'
+    'The residuals spread out as x grows: the variance is not constant.'
     """
 
     heading = "From scatterplot to residual plot"
-    instruction = (
-        "Does the line fit? Decide, then level it. Each point keeps its gap from the line."
-    )
+    instruction = "Does the line fit? Decide, then make it level. Each point keeps its residual."
 
     level = Slider("Level the line", 0.0, 0, 1, 0.02, text="{:.0%}".format)
     fault = Choice("Data", dict(zip(FAULTS, "ABCD", strict=True)), "curve")  # as in chapter 4
@@ -59,5 +57,5 @@ class residual_plot(OneSample):
         picture.number("r2", r_squared(fit, y), "R² of the fit", decimals=3)
         picture.number("slope", left * fit.coef[1], "Slope remaining", decimals=2, tone="orange")
         picture.number("sigma", fit.sigma, "Residual SD", decimals=2)
-        hidden = "The trend takes up most of the height, and hides what the line has missed."
+        hidden = "The steep line makes the residuals hard to see. Make the line level."
         picture.say(hidden if self.level < 0.8 else READINGS[self.fault])

@@ -29,7 +29,7 @@ class separation(Applet):
     """
 
     heading = "Separation"
-    instruction = "Pull the two outcomes apart. Watch the slope, and the peak of the likelihood."
+    instruction = "Move the two outcomes apart. Watch the slope and the peak of the likelihood."
 
     gap = Slider("Gap between the outcomes", -2.0, -3, 1, 0.02)
 
@@ -50,7 +50,7 @@ class separation(Applet):
         X, grid, slopes = with_intercept(x), ACROSS.grid(173), SLOPES.grid()
         fit = fit_glm(X, OUTCOMES)
         panel = picture.panel(ACROSS, UP, "The data and the fitted curve", width=460, height=350)
-        hill = picture.panel(SLOPES, LOGLIK, "Each slope's likelihood", width=320, height=350)
+        hill = picture.panel(SLOPES, LOGLIK, "Log-likelihood of each slope", width=320, height=350)
         panel.zone(-half, half, "faint" if half < 0 else "red", opacity=0.16)
         words = "overlap" if half < 0 else "no overlap"
         panel.text(0, UP.low, words, "muted", anchor="middle", dy=-11)
@@ -60,7 +60,7 @@ class separation(Applet):
         panel.handle("edge", half, 1.08, self._move_edge, label=label, along="x", tone="purple")
         # The outcomes mirror each other, so at every slope the best intercept is 0.
         heights = logistic_loglik(X, OUTCOMES, np.column_stack([0 * slopes, slopes]))
-        hill.rule(y=0, label="Every case predicted with certainty")
+        hill.rule(y=0, label="Perfect prediction")
         hill.line(slopes, heights, "green", width=3)
 
         slope, se = (np.inf, np.inf) if fit.separated else (fit.coef[1], fit.se[1])
@@ -72,15 +72,21 @@ class separation(Applet):
         picture.numbers["separated"] = fit.separated
         if fit.separated:
             steeper = expit(np.outer([2, 5, 15], grid))
-            panel.line(grid, steeper, width=1.5, opacity=0.5, dash="dashed", label="Ever steeper")
+            panel.line(
+                grid,
+                steeper,
+                width=1.5,
+                opacity=0.5,
+                dash="dashed",
+                label="Steeper and steeper curves",
+            )
             panel.line([ACROSS.low, 0, 0, ACROSS.high], [0, 0, 1, 1], width=3)
             hill.text(
                 SLOPES.high, heights[-1], "no peak →", "red", anchor="end", dx=-4, dy=16, bold=True
             )
             picture.say(
-                f"{'Complete' if half else 'Quasi-complete'} separation. Every steeper curve is "
-                "likelier than the last, so no finite slope is best. Any number printed for it "
-                "says only where the software gave up.",
+                f"{'Complete' if half else 'Quasi-complete'} separation: a steeper curve always "
+                "has a higher likelihood. So the slope has no finite estimate.",
                 warning=True,
             )
             return
@@ -89,10 +95,8 @@ class separation(Applet):
         hill.points(slope, fit.loglik, "orange", size=6, opacity=1)
         if picture.numbers["p_wald"] > 0.05 and picture.numbers["p_ratio"] < 0.005:
             picture.say(
-                "The peak is flattening, so the standard error grows faster than the slope. The "
-                "Wald test now misses an obvious effect; the likelihood ratio test does not."
+                "The peak is flat, so the standard error is large. The Wald test misses a clear "
+                "effect, but the likelihood ratio test finds it."
             )
         else:
-            picture.say(
-                "Where the outcomes overlap, too steep a curve pays for it: hence the peak."
-            )
+            picture.say("The outcomes overlap, so the likelihood has a peak at a finite slope.")

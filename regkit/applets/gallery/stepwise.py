@@ -39,12 +39,14 @@ class stepwise(DataApplet):
 
     example = EXAMPLE
     heading = "Step through a search"
-    instruction = "Press Next step to take the best move on offer. Do all the searches end alike?"
+    instruction = (
+        "Press Next step to make the best move. Do all the searches end with the same model?"
+    )
 
     direction = Choice(
         "Search", {"forward": "Forward", "backward": "Backward", "both": "Both ways"}
     )
-    criterion = Choice("Judged by", RULES)
+    criterion = Choice("Criterion", RULES)
     step = Count("The step")
 
     def prepare(self) -> None:
@@ -116,7 +118,7 @@ class stepwise(DataApplet):
             values = self.candidates.information(moves.rss, moves.k)[key] - now
             lengths, helps = np.arcsinh(values).clip(-6, 6), values < 0
         ticked = [term in inside for term in self.names]
-        bars = checklist(picture, axis, self.names, ticked, "The moves on offer", width=400)
+        bars = checklist(picture, axis, self.names, ticked, "The possible moves", width=400)
         self._draw_moves(bars, here, lengths, helps)
         self._draw_trail(picture, scores, name)
 
@@ -125,7 +127,7 @@ class stepwise(DataApplet):
         text = written("rss" if by_test else key, now)
         picture.number("score", now, name, text=text, tone="orange")
         tried = sum(len(step.moves.term) for step in self._path[: self._here + 1])
-        picture.number("tried", tried, "Moves weighed so far")
+        picture.number("tried", tried, "Moves compared so far")
         if here.rss <= 100 * self.candidates.least_rss:
             raise InputError("This model fits perfectly, so no criterion can rank what follows.")
         if here.taken is None:
@@ -136,15 +138,14 @@ class stepwise(DataApplet):
             f"has p = {figures(value, 2)}" if by_test else f"changes {name} by {fixed(value, 1)}"
         )
         verb = "add" if moves.adds[here.taken] else "drop"
-        picture.say(f"Next, {verb} {term}, which {effect}. The other moves are then judged afresh.")
+        picture.say(f"Next, {verb} {term}, which {effect}. Then all moves are compared again.")
 
     def _verdict(self, score: float) -> str:
-        kept = ", ".join(self.terms) or "no terms"
-        words = f"No single move helps, so the search stops with {kept}."
+        words = "None of these moves helps, so the search stops."
         if not np.isfinite(shortfall := score - self.lowest.get(self.criterion, np.nan)):
             return words
         if shortfall < 1e-6:
-            return f"{words} This time it found the best of all the subsets."
+            return f"{words} It found the best of all the subsets."
         name = RULES[self.criterion]
         return f"{words} It missed the best subset, whose {name} is {figures(shortfall, 2)} lower."
 
@@ -173,7 +174,7 @@ class stepwise(DataApplet):
         across = Axis(-0.06 * last, 1.22 * last, "Step", whole_ticks(0, last))
         up = Axis.around(np.append(scores, lowest), name, 0.12)
         tall = row_height(self.names)
-        trail = picture.panel(across, up, "The way so far", width=380, height=tall)
+        trail = picture.panel(across, up, "The steps so far", width=380, height=tall)
         if np.isfinite(lowest):
             trail.rule(y=lowest, tone="purple", label="Best of all the subsets")
         steps = np.arange(done)

@@ -40,7 +40,9 @@ class subsets(TermPicker):
 
     example = EXAMPLE
     heading = "All the subsets"
-    instruction = "Tick terms to improve the criterion, or drag the diamond to each size's best."
+    instruction = (
+        "Tick terms to improve the criterion. Or drag the diamond to the best model of a size."
+    )
 
     criterion = Choice("Criterion", CRITERIA, "bic")
 
@@ -54,7 +56,7 @@ class subsets(TermPicker):
         self.most = self._size(self.candidates.everything)
         narrow = all(len(group) == 1 for group in self.candidates.groups)
         self.size_name = (
-            "Number of terms" if narrow else "Number of coefficients, less the intercept"
+            "Number of terms" if narrow else "Number of coefficients, without the intercept"
         )
         self.sizes, null = np.array(list(self.best)), self._scores(0)
         self.frontier = {key: np.append(null[key], table[key]) for key in CRITERIA}
@@ -108,7 +110,7 @@ class subsets(TermPicker):
         title = f"{name}: {'higher' if key == 'adj_r2' else 'lower'} is better"
         chart = picture.panel(across, up, title, width=420, height=row_height(self.names))
         for corners in shades:
-            chart.boxes(*corners, "muted", opacity=0.11, label="All subsets, shaded by number")
+            chart.boxes(*corners, "muted", opacity=0.11, label="All subsets (darker: more of them)")
         self._draw_frontier(chart, scores[key])
 
         picture.numbers["size"] = len(self.terms)
@@ -124,7 +126,7 @@ class subsets(TermPicker):
         if len(losses):
             loss = _losses(scores[key], key) - 1e-9 * abs(scores[key])
             picture.numbers["rank"] = rank = 1 + int(np.searchsorted(losses, loss))
-            standing = f"Yours ranks {rank:,} of {len(losses):,} by {name}. "
+            standing = f"Your model is number {rank:,} of {len(losses):,} by {name}. "
         picture.say(self._verdict(standing))
 
     def _verdict(self, standing: str) -> str:
@@ -139,10 +141,13 @@ class subsets(TermPicker):
             others = ", ".join(
                 f"{CRITERIA[c]} {kept[c]}" for c in CRITERIA if c not in (key, "rss")
             )
-            return f"No subset has a better {name}. It keeps {size} of the terms. Others: {others}."
+            return (
+                f"No subset has a better {name}. This one has {size} of the terms. "
+                f"Number of terms chosen by other criteria: {others}."
+            )
         own = "It is the best of its size. " * (self.terms == self.best.get(self._size(self.model)))
         top = written(key, self.frontier[key][self.winners[key]])
-        return f"{standing}{own}The best of all keeps {kept[key]} of the terms, with {name} {top}."
+        return f"{standing}{own}The best model has {kept[key]} of the terms, and {name} {top}."
 
     def _draw_terms(self, picture: Picture) -> None:
         most, size = self.most, self._size(self.model)

@@ -22,7 +22,7 @@ class sums_of_squares(OneSample):
     """
 
     heading = "Sums of squares"
-    instruction = "Change the slope and the noise, and watch the total split in two. Then bend it."
+    instruction = "Change the slope and the error SD, and watch the three sums. Then add curvature."
 
     slope = Slider("True slope", 1.2, -1.5, 1.5, 0.05)
     sigma = Slider("Error SD", 2.2, 0, 3, 0.05)
@@ -68,16 +68,16 @@ class sums_of_squares(OneSample):
                 bar.text(middle, 0.55, words, anchor="middle")
         picture.number("r2", r2, "R²", decimals=3)
         if is_perfect(fit, y):
-            raise InputError("The line fits perfectly: R² is 1, and F has nothing to divide by.")
+            raise InputError("The line fits perfectly: R² is 1, and F cannot be computed.")
         statistic, p = f_test(explained, 1, fit.rss, fit.df)
         picture.number("F", statistic, "F on 1 and 13 df", decimals=1)
         picture.p_value("p", p)
         if self.curvature > 0.5 * self.sigma and r2 > 0.8:
-            picture.say(f"R² is {r2:.2f}, yet the line is the wrong model: the residuals curve.")
+            picture.say(f"R² is high, {r2:.2f}, but a line is the wrong model: the mean is curved.")
         elif self.curvature > 0.5 * self.sigma:
-            picture.say(f"R² is {r2:.2f}. It counts only the straight part of the relationship.")
+            picture.say(f"R² is {r2:.2f}. The mean is curved, and R² counts only the linear part.")
         else:
             picture.say(
-                f"The line accounts for {r2:.0%} of the variation in y. Squared and summed, the "
-                "gaps in the first panel equal those in the other two together."
+                f"The line explains {r2:.0%} of the variation in y. Total SS = regression SS + "
+                "residual SS, where SS is the sum of the squared lengths in a panel."
             )

@@ -32,7 +32,7 @@ class terms(TermPicker):
 
     example = "Price2014 ~ Bedrooms + SquareFeet + NumFullBaths + Distance + Acre", "RailsTrails"
     heading = "Terms in and out"
-    instruction = "Click a row to add or drop its term, and watch what the other coefficients do."
+    instruction = "Click a row to add or drop its term. Watch the other coefficients change."
 
     def prepare(self) -> None:
         design = self.design
@@ -102,14 +102,19 @@ class terms(TermPicker):
         picture.p_value("p", p, "Its p-value")
         if fit.rank < len(fit.coef):
             raise InputError("A ticked term is constant or repeats others, so it has no estimate.")
-        if len(self.terms) < 2:
-            picture.say("Alone, a predictor takes the credit for everything that goes with it.")
+        if not self.terms:
+            picture.say("With no terms, the model predicts the mean of y for all cases.")
+            return
+        if len(self.terms) == 1:
+            picture.say(
+                f"{self.terms[0]} is alone in the model, so it also gets the effects of any "
+                "left-out predictors that are correlated with it."
+            )
             return
         moved = int(np.nan_to_num(np.abs(coef - self.alone) * self.scale, nan=-1).argmax())
         picture.say(
             f"The coefficient of {names[moved]} is {figures(self.alone[moved])} alone, and "
-            f"{figures(coef[moved])} with the other ticked terms held fixed. A coefficient belongs "
-            "to a model, not to a predictor."
+            f"{figures(coef[moved])} in this model. A coefficient depends on the other terms."
         )
 
     def _draw_coefficients(
@@ -120,7 +125,7 @@ class terms(TermPicker):
         panel.segments(self.alone * scale, rows, coef * scale, rows, dash="dotted", width=1.5)
         panel.segments(lower * scale, rows, upper * scale, rows, "orange", width=5, opacity=0.45)
         panel.points(self.alone * scale, rows, "muted", shape="diamond", opacity=0, label="Alone")
-        label = "In this model, labelled in the data's units"
+        label = "In this model (number: in the data's units)"
         panel.points(coef * scale, rows, "orange", size=5, opacity=1, label=label)
         anchor, dx, dy = ("middle", 0, -14) if len(rows) < 9 else ("start", 9, 0)
         for row in np.flatnonzero(np.isfinite(coef)).tolist():

@@ -46,7 +46,7 @@ class weights(Simulation):
     """
 
     heading = "Variance and weights"
-    instruction = "Weight the precise cases more, until the weighted residuals are an even band."
+    instruction = "Raise k until the weighted residuals have the same spread at every x."
 
     weight_power = Slider("Weights 1/xᵏ: k", 0.0, 0, 5, 0.1)
     variance_power = Slider("True variance ∝ xᵐ: m", 3.0, 0, 4, 0.1)
@@ -65,12 +65,12 @@ class weights(Simulation):
     def draw(self, picture: Picture) -> None:
         y, weights = _samples(self.seed, self.variance_power)[0], X**-self.weight_power
         fit = fit_line(X, y, weights)
-        scatter = picture.panel(ACROSS, UP, "Larger points weigh more", width=430, height=420)
+        scatter = picture.panel(ACROSS, UP, "Larger points have more weight", width=430, height=420)
         # Sizes vary less than the weights do, so that the lightest points stay visible.
         sizes = (2 * (4.5 * (weights / np.median(weights)) ** 0.15)).round() / 2
         for size in np.unique(sizes):
             scatter.points(X[sizes == size], y[sizes == size], size=size, opacity=0.45)
-        scatter.straight(INTERCEPT, SLOPE, "ink", width=1.8, dash="dotted", label="The truth")
+        scatter.straight(INTERCEPT, SLOPE, "ink", width=1.8, dash="dotted", label="True line")
         a, b = fit_line(X, y).coef
         scatter.straight(a, b, "purple", width=2, dash="dashed", label="Equal weights")
         scatter.straight(*fit.coef, label="Your weights")
@@ -86,6 +86,7 @@ class weights(Simulation):
         spread.histogram(EDGES, np.histogram(slopes, EDGES)[0], "orange")
         steps = np.repeat(EDGES, 2)[1:-1], np.repeat(np.histogram(plain, EDGES)[0], 2)
         spread.line(*steps, "purple", width=1.5)
+        spread.beyond([slopes.min(), slopes.max()], COUNTS.high / 10, "orange")
         spread.rule(x=SLOPE, tone="ink", width=1.8, dash="dotted")
 
         sd, plain_sd = slopes.std(ddof=1), plain.std(ddof=1)
@@ -95,14 +96,16 @@ class weights(Simulation):
         picture.number("sd_equal", plain_sd, "SD, equal weights", decimals=3, tone="purple")
         picture.number("coverage", coverage, "95% intervals cover", text=f"{coverage:.0%}")
         gap = self.weight_power - self.variance_power
-        if abs(gap) < 0.25:
+        ratio = sd / _slopes(self.seed, self.variance_power, self.variance_power)[0].std(ddof=1)
+        if not gap:
             picture.say(
-                "The weights match the variance. The slope is as precise as it can be, and its "
-                "standard error can be trusted."
+                "The weights match the variance. They give the most precise slope, and a correct "
+                "standard error."
             )
+        elif ratio < 1.02:
+            picture.say("These weights are nearly as good as weights that match the variance.")
         else:
-            who = "Noisy cases on the right" if gap < 0 else "A few cases on the left"
             picture.say(
-                f"{who} count for too much. The slope is still right on average, but it varies "
-                "more than it need, and the usual standard error no longer measures how much."
+                f"Cases on the {'right' if gap < 0 else 'left'} have too much weight. The slope is "
+                f"still unbiased, but its SD is {ratio:.2f} times the SD with matching weights."
             )

@@ -282,6 +282,7 @@ def test_stepwise(a):
         "is # lower": (True, score - lowest),
         "Next, ": f"{'drop' if best in inside else 'add'} {best}," in a.sentence,
         "by #.": (True, values.get(best)),
+        "p < 0.001": values.get(best, 1) < 0.001,
         "p = #.": (True, values.get(best)),
     }
     says(a, claims)

@@ -6,7 +6,7 @@ from scipy.special import gammaln
 from ..layer import Applet, Axis, Picture, Slider
 
 COUNTS = np.arange(21)
-COUNT, CHANCE = Axis(-0.7, COUNTS[-1] + 0.7, "Count"), Axis(0, 0.55, "Probability")
+COUNT, CHANCE = Axis(-0.7, COUNTS[-1] + 0.7, "Count"), Axis(0, 0.58, "Probability")
 MEAN, VARIANCE = Axis(0, 6.3, "Mean"), Axis(0, 64, "Variance")
 
 

@@ -134,9 +134,8 @@ class stepwise(DataApplet):
             picture.say(self._verdict(now))
             return
         term, value = self.names[moves.term[here.taken]], values[here.taken]
-        effect = (
-            f"has p = {figures(value, 2)}" if by_test else f"changes {name} by {fixed(value, 1)}"
-        )
+        p = "p < 0.001" if value < 0.001 else f"p = {fixed(value, 3)}"
+        effect = f"has {p}" if by_test else f"changes {name} by {fixed(value, 1)}"
         verb = "add" if moves.adds[here.taken] else "drop"
         picture.say(f"Next, {verb} {term}, which {effect}. Then all moves are compared again.")
 

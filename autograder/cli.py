@@ -3,7 +3,7 @@
 import typer
 
 from autograder.authoring.command import build
-from autograder.exams.commands import bank
+from autograder.exams.commands import bank, exam
 from autograder.grading.command import grade
 from autograder.grading.startup import hasten_imports
 from autograder.term.commands import (
@@ -33,6 +33,7 @@ _EACH_ASSIGNMENT = (release, collect, grade, mark, accept, feedback, export, rep
 for command in (
     *_SETTING_UP,
     *_EACH_ASSIGNMENT,
+    exam,
     scores,
     excuse,
     grades,

@@ -3,6 +3,7 @@ from . import plots as plots
 from .assignment.answers import my_data as my_data
 from .assignment.answers import record as record
 from .assignment.rehearsal import rehearse as rehearse
+from .bank.drilling import drill as drill
 from .checks.practice import check as check
 from .checks.practice import hint as hint
 from .checks.practice import solution as solution

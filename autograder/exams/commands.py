@@ -5,7 +5,38 @@ from typing import Annotated
 
 import typer
 
+from autograder.course.folder import Course
+from autograder.wording import printable
 from regkit.errors import RegkitError
+
+
+def exam(
+    name: Annotated[str, typer.Argument(help="A name for the exam, such as midterm.")],
+    chapters: Annotated[
+        str | None, typer.Option(help="What it covers, such as 1-8, or 2,5,4/remedy.")
+    ] = None,
+    without: Annotated[str | None, typer.Option(help="Chapters or questions to leave out.")] = None,
+    questions: Annotated[
+        int | None, typer.Option(min=1, help="How many questions; 20 by default.")
+    ] = None,
+    versions: Annotated[
+        int | None, typer.Option(min=1, max=26, help="How many versions; 3 by default.")
+    ] = None,
+    about: Annotated[
+        str | None, typer.Option(help="Ask each student about their work on this assignment.")
+    ] = None,
+) -> None:
+    """Make papers to print, their keys, and a sheet for the scores, in exams/NAME/."""
+    from autograder.exams.making import exam_about, exam_from_bank
+
+    course = Course.find()
+    if not about:
+        lines = exam_from_bank(course, name, chapters, without, questions, versions)
+    elif chapters or without or questions or versions:
+        raise typer.BadParameter("--about takes no other option.")
+    else:
+        lines = exam_about(course, name, about)
+    typer.echo("\n".join(map(printable, lines)))
 
 
 def bank(

@@ -1,5 +1,6 @@
 """Papers and keys as HTML pages to print. A page is one file, and asks for nothing outside it."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -42,13 +43,23 @@ class Paper:
     )
     personal: bool = False
 
+    @property
+    def code(self) -> str:
+        """Printed on a paper and on its key, to show that they belong together."""
+        texts = [(item.prompt, [c.text for c in item.choices.values()]) for item in self.items]
+        return hashlib.sha256(ascii(texts).encode()).hexdigest()[:4].upper()
+
 
 def page(papers: Sequence[Paper], keys: bool = False) -> bytes:
     """Each paper, or its key, starts a new sheet."""
     source = files(__package__).joinpath("paper.html.j2").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    return template.from_string(source).render(papers=papers, keys=keys, html=_html).encode()
+    return (
+        template.from_string(source)
+        .render(papers=papers, keys=keys, html=_html)
+        .encode(errors="replace")
+    )
 
 
 def _html(markdown: str) -> Markup:
-    return rendered_answer(markdown, lambda at: at if at.startswith("data:image/png;") else None)
+    return rendered_answer(markdown, lambda at: at if at.startswith("data:image/") else None)

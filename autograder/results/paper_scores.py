@@ -26,11 +26,7 @@ def import_scores(
     encoding: str | None = None,
 ) -> list[str]:
     """Keep a sheet's scores, all or none. An empty cell leaves an earlier score as it is."""
-    for taken in *due_dates(course), *read_records(course).papers.keys() - {name}:
-        if letters(taken) == letters(name):
-            raise RegkitError(f"This course already has {taken}. Give these scores another name.")
-    if not re.fullmatch(r"\w[\w -]*", name):
-        raise RegkitError("Name the scores with letters, digits, spaces and hyphens.")
+    require_free_name(course, name)
     sheet = ClassList(read_grid(path, encoding=encoding))
     position, grid = _column(sheet, name, column), sheet.grid
     owners, strangers = sheet.owners(Directory.of(course), {})
@@ -71,6 +67,14 @@ def import_scores(
     }
     lines = [f"{name}: kept {counted(kept, 'score')} from the column {grid.header[position]!r}."]
     return lines + [f"{what}: {listing(who)}." for what, who in remarks.items() if who]
+
+
+def require_free_name(course: Course, name: str) -> None:
+    for taken in *due_dates(course), *read_records(course).papers.keys() - {name}:
+        if letters(taken) == letters(name):
+            raise RegkitError(f"This course already has {taken}. Give this exam another name.")
+    if not re.fullmatch(r"\w[\w -]*", name):
+        raise RegkitError("Name the exam with letters, digits, spaces and hyphens.")
 
 
 def excuse(course: Course, name: str, student: str, undo: bool = False) -> str:

@@ -37,6 +37,8 @@ class Drawn:
     # By letter.
     choices: dict[str, Choice]
     solution: str
+    # Which of the author's options is the right one.
+    situation: Option
     # Why each earlier try was rejected.
     rejections: tuple[str, ...]
     namespace: Namespace
@@ -62,13 +64,13 @@ def draw(question: BankQuestion, rng: np.random.Generator, wanted: Collection[st
             run(question.draw, namespace, path)
             # All else must show the same draw, each time that it is shown.
             del namespace["rng"]
-            choices = _choices(question, namespace, rng, wanted)
+            right, choices = _choices(question, namespace, rng, wanted)
         except _Rejected as rejection:
             rejections.append(str(rejection))
             continue
         lettered = dict(zip(ascii_lowercase, choices, strict=False))
         solution = fill(question.solution, namespace, path)
-        return Drawn(question, lettered, solution, tuple(rejections), namespace)
+        return Drawn(question, lettered, solution, right, tuple(rejections), namespace)
     problem = f"{_MOST_TRIES} draws in a row were rejected, the last because {rejections[-1]}"
     raise SourceError(path, question.line, problem)
 
@@ -88,7 +90,7 @@ def _shared(setup: tuple[Text, ...], path: Path) -> Namespace:
 
 def _choices(
     question: BankQuestion, namespace: Namespace, rng: np.random.Generator, wanted: Collection[str]
-) -> list[Choice]:
+) -> tuple[Option, list[Choice]]:
     path = question.path
 
     def holds(condition: Text) -> bool:
@@ -118,8 +120,8 @@ def _choices(
     if len(choices) < OPTIONS:
         raise _Rejected(clash)
     if question.sorted:
-        return sorted(choices, key=lambda choice: _words_and_numbers(choice.text))
-    return [choices[i] for i in rng.permutation(OPTIONS)]
+        return right[0], sorted(choices, key=lambda choice: _words_and_numbers(choice.text))
+    return right[0], [choices[i] for i in rng.permutation(OPTIONS)]
 
 
 def _words_and_numbers(text: str) -> tuple[list[str], list[float]]:

@@ -81,7 +81,7 @@ def chapters_named(files: dict[str, Path], name: str) -> list[str]:
 
 def select(files: dict[str, Path], names: Sequence[str]) -> list[BankQuestion]:
     """The questions of some chapters, or single ones such as 4/cooks. With no names, all."""
-    chosen = {}
+    chosen: dict[str, BankQuestion] = {}
     for name in names or files:
         chapters, _, wanted = name.partition("/")
         found = [q for c in chapters_named(files, chapters) for q in read_bank(files[c])]

@@ -70,7 +70,7 @@ def check(exercise: str, answer: object) -> None:
     else:
         result = grade(report(answer, key.question), key)
     if result.status not in (Status.BLANK, Status.FAULT):
-        progress.note_attempt(exercise, passed=result.status is Status.RIGHT)
+        progress.note_attempt(exercise, result.status is Status.RIGHT, result.mistake)
     text = result.message
     if result.status in (Status.BLANK, Status.WRONG):
         text += f' For help, run `rk.hint("{exercise}")`.'

@@ -61,7 +61,7 @@ class collinearity(Simulation):
         cloud.boxes([low, 0], low, [0, high], [high, 0], "red", opacity=0.07)
         cloud.corner("bottom left", "wrong sign", "red")
         cloud.rule(x=0, y=0, tone="faint", dash="solid")
-        cloud.ellipse([TRUTH, TRUTH], covariance, RADIUS, label="Contains 95% of all estimates")
+        cloud.ellipse([TRUTH, TRUTH], covariance, RADIUS, label="Contains about 95%")
         wrong = (slopes < 0).any(axis=1)
         cloud.points(slopes[~wrong, 0], slopes[~wrong, 1], "orange", size=2.2, opacity=0.4)
         label = "Has a wrong sign"

@@ -46,7 +46,7 @@ class group_means(OneSample):
         return np.repeat(np.arange(self.groups), EACH), y[: self.groups].ravel()
 
     def _move(self, group: int, x: float, y: float) -> None:
-        self.means = np.where(np.arange(4) == group, y, self.means)
+        self.means = np.where(np.arange(4) == group, min(max(y, 1), 19), self.means)
 
     def draw(self, picture: Picture) -> None:
         k, (x, y) = self.groups, self.sample()

@@ -52,5 +52,6 @@ from .transform.joint_powers import boxcox_joint as boxcox_joint
 from .transform.powers import inverse_response as inverse_response
 from .transform.powers import predictor_power as predictor_power
 from .transform.powers import scaled_power as scaled_power
+from .workspace.contents import progress as progress
 
 __version__: str

@@ -10,9 +10,9 @@ from regkit.assignment.command import submit
 from regkit.assignment.jupyter_settings import prepare_lab
 from regkit.checks.progress import standings
 from regkit.common import terminal
-from regkit.common.resources import enclosing_workspace
+from regkit.common.resources import STATE_FOLDER, enclosing_workspace
 from regkit.errors import RegkitError
-from regkit.workspace.folder import update_folder
+from regkit.workspace.folder import RECORD_FILE, update_folder
 from regkit.workspace.lab import open_lab
 
 DEFAULT_FOLDER = Path("my-course")
@@ -70,10 +70,12 @@ def init(folder: Folder = None) -> None:
 def progress(folder: Folder = None) -> None:
     """Show the exercises that you have passed."""
     rows = standings(_chosen(folder))
+    below = [path.parents[1] for path in sorted(Path().glob(f"*/{STATE_FOLDER}/{RECORD_FILE}"))]
+    if not rows and not folder and len(below) == 1:
+        rows = standings(below[0])
     if not rows:
-        raise RegkitError(
-            f"{_chosen(folder)} holds no course. Name your folder, or run `regkit lab`."
-        )
+        example = " or ".join(f'`regkit progress "{path}"`' for path in below or ["FOLDER"])
+        raise RegkitError(f"{folder or Path.cwd()} holds no course. Name your folder: {example}.")
     width = max(len(row.notebook) for row in rows)
     for row in rows:
         bar = ("#" * (10 * row.passed // row.exercises)).ljust(10, ".")

@@ -17,9 +17,10 @@ def submit(
 ) -> None:
     """Check an assignment in a fresh run, then hand it in or make the file to upload."""
     from regkit.assignment.delivery import hand_in, typed_id
+    from regkit.assignment.locating import locate
     from regkit.assignment.rehearsal import notebook_at, run_rehearsal
 
-    notebook = notebook_at(assignment)
+    notebook = notebook_at(locate(assignment))
     student = typed_id(notebook.read_bytes())
     if check or not anyway:
         rehearsal = run_rehearsal(notebook)

@@ -21,6 +21,8 @@ class NotebookProgress:
     passed: int
     # Attempted, and not passed yet.
     open: list[str]
+    # Not passed yet, in the notebook's order.
+    remaining: list[str]
 
 
 def _log(workspace: Path) -> Path:
@@ -65,7 +67,7 @@ def standings(workspace: Path) -> list[NotebookProgress]:
             continue
         results = {name: passed.get(f"{path.stem}/{name}") for name in names}
         still_open = [name for name, result in results.items() if result is False]
-        rows.append(
-            NotebookProgress(path.stem, len(names), sum(map(bool, results.values())), still_open)
-        )
+        remaining = [name for name, result in results.items() if not result]
+        done = len(names) - len(remaining)
+        rows.append(NotebookProgress(path.stem, len(names), done, still_open, remaining))
     return rows

@@ -46,21 +46,23 @@ def _obtain(entry: dict[str, str]) -> Path:
                 "or unset REGKIT_DATA to let regkit download it."
             )
         if pooch.file_hash(str(path)) != digest:
-            raise InputError(
-                f"{path} is not the original file, so results would differ from the course's. "
-                f"Save it again from {url}, without opening it in a spreadsheet or editor."
-            )
+            raise InputError(_altered(path, url))
         return path
     store = pooch.os_cache("regkit")
     by_hand = (
         f"On a machine that is online, save {url} as {file}, unchanged. Put it in {store}, or in "
-        "any folder that you name in the environment variable REGKIT_DATA. Then run this again."
+        "any folder that you name in the environment variable REGKIT_DATA (in a notebook, run "
+        "`%env REGKIT_DATA=FOLDER`). Then run this again."
     )
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
     try:
         return Path(pooch.retrieve(url, digest, file, store, downloader=downloader))
     except OSError as error:
+        if (copy := Path(store, file)).is_file() and pooch.file_hash(str(copy)) != digest:
+            raise InputError(
+                f"{_altered(copy, url)} A new download failed ({type(error).__name__})."
+            ) from error
         raise InputError(
             f"{file} is one of the textbook's files, which are downloaded on first use, and the "
             f"download failed ({type(error).__name__}). {by_hand}"
@@ -70,3 +72,10 @@ def _obtain(entry: dict[str, str]) -> Path:
             f"The download of {file} was not the original file (a network's sign-in page can "
             f"cause this), so it was not kept. {by_hand}"
         ) from error
+
+
+def _altered(path: Path, url: str) -> str:
+    return (
+        f"{path} is not the original file, so results would differ from the course's. "
+        f"Save it again from {url}, without opening it in a spreadsheet or editor."
+    )

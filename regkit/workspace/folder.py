@@ -47,7 +47,7 @@ def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
     copied, editions = _read_record(record)
     changes, theirs = Changes(), None
     with together() as batch:
-        for original in _notebooks(notebooks):
+        for original in notebooks_in(notebooks):
             name, slug = original.relative_to(notebooks).as_posix(), original.stem
             edition, keys = original.read_bytes(), stored_keys(key_path(notebooks, slug))
             target, stamp = folder / name, _digest(edition + json.dumps(keys).encode())
@@ -55,7 +55,7 @@ def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
             if slug in built or (editions.get(name) == stamp and target.exists() and has_keys):
                 continue
             if keys:
-                theirs = theirs or {path: path.read_bytes() for path in _notebooks(folder)}
+                theirs = theirs or {path: path.read_bytes() for path in notebooks_in(folder)}
                 replaced = target in theirs and copied.get(name) == _digest(theirs[target])
                 kept = [text for path, text in theirs.items() if not (replaced and path == target)]
                 label = _supply_keys(folder, slug, keys, edition, kept, batch)
@@ -67,7 +67,7 @@ def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
     return changes
 
 
-def _notebooks(folder: Path) -> list[Path]:
+def notebooks_in(folder: Path) -> list[Path]:
     paths = sorted(filter(Path.is_file, folder.rglob("*.ipynb")))
     return [p for p in paths if not any(x.startswith(".") for x in p.relative_to(folder).parts)]
 

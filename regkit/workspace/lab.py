@@ -6,6 +6,9 @@ import sys
 import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import quote
+
+from regkit.workspace.place import places
 
 FIRST_NOTEBOOK = "chapters/00-start-here.ipynb"
 EXTENSIONS = Path(__file__).with_name("labextensions")
@@ -19,8 +22,9 @@ def open_lab(folder: Path, options: Sequence[str] = (), start: str = "") -> None
 
 
 def first_page(folder: Path) -> str:
-    """Start here, if the folder has it: an instructor's own course may begin elsewhere."""
-    return f"/lab/tree/{FIRST_NOTEBOOK}" if (folder / FIRST_NOTEBOOK).exists() else "/lab"
+    """Where the learner last worked, or Start here. An instructor's own course may lack that."""
+    name = [FIRST_NOTEBOOK, *places(folder)][-1]
+    return f"/lab/tree/{quote(name)}" if (folder / name).exists() else "/lab"
 
 
 def lab_options(folder: Path, options: Sequence[str], start: str = "") -> list[str]:

@@ -58,10 +58,10 @@ def test_checks_speak_count_and_outlive_an_upgrade(install, tmp_path, monkeypatc
 
     assert "Not attempted" in said(rk.check, "01-means/mean", ...)
     assert "That is the median." in said(rk.check, "01-means/mean", 2)
-    assert standings(tmp_path / "mine") == [NotebookProgress("01-means", 1, 0, ["mean"])]
+    assert standings(tmp_path / "mine") == [NotebookProgress("01-means", 1, 0, ["mean"], ["mean"])]
     assert "The total is 9" in said(rk.check, "01-means/mean", 3)
     assert "Not yet" in said(rk.check, "01-means/mean", 4)
-    assert standings(tmp_path / "mine") == [NotebookProgress("01-means", 1, 1, [])]
+    assert standings(tmp_path / "mine") == [NotebookProgress("01-means", 1, 1, [], [])]
     assert "Did you mean '01-means/mean'" in said(rk.check, "01-means/maen", 3)
     assert "Add first." in said(rk.hint, "01-means/mean")
     assert "sum(values)" in said(rk.solution, "01-means/mean")
@@ -120,7 +120,7 @@ def test_each_edition_is_checked_by_its_own_keys(install, tmp_path, capsys, rena
     changes = install(OTHER_VALUES)
     (new,) = changes.added + changes.offered
     assert [verdict(capsys, new, mean) for mean in (3, 4)] == ["Not yet", "Right"]
-    assert standings(tmp_path / "mine") == [NotebookProgress("01-means", 1, 1, [])]
+    assert standings(tmp_path / "mine") == [NotebookProgress("01-means", 1, 1, [], [])]
     assert install(OTHER_VALUES) == Changes()
 
     work_in(new)

@@ -11,7 +11,8 @@ export const isOurs = (panel) => Boolean(panel?.model?.getMetadata("regkit"));
 
 /** Call `"package.module.function"` in the panel's kernel. Arguments and result are JSON. */
 export async function python(panel, name, ...values) {
-  await panel.sessionContext.ready;
+  // With a kernel at hand the request leaves at once, ahead of any cell that is about to run.
+  if (!panel.sessionContext.session?.kernel) await panel.sessionContext.ready;
   const [, module, called] = name.match(/(.*)\.(.*)/);
   const load = (what) => `__import__("importlib").import_module("${what}")`;
   const given = `${load("json")}.loads(${JSON.stringify(JSON.stringify(values))})`;

@@ -3,6 +3,7 @@
 (() => {
   // Each module's default export is a JupyterLab plugin, or a list of them.
   const MODULES = [
+    "contents.js",
     "resume.js",
   ];
   const here = document.currentScript.src;

@@ -132,7 +132,10 @@ class Lab:
 
     @contextmanager
     def open(self, browser, path=None, width=1280, height=1000, **context_options):
-        """Open a notebook and wait for its kernel; with no path, just JupyterLab."""
+        """Open a notebook and wait for its kernel; with no path, just JupyterLab.
+
+        The path "" opens the server's first page.
+        """
         context = browser.new_context(
             viewport={"width": width, "height": height}, **context_options
         )
@@ -140,7 +143,8 @@ class Lab:
         try:
             notebook = Notebook(context.new_page())
             place = f"/tree/{quote(str(path))}" if path else ""
-            notebook.page.goto(f"{self.url}/lab{place}?reset&token={self.token}")
+            address = "" if path == "" else f"lab{place}"
+            notebook.page.goto(f"{self.url}/{address}?reset&token={self.token}")
             notebook.page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
             if path:
                 notebook.wait_for_kernel()

@@ -11,6 +11,7 @@ from regkit.common.resources import bundled
 from regkit.errors import InputError
 
 TIMEOUT_SECONDS = 15
+AUTHORS_SITE = "https://gattonweb.uky.edu/sheather/book/docs/datasets/"
 
 
 @cache
@@ -54,6 +55,8 @@ def _obtain(entry: dict[str, str]) -> Path:
         "any folder that you name in the environment variable REGKIT_DATA (in a notebook, run "
         "`%env REGKIT_DATA=FOLDER`). Then run this again."
     )
+    if not file.endswith(".rda"):
+        by_hand += f" If that address is gone, try the author's: {AUTHORS_SITE}{file}"
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
     try:

@@ -23,7 +23,9 @@ def progress() -> None:
     Examples
     --------
     >>> import regkit as rk
-    >>> rk.progress()  # doctest: +SKIP
+    >>> rk.progress()  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    regkit.errors.RegkitError: This notebook is outside your course folder...
     """
     from IPython.display import HTML, display
 

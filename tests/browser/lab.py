@@ -95,7 +95,8 @@ def jupyter_lab(folder, env=None, options=(), command=(sys.executable, "-m", "ju
             "--LabApp.news_url=None",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
             "--LabApp.extension_manager=readonly",
-            f"--LabApp.extra_labextensions_path={EXTENSIONS}",
+            # `regkit lab` names its own copy of the extension.
+            *[f"--LabApp.extra_labextensions_path={EXTENSIONS}"] * ("jupyterlab" in command),
             *options,
         ]
         log = home / "server.log"

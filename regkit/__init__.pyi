@@ -1,6 +1,7 @@
 from . import applets as applets
 from . import plots as plots
 from .assignment.answers import my_data as my_data
+from .assignment.answers import my_question as my_question
 from .assignment.answers import record as record
 from .assignment.rehearsal import rehearse as rehearse
 from .bank.drilling import drill as drill

@@ -1,14 +1,16 @@
 """Each student's data: drawn from the secret and their id, and frozen from then on."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from autograder.assignments.source import derived, frozen_path, source_of
+from autograder.authoring.prompts import with_prompts
 from autograder.authoring.solving import draw_tables
 from autograder.course.folder import Course
 from regkit.assignment.manifest import plain_id
@@ -17,6 +19,7 @@ from regkit.sources.blocks import SourceError
 
 # Below this many students, starting other processes costs more than it saves.
 _WORTH_SHARING = 60
+Each = TypeVar("Each", str, bytes)
 
 
 def packed_data(course: Course, name: str, student: str) -> bytes:
@@ -34,7 +37,20 @@ def packed_data(course: Course, name: str, student: str) -> bytes:
 
 
 def draw_for(course: Course, name: str, students: Sequence[str]) -> dict[str, bytes]:
-    job = partial(packed_data, course, name)
+    return _for_each(partial(packed_data, course, name), students)
+
+
+def delivered(course: Course, name: str, data: dict[str, bytes]) -> dict[str, bytes]:
+    """Each student's data, with the prompts that quote them."""
+    done = _for_each(partial(_delivered, course, name), list(data.values()))
+    return {student: done[packed] for student, packed in data.items()}
+
+
+def _delivered(course: Course, name: str, packed: bytes) -> bytes:
+    return with_prompts(source_of(course, name), packed)
+
+
+def _for_each(job: Callable[[Each], bytes], students: Sequence[Each]) -> dict[Each, bytes]:
     if len(students) < _WORTH_SHARING:
         return dict(zip(students, map(job, students), strict=True))
     with ProcessPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:

@@ -30,11 +30,12 @@ The cell below only checks the saved notebook, and hands nothing in."""
 
 def layout(source: Source) -> str:
     """A digest of what the grader takes from the notebook: code cells, questions and points."""
-    parts = [
+    parts: list[object] = [
         cell.text if isinstance(cell, Code) else (cell.name, cell.kind, cell.points, cell.probes)
         for cell in source.cells
         if isinstance(cell, Exercise) or (isinstance(cell, Code) and not cell.hidden)
     ]
+    parts += [f"{exercise.name}-question" for exercise in source.exercises if exercise.own]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
@@ -83,20 +84,27 @@ def _metadata(**facts: Any) -> dict[str, Any]:
 
 def _exercise(exercise: Exercise, number: int, question: Question | None) -> list[NotebookNode]:
     name, points = exercise.name, exercise.points
-    heading, _, prompt = present(exercise, f"Question {number}", exercise.prompt).partition("\n")
+    heading, _, prompt = present(exercise, f"Question {number}", exercise.shared).partition("\n")
     worth = f"{points:g} point{'' if points == 1 else 's'}"
-    asked = _cell("markdown", name + PROMPT_SUFFIX, f"{heading} ({worth})\n{prompt}")
+    asked = [_cell("markdown", name + PROMPT_SUFFIX, f"{heading} ({worth})\n{prompt}")]
+    if exercise.own:
+        code = f'rk.my_question("{name}")  # Run this to see the question for your own data.'
+        asked.append(_cell("code", f"{name}-question", code))
     if question is None:
         answer = _cell("markdown", name, UNWRITTEN, solution=True, points=points)
     else:
         answer = _cell("code", name + ANSWER_SUFFIX, exercise.starter, solution=True)
     answer.metadata.update(controls(question))
     if question is None:
-        return [asked, answer]
+        return [*asked, answer]
     arguments = [json.dumps(name, ensure_ascii=False), json.dumps(question.kind)]
     arguments += [f"probes={list(question.probes)!r}"] if question.probes else []
     arguments += [f'options="{"".join(question.options)}"'] if question.options else []
-    return [asked, answer, _cell("code", name, f"rk.record({', '.join(arguments)})", points=points)]
+    return [
+        *asked,
+        answer,
+        _cell("code", name, f"rk.record({', '.join(arguments)})", points=points),
+    ]
 
 
 def _cell(

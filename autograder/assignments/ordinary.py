@@ -103,6 +103,10 @@ class Assignment:
         """What marks answers outside the student's process, in forked workers or in threads."""
         return None
 
+    def prompts(self, student: str) -> dict[str, str]:
+        """The parts of prompts that quote this student's data, with alt text for each figure."""
+        return {}
+
     def guides(self, student: str) -> dict[str, str]:
         """For each written answer, the rubric and this student's model answer, as Markdown."""
         return {}

@@ -80,7 +80,7 @@ class PersonalAssignment(Assignment):
         return files
 
     def hand_out(self, files: Files, listed: bool, batch: Batch) -> Handout:
-        from autograder.assignments.data import draw_for
+        from autograder.assignments.data import delivered, draw_for
 
         course, name = self.course, self.name
         data = {s: frozen_path(course, name, s).read_bytes() for s in frozen_students(course, name)}
@@ -90,6 +90,9 @@ class PersonalAssignment(Assignment):
         for student, packed in new.items():
             batch.write(frozen_path(course, name, student), packed)
         data |= new
+        # Moving a deadline should not need the source, unless the prompts come from it.
+        if b"rk.my_question(" in files.get(f"{name}.ipynb", b""):
+            data = delivered(course, name, data)
         manifest = Manifest.loads(files[MANIFEST_FILE])
         # In the order of the labels, which says nothing of the roster's.
         labelled = dict(sorted((data_label(manifest.salt, s), data[s]) for s in data))
@@ -156,6 +159,13 @@ class PersonalAssignment(Assignment):
         source = self.source
         reports = reports_in(source, json.loads(graded.read_bytes())) if graded.is_file() else None
         return marking_guides(source, self._data(student), reports, limits_of(self.course))
+
+    def prompts(self, student: str) -> dict[str, str]:
+        if not any(exercise.own for exercise in self.source.exercises):
+            return {}
+        from autograder.authoring.prompts import own_prompts
+
+        return own_prompts(self.source, self._data(student), plots=False)
 
     def _data(self, student: str) -> bytes:
         from autograder.assignments.data import packed_data

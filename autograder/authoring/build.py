@@ -15,14 +15,16 @@ from threadpoolctl import threadpool_limits
 from autograder.authoring.notebook import Built, build_notebook
 from autograder.authoring.passages import names as mentions
 from autograder.authoring.passages import of_source
+from autograder.authoring.prompts import own_prompts
 from autograder.authoring.solving import draw_tables, solve
 from autograder.authoring.source import Prose, Source, own_files, read_source
 from autograder.authoring.withheld import listing, with_files
+from regkit.assignment.tables import pack
 from regkit.checks.keyfile import dump_keys, key_path
 from regkit.common.resources import STATE_FOLDER
 from regkit.common.saving import together
 from regkit.errors import RegkitError
-from regkit.sources.blocks import SourceError
+from regkit.sources.blocks import Directive, SourceError
 from regkit.sources.evaluating import QUOTED
 from regkit.workspace.folder import RECORD_FILE
 
@@ -68,6 +70,9 @@ def build(course: Path, notebooks: Path, names: Sequence[str] = ()) -> Iterator[
 def build_page(path: Path, course: Path, files: dict[str, bytes] | None = None) -> Built:
     matplotlib.use("Agg")
     source = replace(read_source(path), files=files or {})
+    for part in (part for x in source.exercises for part in x.own if isinstance(part, Directive)):
+        problem = f"{{{part.name}}} is for assignments and the bank; here, use a {{code-cell}}"
+        raise SourceError(path, part.line, problem)
     with matplotlib.rc_context():
         return build_notebook(source, _navigation(path, course))
 
@@ -88,16 +93,16 @@ def _page_files(path: Path, course: Path, notebooks: Path) -> dict[str, bytes]:
 def vet_assignment(source: Source) -> None:
     """Try an assignment on one simulated student's data."""
     for cell in source.cells:
-        shown = cell.text if isinstance(cell, Prose) else getattr(cell, "prompt", "")
-        if QUOTED.search(shown):
-            raise SourceError(
-                source.path, cell.line, "{eval} cannot be used in text that all students share"
-            )
+        if isinstance(cell, Prose) and QUOTED.search(cell.text):
+            problem = "all students share this text; move the {eval} into an exercise's prompt"
+            raise SourceError(source.path, cell.line, problem)
     for exercise in source.exercises:
         if exercise.kind == "written" and not exercise.rubric:
             raise SourceError(source.path, exercise.line, "a written answer needs a {rubric}")
     matplotlib.use("Agg")
-    solve(source, draw_tables(source, np.random.default_rng(0))[0])
+    tables = draw_tables(source, np.random.default_rng(0))[0]
+    own_prompts(source, pack(tables))
+    solve(source, tables)
 
 
 def _build_and_write(path: Path, course: Path, notebooks: Path) -> Path | RegkitError:

@@ -3,12 +3,21 @@
 import ast
 import keyword
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from regkit.checks.closeness import Tolerance
-from regkit.sources.blocks import Directive, SourceError, Text, halves, split_blocks
-from regkit.sources.evaluating import parse_code
+from regkit.sources.blocks import (
+    EXHIBITS,
+    Directive,
+    Prompt,
+    SourceError,
+    Text,
+    halves,
+    prompt_in,
+    split_blocks,
+)
+from regkit.sources.evaluating import QUOTED, parse_code
 
 _OPTIONS = ("title", "kind", "points", "section", "tolerance")
 _PARTS = ("starter", "solution", "probe", "hint", "mistake", "success", "rubric")
@@ -27,7 +36,11 @@ class Exercise:
     name: str
     line: int
     title: str
+    # All of its words.
     prompt: Text
+    # In an assignment: what all students read, then the rest from the first thing that it quotes.
+    shared: str
+    own: Prompt = field(hash=False)
     # "written", or None when the solution's value decides.
     kind: str | None
     points: float
@@ -63,12 +76,13 @@ def read_exercise(block: Directive, path: Path) -> Exercise:
         raise fail(":points: must be a positive number")
 
     prose, parts = [], {part: list[Directive]() for part in _PARTS}
-    for item in split_blocks(block.body, block.body.line, path):
+    items = list(split_blocks(block.body, block.body.line, path))
+    for item in items:
         if isinstance(item, Text):
             prose.append(item)
         elif item.name in parts:
             parts[item.name].append(item)
-        else:
+        elif item.name not in EXHIBITS:
             raise fail(
                 f"{{{item.name}}} is no part of an exercise; use {', '.join(_PARTS)}", item.line
             )
@@ -88,11 +102,14 @@ def read_exercise(block: Directive, path: Path) -> Exercise:
     mistakes = tuple(_wrong_route(part, path) for part in parts["mistake"])
     if len({mistake.name for mistake in mistakes}) < len(mistakes):
         raise fail("two mistakes have the same name")
+    shared, own = _split(prompt_in(items, path))
     return Exercise(
         name=name,
         line=block.line,
         title=str(options.get("title", "")),
         prompt=Text("\n\n".join(prose), prose[0].line),
+        shared=shared,
+        own=own,
         kind=options.get("kind"),
         points=float(points),
         section=str(options.get("section", "")),
@@ -110,6 +127,19 @@ def read_exercise(block: Directive, path: Path) -> Exercise:
 
 def heading(exercise: Exercise, label: str) -> str:
     return f"{label}: {exercise.title}" if exercise.title else label
+
+
+def _split(prompt: Prompt) -> tuple[str, Prompt]:
+    shared: list[str] = []
+    for place, part in enumerate(prompt):
+        if isinstance(part, Directive):
+            return "\n\n".join(shared), prompt[place:]
+        if quoted := QUOTED.search(part):
+            before = part[: quoted.start()].rpartition("\n\n")[0]
+            rest = Text(part[len(before) :], part.line + before.count("\n"))
+            return "\n\n".join([*shared, before]).strip(), (rest, *prompt[place + 1 :])
+        shared.append(part)
+    return "\n\n".join(shared), ()
 
 
 def _wrong_route(part: Directive, path: Path) -> WrongRoute:

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from autograder.authoring.source import Code, Prose, Source
 from regkit.kernel.syntax import parse_cell
+from regkit.sources.blocks import Directive
 
 
 class Role(Enum):
@@ -47,6 +48,7 @@ def of_source(source: Source) -> Iterator[Passage]:
             yield from [Passage(Role.SOLUTION, cell.text)] if cell.hidden else of_code(cell.text)
         else:
             yield Passage(Role.PROSE, cell.prompt)
+            yield from (Passage(Role.DRAW, x.body) for x in cell.own if isinstance(x, Directive))
             yield from of_code("\n".join([cell.starter, *cell.probes]))
             yield Passage(Role.NOTE if cell.kind == "written" else Role.SOLUTION, cell.solution)
             yield from (Passage(Role.SOLUTION, route.code) for route in cell.mistakes)

@@ -11,6 +11,7 @@ from autograder.assignments.marking import reports_in
 from autograder.assignments.source import data_owner, source_of
 from autograder.authoring.exercise import Exercise, WrongRoute
 from autograder.authoring.passages import of_code
+from autograder.authoring.prompts import own_prompts
 from autograder.authoring.running import among, unattended
 from autograder.authoring.solving import walk, with_mistake
 from autograder.authoring.source import Source
@@ -46,6 +47,8 @@ _ASK |= {"set": _ASK["choice"], "state": _ASK["choice"]}
 @dataclass(frozen=True)
 class _Answer:
     exercise: Exercise
+    # Its title and prompt.
+    context: str
     mark: Mark
     # The student's own: none of these can be trusted.
     report: dict
@@ -62,9 +65,12 @@ class _Answer:
 def own_paper(course: Course, exam: str, name: str, standing: Standing) -> Paper | None:
     """None if the student gave no answer that can be asked about."""
     source, person = source_of(course, name), standing.person
+    packed = packed_data(course, name, data_owner(course, name, person.id))
     # One order for the class, so that most students are asked about the same parts.
     order = generator(course, exam).permutation(len(source.exercises))
-    by_name = {answer.exercise.name: answer for answer in _answers(course, source, standing)}
+    by_name = {
+        answer.exercise.name: answer for answer in _answers(course, source, standing, packed)
+    }
     answers = [by_name[x] for i in order if (x := source.exercises[i].name) in by_name]
     if not (own := _varied([answer for answer in answers if answer.kind])):
         return None
@@ -73,9 +79,7 @@ def own_paper(course: Course, exam: str, name: str, standing: Standing) -> Paper
     spare.sort(key=lambda answer: answer.mark.status != Status.RIGHT or bool(answer.mark.given))
     tried = {answer.exercise.name: answer for answer in spare[:QUESTIONS]}
 
-    namespace: Namespace = dict(
-        unpack(packed_data(course, name, data_owner(course, name, person.id)))
-    )
+    namespace: Namespace = dict(unpack(packed))
     earlier: Namespace = {}
     keys, flaws = {}, {}
     with unattended(), among(source.files):
@@ -98,17 +102,23 @@ def own_paper(course: Course, exam: str, name: str, standing: Standing) -> Paper
     return Paper(exam, who, items, instructions, personal=True)
 
 
-def _answers(course: Course, source: Source, standing: Standing) -> Iterator[_Answer]:
+def _answers(
+    course: Course, source: Source, standing: Standing, packed: bytes
+) -> Iterator[_Answer]:
     folder = course.folder("autograded", source.slug, standing.person.id)
     notebook = json.loads((folder / f"{source.slug}.ipynb").read_bytes())
     work, reports = Work(notebook["cells"], {}, {}, folder), reports_in(source, notebook)
     positions = {grade_id(cell): place for place, cell in enumerate(work.cells)}
     marks = standing.outcome.marks if standing.outcome else {}
+    prompts = own_prompts(source, packed)
     for exercise in source.exercises:
         if (x := exercise.name) in marks and x + ANSWER_SUFFIX in positions:
             cells = work.answer(positions[x + ANSWER_SUFFIX])
             code = "\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "code")
-            yield _Answer(exercise, marks[x], reports[x], code, next(iter(figures(cells)), ""))
+            context = f"*{literal(_title(exercise))}.* {exercise.shared}\n\n{prompts.get(x, '')}"
+            yield _Answer(
+                exercise, context, marks[x], reports[x], code, next(iter(figures(cells)), "")
+            )
 
 
 def _varied(answers: list[_Answer]) -> list[_Answer]:
@@ -122,7 +132,7 @@ def _varied(answers: list[_Answer]) -> list[_Answer]:
 def _explanation(answer: _Answer, key: Key) -> Item:
     exercise, mark, value = answer.exercise, answer.mark, literal(as_text(answer.report))
     # Comments could hold the answer.
-    parts = [_context(exercise), "Your code:", _shortened(of_code(answer.code)[0].text)]
+    parts = [answer.context, "Your code:", _shortened(of_code(answer.code)[0].text)]
     shown = [] if answer.kind == "plot" else [f"Your answer: **{value}**"]
     shown += [f'<img src="{answer.figure}" alt="Your figure">'] if answer.figure else []
     shown.append(f"**{_ASK['plot' if answer.figure else answer.kind]}**")
@@ -150,7 +160,7 @@ def _flaw(answer: _Answer, key: Key, namespace: Namespace, source: Source) -> It
     exercise = answer.exercise
     for route in _routes(answer):
         for mistake in with_mistake(key, route, namespace, source.path)[0].mistakes:
-            parts = [_context(exercise), "This code is not yours:", preformatted(route.code)]
+            parts = [answer.context, "This code is not yours:", preformatted(route.code)]
             if key.question.kind != "plot":
                 parts.append(f"On your data it gives **{literal(as_text(mistake.expected))}**")
             parts.append("**This code has a mistake. What is it?**")
@@ -162,10 +172,6 @@ def _flaw(answer: _Answer, key: Key, namespace: Namespace, source: Source) -> It
 
 def _title(exercise: Exercise) -> str:
     return exercise.title or exercise.name
-
-
-def _context(exercise: Exercise) -> str:
-    return f"*{literal(_title(exercise))}.* {exercise.prompt}"
 
 
 def _shortened(code: str) -> str:

@@ -97,7 +97,8 @@ class Pages:
             if standing.marks and self._source and notebook == self.name:
                 marks = standing.outcome.marks if standing.outcome else {}
                 guides = self._assignment.guides(student) if self_marked else {}
-                items += personal_items(self._source, work, marks, guides)
+                prompts = self._assignment.prompts(student)
+                items += personal_items(self._source, work, marks, guides, prompts)
             elif standing.marks:
                 items += ordinary_items(work, prefix)
             general += comments.values()

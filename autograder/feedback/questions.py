@@ -100,16 +100,19 @@ class Work:
 
 
 def personal_items(
-    source: Source, work: Work, marks: Mapping[str, Mark], guides: Mapping[str, str]
+    source: Source,
+    work: Work,
+    marks: Mapping[str, Mark],
+    guides: Mapping[str, str],
+    prompts: Mapping[str, str],
 ) -> Iterator[QuestionFeedback]:
     positions = {grade_id(cell): position for position, cell in enumerate(work.cells)}
     for number, exercise in enumerate(source.exercises, 1):
         name = exercise.name
         answer = name if exercise.kind == "written" else name + ANSWER_SUFFIX
         title = f"{number}. {exercise.title or name}"
-        item = QuestionFeedback(
-            title, work.earned.get(name), exercise.points, prompt=exercise.prompt
-        )
+        prompt = f"{exercise.shared}\n\n{prompts.get(name, '')}"
+        item = QuestionFeedback(title, work.earned.get(name), exercise.points, prompt=prompt)
         item.section = exercise.section
         if answer in positions:
             cells = work.answer(positions[answer])

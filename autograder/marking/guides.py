@@ -76,11 +76,14 @@ def _guides(course: Course, name: str, student: str) -> dict[str, Guide]:
     assignment, guides = open_assignment(course, name), {}
     exercises = assignment.source.exercises if assignment.source else []
     rubrics = {exercise.name: exercise.rubric for exercise in exercises}
+    prompts = assignment.prompts(student)
     for question, text in assignment.guides(student).items():
         filled, _, model = text.partition(MODEL_HEADING)
         around = map(re.escape, QUOTED.split(rubrics[question])[::2])
         values = re.search("(.*?)".join(around) + r"\Z", filled)
         expressions = (match[0] for match in QUOTED.finditer(rubrics[question]))
         quoted = dict(zip(expressions, values.groups() if values else (), strict=False))
+        if question in prompts:
+            model += f"\n\n**This student's question**\n\n{prompts[question]}"
         guides[question] = Guide(model, quoted)
     return guides

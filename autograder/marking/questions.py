@@ -118,7 +118,7 @@ def read_questions(course: Course, session: Session, name: str) -> list[Question
                 question,
                 title=f"{number}. {exercise.title or cell.name}",
                 place=number,
-                prompt=str(exercise.prompt),
+                prompt=exercise.shared,
                 scheme=str(exercise.rubric),
                 scheme_points=exercise.points,
                 personal=True,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from autograder.assignments.data import packed_data
 from autograder.assignments.release import release
-from autograder.assignments.source import source_path
+from autograder.assignments.source import source_of, source_path
+from autograder.authoring.prompts import with_prompts
 from autograder.authoring.withheld import contents
 from autograder.course.folder import Course
 from autograder.course.submitted import Collected, receiving
@@ -48,7 +49,7 @@ def study(assignment: str, here: Path, answers: bool = False) -> str:
         add_assignment(course.root, source, batch)
     files = contents(course.folder("release", name), release(course, name).files)
     files[MANIFEST_FILE] = replace(Manifest.loads(files[MANIFEST_FILE]), exchange="").dumps()
-    files[OWN_DATA_FILE] = packed_data(course, name, STUDENT)
+    files[OWN_DATA_FILE] = with_prompts(source_of(course, name), packed_data(course, name, STUDENT))
     with together() as batch:
         batch.write_folder(folder, files)
     return (

@@ -13,11 +13,14 @@ from IPython.display import display
 
 from regkit.assignment.manifest import CLASS_DATA_FILE, OWN_DATA_FILE, Manifest, data_label
 from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE, PROBLEM_TYPE
-from regkit.assignment.tables import unpack
+from regkit.assignment.tables import prompts_in, unpack
 from regkit.checks.grade import form_problem
 from regkit.checks.question import Question
 from regkit.checks.report import report
 from regkit.errors import RegkitError
+
+# From the data that were loaded last.
+_prompts: dict[str, str] = {}
 
 
 def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.DataFrame]:
@@ -43,6 +46,7 @@ def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.D
     regkit.errors.RegkitError: There is no assignment.json in ...
     """
     folder = Path(folder)
+    _prompts.clear()
     manifest = Manifest.read(folder).latest()
     student = "" if student_id in (None, ...) else str(student_id).strip()
     if (folder / OWN_DATA_FILE).is_file():
@@ -54,6 +58,7 @@ def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.D
         packed = _look_up(label, student, manifest, folder)
         whose = f"Data set {label}, for {student}"
     tables = unpack(packed)
+    _prompts.update(prompts_in(packed))
     sizes = ", ".join(f"{name} ({len(table)} rows)" for name, table in tables.items())
     lines = [f"{whose}: {sizes or 'no tables'}."]
     if manifest.due:
@@ -61,6 +66,21 @@ def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.D
     identity = {"id": student, "label": label}
     display({IDENTITY_TYPE: identity, "text/plain": "\n".join(lines)}, raw=True)
     return tables
+
+
+def my_question(name: str) -> None:
+    """Show the part of a question that has your own numbers or figures.
+
+    Examples
+    --------
+    >>> import regkit as rk
+    >>> rk.my_question("slope")  # doctest: +ELLIPSIS
+    {'text/plain': 'First run the cells at the top...}
+    """
+    if name in _prompts:
+        display({"text/markdown": _prompts[name], "text/plain": "(Your question.)"}, raw=True)
+    else:
+        display({"text/plain": "First run the cells at the top, which load your data."}, raw=True)
 
 
 def login() -> str:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from contextlib import AbstractContextManager
 from typing import Any
 
 import pandas as pd
@@ -11,18 +12,29 @@ from regkit.common.formats import stored_fields
 FORMAT = 1
 
 
-def pack(tables: dict[str, pd.DataFrame]) -> bytes:
+def pack(tables: dict[str, pd.DataFrame], prompts: dict[str, str] | None = None) -> bytes:
+    """`prompts` are the parts of questions that quote these data, as Markdown."""
     stored = {"format": FORMAT, "tables": {name: _table(table) for name, table in tables.items()}}
+    stored |= {"prompts": prompts} if prompts else {}
     return gzip.compress(json.dumps(stored, default=lambda value: value.item()).encode(), mtime=0)
 
 
 def unpack(packed: bytes) -> dict[str, pd.DataFrame]:
+    with _opened(packed) as stored:
+        return {name: _frame(table) for name, table in stored["tables"].items()}
+
+
+def prompts_in(packed: bytes) -> dict[str, str]:
+    with _opened(packed) as stored:
+        return stored.get("prompts", {})
+
+
+def _opened(packed: bytes) -> AbstractContextManager[dict[str, Any]]:
     def parse(content: bytes) -> Any:
         return json.loads(gzip.decompress(content))
 
     way_out = "Fetch or download it again."
-    with stored_fields(packed, FORMAT, way_out, name="The file of data", parse=parse) as stored:
-        return {name: _frame(table) for name, table in stored["tables"].items()}
+    return stored_fields(packed, FORMAT, way_out, name="The file of data", parse=parse)
 
 
 def _table(table: pd.DataFrame) -> dict[str, Any]:

@@ -9,8 +9,16 @@ from pathlib import Path
 from regkit.common.messages import suggestion
 from regkit.common.resources import bundled
 from regkit.errors import InputError
-from regkit.sources.blocks import Directive, SourceError, Text, halves, split_blocks
-from regkit.sources.quoting import EXHIBITS, Prompt, require_sound
+from regkit.sources.blocks import (
+    EXHIBITS,
+    Directive,
+    Prompt,
+    SourceError,
+    Text,
+    halves,
+    prompt_in,
+    split_blocks,
+)
 
 FORMAT = 1
 FOLDER = "bank"
@@ -141,8 +149,6 @@ def _question(block: Directive, setup: tuple[Text, ...], path: Path) -> BankQues
             raise fail(
                 f"{{{part.name}}} is no part of a question; use {', '.join(_PARTS)}", part.line
             )
-        if part.name in EXHIBITS:
-            require_sound(part, path)
 
     def only(name: str) -> Text:
         bodies = [part.body for part in parts if part.name == name and part.body]
@@ -150,8 +156,7 @@ def _question(block: Directive, setup: tuple[Text, ...], path: Path) -> BankQues
             raise fail(f"the question {block.argument} needs exactly one {{{name}}}")
         return bodies[0]
 
-    prompt = tuple(item for item in items if isinstance(item, Text) or item.name in EXHIBITS)
-    if not prompt:
+    if not (prompt := prompt_in(items, path)):
         raise fail(f"the question {block.argument} has no prompt")
     return BankQuestion(
         path=path,

@@ -1,7 +1,7 @@
 """Cut MyST text into prose and directives, keeping line numbers for error messages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,20 @@ class Directive:
     options: dict[str, Any]
     body: Text
     line: int
+
+
+# The blocks of a prompt that show what their code gives.
+EXHIBITS = ("output", "plot")
+Prompt = tuple[Text | Directive, ...]
+
+
+def prompt_in(items: Iterable[Text | Directive], path: Path) -> Prompt:
+    prompt = tuple(item for item in items if isinstance(item, Text) or item.name in EXHIBITS)
+    for part in (part for part in prompt if isinstance(part, Directive)):
+        if part.options.keys() != ({"alt"} if part.name == "plot" else set()) or not part.body:
+            problem = "an {output} holds code alone; a {plot} holds :alt: text, then code"
+            raise SourceError(path, part.line, problem)
+    return prompt
 
 
 def split_blocks(text: str, first_line: int, path: Path) -> Iterator[Text | Directive]:

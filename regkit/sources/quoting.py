@@ -6,29 +6,18 @@ import contextlib
 import html
 import io
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regkit.sources.blocks import Directive, SourceError, Text
+from regkit.sources.blocks import Prompt, SourceError, Text
 from regkit.sources.evaluating import Namespace, blamed_on, fill, parse_code, run
 
-EXHIBITS = ("output", "plot")
-Prompt = Sequence[Text | Directive]
 # Twice the size at which a figure is shown, so that it prints sharply.
 _DPI, _SHOWN_DPI = 170, 85
 _MOST_DECIMALS = 6
-
-
-def require_sound(exhibit: Directive, path: Path) -> None:
-    wanted = {"alt"} if exhibit.name == "plot" else set()
-    if exhibit.options.keys() != wanted or not exhibit.body:
-        problem = "an {output} holds code alone; a {plot} holds :alt: text, then code"
-        raise SourceError(path, exhibit.line, problem)
-    parse_code(exhibit.body, path)
 
 
 def quote(prompt: Prompt, namespace: Namespace, path: Path, plots: bool = True) -> str:

@@ -1,11 +1,24 @@
 import pytest
 from bs4 import BeautifulSoup
 
+import regkit as rk
 from autograder.collection.exchange import collect_exchange
+from autograder.feedback.page import Pages
 from autograder.grading.batch import grade_assignment
-from tests.term.classroom import answered, autograder, hand_in, new_course, sample_of
+from autograder.marking.guides import _guides
+from tests.term.classroom import (
+    QUIZ,
+    answered,
+    autograder,
+    download,
+    hand_in,
+    new_course,
+    sample_of,
+)
 
 TRICK = "</pre><script>x</script> ![a](http://127.0.0.1/a) $b$ **c** ```"
+QUOTE = "Your largest x is {eval}`sample['x'].max():.3f`."
+PLOT = "```{plot}\n:alt: Your x.\nsample['x'].plot(label='unseen')\n```"
 DRAWS = "import matplotlib.pyplot as plt\nplt.plot([1, 2])\n"
 
 
@@ -23,7 +36,10 @@ def graded(course, **notebooks):
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
-    course = new_course(tmp_path_factory.mktemp("own") / "course", ["ada", "ben", "cy", "di"])
+    source = tmp_path_factory.mktemp("own") / "quiz.md"
+    text = QUIZ.read_text().replace("as `slope`.", f"as `slope`.\n\n{QUOTE}")
+    source.write_text(text.replace("slope mean?", f"slope mean?\n\n{QUOTE}\n{PLOT}"))
+    course = new_course(source.with_name("course"), ["ada", "ben", "cy", "di"], sources=[source])
     blank = dict.fromkeys(["slope", "spread", "top"])
     graded(
         course,
@@ -51,6 +67,20 @@ def test_a_students_text_stays_text(course, file):
     paper = papers(course, file)["(ben)"]
     assert TRICK in paper.find("strong", string=lambda text: "script" in text).text
     assert not paper.select("script, img, a")
+
+
+def test_each_student_reads_their_own_values_in_a_prompt(course, tmp_path, capsys):
+    folder = download(course, tmp_path)
+    notebook = (folder / "quiz.ipynb").read_text()
+    assert notebook.count("rk.my_question(") == 2 and "What does the slope mean?" in notebook
+    assert "largest x" not in notebook and "unseen" not in notebook
+    for student in "ben", "ada":
+        words = f"Your largest x is {rk.my_data(student, folder=folder)['sample']['x'].max():.3f}."
+        rk.my_question("meaning")
+        assert f'{words}\\n\\n<img src="data:image/png' in capsys.readouterr().out
+    assert words in Pages(course, "quiz", closed=False).page("ada")
+    assert words in _guides(course, "quiz", "ada")["meaning"].model
+    assert words in papers(course, "paper-1.html")["(ada)"].text
 
 
 def test_late_work_gets_a_new_batch_and_the_first_stays(course):

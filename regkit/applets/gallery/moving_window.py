@@ -52,17 +52,24 @@ class moving_window(DataApplet):
         self.pair, self.shown = pair, some_rows(len(pair.x), 400)
         up = Axis.around(pair.y, pair.y_name, 0.1)
         self.axes = Axis.around(pair.x, pair.x_name, 0.03), *aligned(up, WEIGHT)
-        self.grid, self.smooth = np.linspace(low, high, 101), lru_cache(4)(self._smooth)
-        if len(values := np.unique(pair.x)) <= 150:
-            self.grid = np.union1d(self.grid, values)
+        self.values, self.smooth = np.unique(pair.x), lru_cache(4)(self._smooth)
         self.add_traits(at=Slider("Window at", low + 0.42 * (high - low), low, high))
 
-    def _smooth(self, span: float, degree: int) -> tuple[LoessCurve, np.ndarray, float]:
-        curve = LoessCurve(self.pair.x, self.pair.y, span, degree)
+    def _grid(self, span: float) -> np.ndarray:
+        """Where to fit. Wide windows on many cases are slow, but need fewer places."""
+        ends = self.values[[0, -1]]
+        if len(self.values) <= 150:
+            return np.union1d(np.linspace(ends[0], ends[1], 101), self.values)
+        shares = np.linspace(0, 1, int(12 + 2.5 / span))
+        ranks = (shares * (len(self.values) - 1)).astype(int)
+        return np.union1d(np.interp(shares, [0, 1], ends), self.values[ranks])
+
+    def _smooth(self, span: float, degree: int) -> tuple[LoessCurve, np.ndarray, np.ndarray, float]:
+        curve, grid = LoessCurve(self.pair.x, self.pair.y, span, degree), self._grid(span)
         # Not curve(grid): that blends a few local fits, and would miss the one on show.
-        heights = curve.direct(self.grid)[:, 0]
-        residuals = curve.y - np.interp(curve.x, self.grid, heights)
-        return curve, heights, np.sqrt(np.mean(residuals**2))
+        heights = curve.direct(grid)[:, 0]
+        residuals = curve.y - np.interp(curve.x, grid, heights)
+        return curve, grid, heights, np.sqrt(np.mean(residuals**2))
 
     def draw(self, picture: Picture) -> None:
         across, up, below = self.axes
@@ -73,11 +80,11 @@ class moving_window(DataApplet):
         x, y = self.pair.x[self.shown], self.pair.y[self.shown]
         panel.points(x, y, "faint", size=3, opacity=0.25)
         panel.corner("bottom right", sample_note(self.shown, len(self.pair.x)))
-        curve, heights, error = self.smooth(self.span, self.degree)
+        curve, grid, heights, error = self.smooth(self.span, self.degree)
         local = curve.local(self.at)
         self._draw_window(panel, kernel, local)
-        k = int(np.searchsorted(self.grid, self.at))
-        grid, heights = np.insert(self.grid, k, self.at), np.insert(heights, k, local.value)
+        k = int(np.searchsorted(grid, self.at))
+        grid, heights = np.insert(grid, k, self.at), np.insert(heights, k, local.value)
         panel.line(grid, heights, "green", width=1.5, dash="dotted")
         panel.line(grid[: k + 1], heights[: k + 1], "green", width=3, label="Loess curve")
         window = self.at + local.radius * WINDOW

@@ -4,7 +4,7 @@
     python benchmarks/groups.py cover [REPEATS]  coverage of 95% intervals, and sizes of 5% tests
 
 The times include the fit, but not loading libraries or data. They need Rscript with emmeans, car,
-lmerTest and sandwich. R has no package for average effects here, so its side moves the data by hand.
+lmerTest and sandwich. For average effects, the R side uses no package: it moves the data itself.
 """
 
 import subprocess
@@ -89,8 +89,17 @@ def simulated(n):
 
 
 def first_call(name, path):
-    d = pd.read_csv(path)
-    for function in "lm glm lmm means contrasts anova robust marginal_effects".split():
+    d = pd.read_csv(path, dtype=dict.fromkeys(["a", "b", "drug", "variety"], "category"))
+    for function in [
+        "lm",
+        "glm",
+        "lmm",
+        "means",
+        "contrasts",
+        "anova",
+        "robust",
+        "marginal_effects",
+    ]:
         getattr(rk, function)  # Load it, as library() does.
     start = time.perf_counter()
     JOBS[name][1](d)

@@ -89,7 +89,7 @@ def sum_coded(design: Design) -> np.ndarray:
     """The model matrix with each factor's indicators centred, so that they average to zero."""
     if design.has_intercept and all(len(parts) == 1 for parts in design.parts.values()):
         return design.X  # Without interactions, no test depends on the coding.
-    X, columns = design.X.copy(order="F"), columns_of(design)
+    X, columns = np.ones(design.X.shape, order="F"), columns_of(design)
     parts = {part.name: part for term in design.parts.values() for part in term}
     values: dict[str, Any] = {name: _values(design, part, columns) for name, part in parts.items()}
     factors = {
@@ -102,16 +102,17 @@ def sum_coded(design: Design) -> np.ndarray:
         names, blocks = design.names_in(term), []
         for name in (part.name for part in design.parts[term]):
             if name not in factors:
-                blocks.append(np.reshape(values[name], (len(X), -1)))
+                blocks.append(np.atleast_2d(values[name].T))
                 continue
             (codes, count), rest = factors[name], names - {name}
             reduced = any(rest <= other for other in earlier) if rest else rest in earlier
-            blocks.append((np.eye(count)[:, 1:] - 1 / count if reduced else np.eye(count))[codes])
+            coding = np.eye(count)[1:] - 1 / count if reduced else np.eye(count)
+            blocks.append(coding.take(codes, axis=1))
             earlier += [] if rest else [rest]  # A factor alone supplies the constant.
-        block = reduce(lambda a, b: (a[:, None] * b[..., None]).reshape(len(X), -1), blocks)
-        if block.shape[1] != len(positions):
+        block = reduce(lambda a, b: (a * b[:, None]).reshape(-1, len(X)), blocks)
+        if len(block) != len(positions):
             raise InputError(f"{term} needs the terms that it is made of. Write it with *, not :.")
-        X[:, positions] = block
+        X.T[positions] = block
         earlier.append(names)
     return X
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from regkit import palette
 from regkit.errors import InputError
@@ -76,7 +76,13 @@ def contrasts(
     ax.set_ylabel("")
     if table.attrs["ratios"]:
         ax.set_xscale("log")
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        low, high = ax.get_xlim()
+        ticks = (
+            MaxNLocator(6)
+            if high < 8 * low
+            else LogLocator(subs=(1, 3) if high < 1e3 * low else (1,))
+        )
+        ax.xaxis.set_major_locator(ticks)
         ax.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
     return ax
 
@@ -106,6 +112,7 @@ def _intervals(table: pd.DataFrame, by: tables.Names, ax: Axes | None) -> Axes:
         for gap in y[own["estimate"].isna()]:
             place = ax.get_yaxis_transform()
             ax.text(0.02, gap, "not estimable", color=color, va="center", size=8, transform=place)
+    ax.locator_params("x", nbins=6)
     ax.set_yticks(np.arange(len(labels)), labels)
     ax.set_ylim(len(labels) - 0.5, -0.5)
     canvas.name_axes(ax, table.attrs["quantity"], ", ".join(keys.columns[split:]))

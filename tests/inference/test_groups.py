@@ -51,6 +51,30 @@ def test_dunnett_for_all_pairs_of_equal_groups_is_tukey_and_is_repeatable():
     assert exact.equals(rk.contrasts(fit, ["supp", "dose"], adjust="dunnett"))
 
 
+@pytest.mark.parametrize(
+    ("options", "C"),
+    [
+        ({}, [np.eye(4)[i] - np.eye(4)[j] for i in range(4) for j in range(i + 1, 4)]),
+        ({"control": "a"}, np.eye(4)[1:] - np.eye(4)[0]),
+        (
+            {"weights": {"u": [3, -1, -1, -1], "v": [-3, -1, 1, 3]}},
+            [[3, -1, -1, -1], [-3, -1, 1, 3]],
+        ),
+    ],
+)
+def test_simultaneous_intervals_cover_in_a_small_unbalanced_design(options, C):
+    rng, codes = np.random.default_rng(0), np.repeat(range(4), [2, 3, 5, 9])
+    x, Y = codes / 3 + rng.normal(size=19), rng.normal(size=(19, 100_000))
+    fit = rk.lm("y ~ g + x", {"y": Y[:, 0], "g": np.array(list("abcd"))[codes], "x": x})
+    table = rk.contrasts(fit, "g", **options)
+    reach = (
+        (table["upper"] - table["estimate"]) / fit.scale**0.5
+    ).to_numpy()  # For each unit of s.
+    coef, rss, *_ = np.linalg.lstsq(np.column_stack([np.eye(4)[codes], x]), Y)
+    covered = (np.abs(C @ coef[:4]) <= np.outer(reach, np.sqrt(rss / 14))).all(axis=0).mean()
+    assert 0.9475 < covered < (0.9525 if options else 0.956)  # Tukey's errs on the safe side.
+
+
 def test_a_repeated_contrast_counts_once():
     own = {"a": {"Prof": 1, "AsstProf": -1}, "b": [2, 0, -2]}
     plain = rk.contrasts(FIT, "rank", weights=own, adjust="none")

@@ -3,8 +3,9 @@ BIN := .venv/bin
 # uv installs in seconds, and Python then compiles only the modules that it uses. uv does not read
 # pip's settings, so it is told pip's index. Where it fails, pip does the job.
 INDEX = $$($(BIN)/pip config list | sed -n "s/.*\.index-url='\(.*\)'/--default-index=\1/p" | head -n 1)
-install = $(BIN)/uv pip install --quiet --python $(BIN)/python --only-binary :all: $(INDEX) $(2) \
-	-c constraints.txt -e $(1) || $(BIN)/pip install --quiet -c constraints.txt -e $(1)
+install = $(BIN)/uv pip install --quiet --python $(BIN)/python $(INDEX) $(2) \
+	--only-binary :all: --no-binary regkit -c constraints.txt -e $(1) \
+	|| $(BIN)/pip install --quiet -c constraints.txt -e $(1)
 
 .PHONY: lab test lint notebooks site
 

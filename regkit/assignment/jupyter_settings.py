@@ -62,6 +62,10 @@ def write_settings(settings: Path, exchange: Path | None, in_class: bool) -> Non
     }
     files = {
         "labconfig/page_config.json": json.dumps({"disabledExtensions": plugins | NO_NEWS}),
+        # Closing the lab then loses seconds of typing, and not JupyterLab's two minutes.
+        "labconfig/default_setting_overrides.json": json.dumps(
+            {"@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 15}}
+        ),
         "jupyter_server_config.json": json.dumps({"ServerApp": {"jpserver_extensions": servers}}),
     }
     if exchange:

@@ -55,7 +55,7 @@ def _obtain(entry: dict[str, str]) -> Path:
         "any folder that you name in the environment variable REGKIT_DATA (in a notebook, run "
         "`%env REGKIT_DATA=FOLDER`). Then run this again."
     )
-    if not file.endswith(".rda"):
+    if "/Regression-Modeling-with-R/" in url:
         by_hand += f" If that address is gone, try the author's: {AUTHORS_SITE}{file}"
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
@@ -58,6 +59,7 @@ def makers(name: str, above: list[Cell]) -> list[Cell]:
     return [cell for cell in above[start:] if name in cell.use.binds | cell.use.changes]
 
 
+@lru_cache(maxsize=1000)
 def plain_python(source: str) -> str:
     return TransformerManager().transform_cell(re.sub(r"(?m)^%%?time\b *", "", source))
 

@@ -92,7 +92,7 @@ class Session:
                 self._lend(cell, above[:position])
                 if cell.use.reads & lost or not self._run(cell):
                     lost |= cell.use.binds - self.values.get(cell.id, {}).keys()
-                left_out += [line for line in cell.left_out if cell.use.binds & target.use.reads]
+                left_out += cell.left_out
                 self.lent |= cell.use.binds | cell.use.changes
                 if isinstance(self.error, KeyboardInterrupt):
                     break

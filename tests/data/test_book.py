@@ -73,3 +73,12 @@ def test_a_folder_with_a_missing_or_edited_file_is_named(tmp_path, monkeypatch):
     (tmp_path / "nyc.csv").write_bytes(b"Price\n1\n")
     with pytest.raises(rk.RegkitError, match="not the original"):
         rk.load("book/nyc")
+
+
+def test_offline_an_altered_copy_in_the_cache_is_named(server, tmp_path):
+    go_offline(server)
+    with pytest.raises(rk.RegkitError, match="%env REGKIT_DATA="):
+        rk.load("book/nyc")
+    (tmp_path / "nyc.csv").write_bytes(b"Price\n1\n")
+    with pytest.raises(rk.RegkitError, match="nyc.csv is not the original.*spreadsheet"):
+        rk.load("book/nyc")

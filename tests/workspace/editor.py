@@ -78,7 +78,9 @@ class Editor:
                 continue
             if content.get("execution_state") == "idle":
                 self.client.get_shell_msg(timeout=120)
-                return "\n".join(filter(None, lines))
-            lines.append(content.get("text") or content.get("data", {}).get("text/plain"))
+                return "".join(lines).strip()
+            lines.append(content.get("text", ""))
+            if shown := content.get("data", {}).get("text/plain"):
+                lines.append(f"{shown}\n")
             if message["msg_type"] == "error":
-                lines.append(f"{content['ename']}: {content['evalue']}")
+                lines.append(f"{content['ename']}: {content['evalue']}\n")

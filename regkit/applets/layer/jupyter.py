@@ -16,7 +16,7 @@ from regkit.common.resources import STATE_FOLDER, enclosing_workspace
 from .memory import Place
 from .svg import plain
 
-ADVICE = "A still picture. To move it, run the cells above it and then this one."
+ADVICE = "A still picture. To move it, run its cell."
 # With no kernel, JupyterLab shows "Loading widget..." or an error where the applet was.
 _NO_ERROR = ".jp-OutputArea-child:has(+ * .rk-saved) > .jp-OutputArea-output:not(:has(*))"
 

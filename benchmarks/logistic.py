@@ -105,7 +105,7 @@ def main(names: list[str]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             simulate(rows, predictors).to_csv(f"{folder}/data.csv", index=False)
             (seconds, answer), (r_seconds, r_answer) = (
-                map(float, subprocess.check_output(command, cwd=folder).split())
+                map(float, subprocess.check_output(command, cwd=folder).split()[-2:])
                 for command in commands
             )
         print(

@@ -11,6 +11,7 @@ import pandas as pd
 DIGIT, POINT = "\ue000", "\ue001"
 AS_TEXT = str.maketrans({DIGIT: " ", POINT: " "})
 AS_HTML = str.maketrans({DIGIT: "&#8199;", POINT: "&#8200;"})
+WIDEST = 40  # columns. pandas shortens a wider table in its own way.
 
 
 class Table(pd.DataFrame):
@@ -25,10 +26,11 @@ class Table(pd.DataFrame):
         return pd.DataFrame(self).round(*args, **kwargs)
 
     def __repr__(self) -> str:
-        return _as_text([self])
+        return super().__repr__() if self.shape[1] > WIDEST else _as_text([self])
 
     def _repr_html_(self) -> str:
-        return _as_html([self])
+        wide = self.shape[1] > WIDEST
+        return without_mathematics(super()._repr_html_() or "") if wide else _as_html([self])
 
 
 class Summarized:

@@ -183,7 +183,7 @@ def compare(
         kinds = {str(model.ratio_of) for model in models}
         notes.insert(0, f"Estimates are {' and '.join(sorted(kinds))} ratios.")
     if stars:
-        notes.append(", ".join(f"{'*' * n} p < {p}" for n, p in enumerate(STARS, 1)) + ".")
+        notes.append(", ".join(f"{'*' * n}p<{p}" for n, p in enumerate(STARS, 1)) + ".")
     about, hidden = [_about(fit, errors, digits) for fit in fits], set()
     for key, usual in {"Standard errors": "classical", "Model": "Linear model"}.items():
         if len({row[key] for row in about}) == 1:

@@ -15,7 +15,7 @@ from regkit.models.covariance import LEVERAGE_POWERS, quantile
 from regkit.models.fit import Results, Weights, as_fit
 from regkit.selection.validation import CrossValidation
 
-HOPEFUL = "These cases were also fitted, so new ones will do worse: see rk.cross_validate."
+HOPEFUL = "These cases were also fitted, and new ones usually do worse: see rk.cross_validate."
 
 
 @dataclass(repr=False)

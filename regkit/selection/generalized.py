@@ -17,6 +17,7 @@ from regkit.models.refitting import quick_fits
 from regkit.selection.candidates import Candidates, candidates_of
 
 MOST_TERMS = 25
+TIE = 1e-7  # Deviances that are this close are equal, as far as the fits can tell.
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class GlmCandidates(Candidates):
                 self.separated.add(model)
         if moving and model not in self.separated:
             self.start[:] = eta
-        return self.solved.setdefault(model, (max(misfit, self.least_rss), basis.shape[1]))
+        return self.solved.setdefault(model, (misfit if misfit > TIE else 0.0, basis.shape[1]))
 
     def criterion(self, name: str, rss: np.ndarray, k: np.ndarray) -> np.ndarray:
         k = k + isinstance(self.family, NegativeBinomial)
@@ -82,7 +83,7 @@ def searchable(design: Design, family: Family | None) -> Candidates:
     floor = 0.0
     if not isinstance(family, NegativeBinomial):
         floor = -2 * (weights @ family.saturated(y) + family.constant(y, weights).sum())
-    shared: dict[str, Any] = vars(candidates_of(design)) | {"least_rss": 1e-7}
+    shared: dict[str, Any] = vars(candidates_of(design)) | {"least_rss": 0.0}
     return GlmCandidates(
         **shared,
         design=design,
@@ -112,12 +113,12 @@ def best_by_refitting(
         size = k - candidates.intercept if by_rank else counted
         if size <= largest and candidates.allows(np.array([model]))[0]:
             # Of models that tie but for rounding, the one with the earliest terms is taken.
-            best[size] = min(best.get(size, (np.inf, 0)), (round(misfit, 7), model))
+            best[size] = min(best.get(size, (np.inf, 0)), (round(misfit / TIE) * TIE, model))
         smaller = {size}
         for term in free:
             smaller |= {one - sizes[term] for one in smaller}
         hopes = (best.get(one, (np.inf,))[0] for one in smaller - {size} if one <= largest)
-        if not free or (size == counted and misfit > max(hopes, default=0) + 1e-7):
+        if not free or (size == counted and misfit > max(hopes, default=0) + TIE):
             return
         candidates.solve(model, moving=len(free) > 2)
         # The largest branch lacks the most useful term, and is searched last, when it can be cut.

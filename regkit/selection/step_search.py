@@ -53,7 +53,7 @@ def walk(
             )
             # An infinite AICc says only that the model is too large: then drop by RSS.
             if np.isinf(scores).all() and not moves.adds.all():
-                scores = np.append(np.inf, np.where(moves.adds, np.inf, np.log(moves.rss)))
+                scores = np.append(np.inf, np.where(moves.adds, np.inf, np.log(moves.rss + 1e-300)))
             best = int(np.argmax(scores <= scores.min() + TIE * candidates.n))
             taken = best - 1 if best else None
         redundant = np.flatnonzero(moves.k == k)

@@ -29,8 +29,10 @@ def make_step(listed: Any, converter: GenerateAssignment, notebook: NotebookNode
 
 def scrub(notebook: NotebookNode) -> NotebookNode:
     _keep(notebook.metadata, _NOTEBOOK_KEYS)
+    # A notebook that we made was never run, and its marks only say how an answer is given.
+    ours = {"regkit"} if notebook.metadata.get("regkit", {}).get("personal") else set()
     for cell in notebook.cells:
-        _keep(cell.metadata, _CELL_KEYS)
+        _keep(cell.metadata, _CELL_KEYS | ours)
         text = unquote(cell.source)
         attached = cell.get("attachments", {})
         _keep(attached, {name for name in attached if f"attachment:{unquote(name)}" in text})

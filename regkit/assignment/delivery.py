@@ -25,12 +25,17 @@ def hand_in(notebook: Path, student: str = "") -> str:
         login = _to_exchange(notebook, manifest)
         lines = [f"Handed in: {manifest.name} of {manifest.course}, by {login}."]
     else:
-        upload = _for_upload(notebook, manifest, student)
+        upload = upload_path(notebook, manifest, student)
+        write_whole(upload, notebook.read_bytes())
         lines = ["Not handed in yet. Upload this file to your class's site:", f"  {upload}"]
     lines.append(f"Time: {manifest.local_time(now)}")
     if manifest.due:
         passed = " That has passed; any extension still counts." if manifest.is_past_due() else ""
         lines.append(f"Due:  {manifest.deadline()}.{passed}")
+    lines.append(
+        f"This is {notebook.name} as it was saved on {manifest.saved_time(notebook)}. "
+        "Anything typed after that is not in it."
+    )
     lines.append(f"SHA-256 of the notebook: {hashlib.sha256(notebook.read_bytes()).hexdigest()}")
     receipt = notebook.parent / "receipts" / f"{now:%Y-%m-%d-%H%M%S}-UTC.txt"
     try:
@@ -53,11 +58,9 @@ def other_files(folder: Path) -> dict[str, bytes]:
     return read_files(folder, left_out, follow_links=True, strict=True)
 
 
-def _for_upload(notebook: Path, manifest: Manifest, student: str) -> Path:
+def upload_path(notebook: Path, manifest: Manifest, student: str) -> Path:
     stem = "-".join(filter(None, [manifest.name, re.sub(r"[^\w.@-]", "_", student)]))
-    upload = notebook.parent / "upload" / f"{stem}.ipynb"
-    write_whole(upload, notebook.read_bytes())
-    return upload
+    return notebook.parent / "upload" / f"{stem}.ipynb"
 
 
 def _to_exchange(notebook: Path, manifest: Manifest) -> str:

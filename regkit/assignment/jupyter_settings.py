@@ -25,6 +25,7 @@ mend_globbing()
 c.Exchange.root = {root}
 c.Exchange.timezone = "UTC"
 c.ExchangeFactory.submit = "regkit.assignment.submitting.Submit"
+c.ExchangeFactory.list = "regkit.assignment.listing.List"
 """
 
 

@@ -80,6 +80,9 @@ class Manifest:
         zone = "UTC" if self.timezone == "UTC" else f"({self.timezone} time)"
         return f"{local:%A} {local.day} {local:%B %Y, %H:%M} {zone}"
 
+    def saved_time(self, file: Path) -> str:
+        return self.local_time(datetime.fromtimestamp(file.stat().st_mtime, UTC))
+
     def deadline(self) -> str:
         return self.local_time(datetime.fromisoformat(self.due)) if self.due else ""
 

@@ -3,7 +3,6 @@
 import os
 import sys
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 from regkit.assignment.answers import login
@@ -110,8 +109,7 @@ def run_rehearsal(path: Path) -> Rehearsal:
         raise RegkitError(
             f"{path.name} cannot be read: {error}. Open it and save it again."
         ) from error
-    saved = manifest.local_time(datetime.fromtimestamp(path.stat().st_mtime, UTC))
-    rehearsal = Rehearsal(f"Ran {path.name} as it was saved on {saved}.")
+    rehearsal = Rehearsal(f"Ran {path.name} as it was saved on {manifest.saved_time(path)}.")
 
     files, running = _files(path.parent, manifest), [cell for cell in cells if cell.runs]
     job = Job([Step(cell.source) for cell in running], files, Limits().changed(manifest.limits))

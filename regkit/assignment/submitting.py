@@ -26,3 +26,4 @@ class Submit(default.ExchangeSubmit):
             # As nbgrader leaves it, so that the instructor can delete it.
             batch.write_folder(Path(inbound, sent.name), files, 0o644, 0o755).chmod(0o777)
             batch.write_folder(Path(cache, kept.name), files)
+        self.log.warning("The files were handed in as last saved. Unsaved edits are not in them.")

@@ -34,18 +34,32 @@ class _Note:
     heading: str
     text: str
     color: str = "#0072b2"
+    # What opens with a click in a notebook, and what a console says in its place.
+    folded: str = ""
+    unfolded: str = ""
 
     def _repr_markdown_(self) -> str:
         style = f"border-left:5px solid {self.color};background:{self.color}1a;padding:8px 12px 1px"
-        return f'<div style="{style}">\n\n**{self.heading}** {self.text}\n\n</div>'
+        return f'<div style="{style}">\n\n**{self.heading}** {self.text}\n\n{self.folded}</div>'
 
     def __repr__(self) -> str:
         # Without the sign, which not every console can print.
-        return f"{self.heading.lstrip('○△✗✓!? ')} {self.text}"
+        return f"{self.heading.lstrip('○△✗✓!? ')} {self.text} {self.unfolded}".rstrip()
+
+
+def _fold(title: str, text: str) -> str:
+    """Plain HTML, so it opens with no kernel and in a notebook that is not trusted."""
+    return f'<details class="rk-fold"><summary>{title}</summary>\n\n{text}\n\n</details>\n\n'
+
+
+def _second_hint(key: Key) -> str:
+    return _fold("Another hint", f"{key.hints[1]}\n\n{_fold('Solution', key.solution)}")
 
 
 def check(exercise: str, answer: object) -> None:
     """Say whether an answer is right and, if it is a known mistake, which one.
+
+    In a notebook, the hints and the solution open from the message.
 
     Parameters
     ----------
@@ -71,15 +85,18 @@ def check(exercise: str, answer: object) -> None:
         result = grade(report(answer, key.question), key)
     if result.status not in (Status.BLANK, Status.FAULT):
         progress.note_attempt(exercise, result.status is Status.RIGHT, result.mistake)
-    text = result.message
-    if result.status in (Status.BLANK, Status.WRONG):
-        text += f' For help, run `rk.hint("{exercise}")`.'
+    folded = unfolded = ""
+    if result.status is Status.RIGHT:
+        folded = _fold("Compare with our solution", key.solution)
+    elif result.status is not Status.FAULT:
+        folded = _fold("Hint", f"{key.hints[0]}\n\n{_second_hint(key)}")
+        unfolded = f'For help, run `rk.hint("{exercise}")`.'
     heading, color = _LOOK[result.status]
-    display(_Note(heading, text, color))
+    display(_Note(heading, result.message, color, folded, unfolded))
 
 
 def hint(exercise: str) -> None:
-    """Show the first hint to an exercise, with the second folded below it.
+    """Show the first hint to an exercise, with the second and the solution folded below it.
 
     Examples
     --------
@@ -87,10 +104,9 @@ def hint(exercise: str) -> None:
     >>> rk.hint("04-leverage/cutoff")  # doctest: +ELLIPSIS
     Hint. ...
     """
-    first, second = find_key(exercise).hints
-    last_resort = f'Still stuck? `rk.solution("{exercise}")` opens the worked solution.'
-    folded = f"<details><summary>Another hint</summary>\n\n{second}\n\n{last_resort}\n\n</details>"
-    display(_Note("Hint.", f"{first}\n\n{folded}"))
+    key = find_key(exercise)
+    more = f'{key.hints[1]} Still stuck? `rk.solution("{exercise}")` opens the worked solution.'
+    display(_Note("Hint.", key.hints[0], folded=_second_hint(key), unfolded=more))
 
 
 def solution(exercise: str) -> None:

@@ -13,8 +13,9 @@ from typer.testing import CliRunner
 
 import regkit as rk
 from autograder.collection.exchange import collect_exchange
+from regkit.assignment.buttons import press_feedback, press_hand_in
 from regkit.assignment.manifest import Manifest
-from regkit.assignment.rehearsal import notebook_at
+from regkit.assignment.rehearsal import Rehearsal, notebook_at
 from regkit.cli import app
 from tests.term.classroom import answered, autograder, download, fetch, new_course, sample_of
 
@@ -130,6 +131,7 @@ def test_submit_hands_in_a_renamed_copy_and_the_receipt_matches(course, tmp_path
     (receipt,) = (folder / "receipts").iterdir()
     digest = hashlib.sha256((collected / "quiz.ipynb").read_bytes()).hexdigest()
     assert digest in receipt.read_text(encoding="utf-8")
+    assert "final.ipynb as it was saved on" in result.output
     # Nobody else's data travels with it.
     names = {"quiz.ipynb", "assignment.json", "timestamp.txt", "submission_secret.txt"}
     assert {path.name for path in collected.iterdir()} == names
@@ -150,3 +152,31 @@ def test_the_blank_original_is_never_handed_in_for_a_worked_copy(course, tmp_pat
     assert "several versions of quiz" in str(submit(folder, "--anyway").exception)
     assert submit(copy, "--anyway").exit_code == 0
     assert (folder / "upload" / "quiz-007.ipynb").read_bytes() == copy.read_bytes()
+
+
+def test_the_button_stops_at_a_fault_then_makes_the_upload_if_told_to(
+    course, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(download(course, tmp_path, answered(course, "007", slope="slope = deleted")))
+    stopped = press_hand_in("quiz.ipynb")
+    assert stopped["anyway"] and "slope fails with NameError" in stopped["text"]
+    assert not (tmp_path / "quiz" / "upload").exists()
+    made = press_hand_in("quiz.ipynb", anyway=True)
+    assert made["download"] == "upload/quiz-007.ipynb" and "Not handed in yet" in made["text"]
+    assert "class's site" in press_feedback()["text"]
+
+
+def test_after_the_deadline_the_button_asks_before_it_replaces_work(course, tmp_path, monkeypatch):
+    monkeypatch.chdir(fetch(course, tmp_path))
+    monkeypatch.setattr(Manifest, "is_past_due", lambda _: True)
+    monkeypatch.setattr("regkit.assignment.rehearsal.run_rehearsal", lambda _: Rehearsal("Ran."))
+    stopped = press_hand_in("quiz.ipynb")
+    assert stopped["anyway"] and "replaces anything that you handed in" in stopped["text"]
+    assert not (tmp_path / "quiz" / "receipts").exists()
+    assert "no feedback here yet" in press_feedback()["title"]
+
+
+def test_the_first_releases_invitation_to_write_is_still_no_answer(course, tmp_path):
+    (written,) = (c for c in Manifest.read(fetch(course, tmp_path)).master if c.id == "meaning")
+    assert written.is_blank("*Double-click here and write your answer.*")
+    assert not written.is_blank("It is the rise.")

@@ -184,8 +184,6 @@ def test_a_student_lands_on_start_here_and_reads_their_feedback(hub, people, win
 
     lab.command("nbgrader:open-assignment-list")
     page.get_by_role("button", name="Fetch Feedback").click()
-    page.get_by_text("view feedback").click()
-    page.locator(".jp-DirListing").get_by_text("quiz.html").dblclick()
     feedback = page.frame_locator(".jp-HTMLViewer iframe")
     expect(feedback.locator("#q4")).not_to_be_in_viewport()
     feedback.locator("a[href='#q4']").click()

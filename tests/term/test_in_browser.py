@@ -89,7 +89,7 @@ def test_fetch_submit_mark_and_fetch_feedback(browser, home, tmp_path):
         mark_in_formgrader(browser, course, me)
         autograder(course, "feedback", "quiz")
         page.get_by_role("button", name="Fetch Feedback").click()
-        expect(page.get_by_text("view feedback")).to_be_visible()
+        expect(page.locator(".jp-HTMLViewer")).to_be_visible()
         snap(page, "assignment-list")
         assert student.outside == []
 

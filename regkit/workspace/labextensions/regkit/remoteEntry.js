@@ -5,6 +5,8 @@
   const MODULES = [
     "contents.js",
     "resume.js",
+    "answers.js",
+    "handing-in.js",
   ];
   const here = document.currentScript.src;
   const container = {

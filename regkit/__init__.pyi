@@ -26,9 +26,9 @@ from .inference.coefficients import coefficients as coefficients
 from .inference.coefficients import model_table as model_table
 from .inference.coefficients import ratios as ratios
 from .inference.comparison import compare as compare
+from .inference.contrasts import contrasts as contrasts
 from .inference.effects import log_effects as log_effects
 from .inference.effects import marginal_effects as marginal_effects
-from .inference.means import contrasts as contrasts
 from .inference.means import means as means
 from .inference.prediction import predict as predict
 from .inference.robust import robust as robust

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullLocator
 
 from regkit import palette
 from regkit.errors import InputError
-from regkit.inference import means as tables
+from regkit.inference.contrasts import contrasts as contrast_table
+from regkit.inference.grid import Names
+from regkit.inference.means import means as mean_table
 from regkit.models.fit import Results
 from regkit.plots import canvas
 from regkit.plots.theme import styled
@@ -21,7 +23,7 @@ MOST_INTERVALS = 120
 def means(
     fit: Results,
     factor: str | list[str],
-    by: tables.Names = None,
+    by: Names = None,
     *,
     ax: Axes | None = None,
     **options: Any,
@@ -42,14 +44,14 @@ def means(
     >>> rk.plots.means(rk.lm("Gas ~ Temp + Insul", rk.load("whiteside")), "Insul").get_ylabel()
     'Insul'
     """
-    return _intervals(tables.means(fit, factor, by, **options), by, ax)
+    return _intervals(mean_table(fit, factor, by, **options), by, ax)
 
 
 @styled()
 def contrasts(
     fit: Results,
     factor: str | list[str],
-    by: tables.Names = None,
+    by: Names = None,
     *,
     ax: Axes | None = None,
     **options: Any,
@@ -70,24 +72,20 @@ def contrasts(
     >>> rk.plots.contrasts(rk.lm("log(salary) ~ rank", rk.load("Salaries")), "rank").get_xscale()
     'log'
     """
-    table = tables.contrasts(fit, factor, by, **options)
+    table = contrast_table(fit, factor, by, **options)
     ax = _intervals(table, by, ax)
     ax.axvline(float(table.attrs["ratios"]), **canvas.GUIDE)
     ax.set_ylabel("")
     if table.attrs["ratios"]:
         ax.set_xscale("log")
         low, high = ax.get_xlim()
-        ticks = (
-            MaxNLocator(6)
-            if high < 8 * low
-            else LogLocator(subs=(1, 3) if high < 1e3 * low else (1,))
-        )
-        ax.xaxis.set_major_locator(ticks)
-        ax.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+        wide = LogLocator(subs=(1, 3) if high < 1e3 * low else (1,))
+        ax.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]) if high < 8 * low else wide)
+        ax.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_locator=NullLocator())
     return ax
 
 
-def _intervals(table: pd.DataFrame, by: tables.Names, ax: Axes | None) -> Axes:
+def _intervals(table: pd.DataFrame, by: Names, ax: Axes | None) -> Axes:
     if len(table) > MOST_INTERVALS:
         raise InputError(
             f"That would take {len(table):,} intervals, and at most {MOST_INTERVALS} stay "

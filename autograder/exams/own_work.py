@@ -2,6 +2,7 @@
 
 import ast
 import json
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from autograder.authoring.passages import of_code
 from autograder.authoring.prompts import own_prompts
 from autograder.authoring.running import among, unattended
 from autograder.authoring.solving import walk, with_mistake
-from autograder.authoring.source import Source
+from autograder.authoring.source import Prose, Source
 from autograder.course.folder import Course
 from autograder.exams.printing import Item, Paper
 from autograder.exams.versions import generator
@@ -31,10 +32,10 @@ from regkit.sources.quoting import literal, preformatted
 
 # Points for a whole paper. One, two or three questions share them equally.
 POINTS, QUESTIONS = 6, 3
-_LINES, _WIDTH = 8, 170
+# Of code, as it is printed. Two questions must fit on one side.
+_LINES, _WIDTH = 8, 80
 _ASK = {
-    "number": "Say what this result means to someone who knows no statistics. Give its units, "
-    "if it has any.",
+    "number": "Explain this result in everyday words. Give its units, if it has any.",
     "model": "Why does your model have this form? Say how you would read one of its coefficients.",
     "plot": "What does your figure show, and what did you conclude from it?",
     "choice": "What in your own results led you to this answer?",
@@ -143,8 +144,10 @@ def _explanation(answer: _Answer, key: Key) -> Item:
             f"Their feedback: {mark.disclosure or mark.message}",
             "" if answer.kind == "plot" else f"Our answer: {literal(as_text(key))}",
         ]
-    guide.append(f"What our answer means: {key.success}")
-    paper, solution = ("\n\n".join(lines) for lines in ([*parts, *shown], [*shown, *guide]))
+    guide.append(f"About our answer: {key.success}")
+    paper, solution = (
+        "\n\n".join(lines) for lines in ([*parts, *shown], [exercise.shared, *shown, *guide])
+    )
     return Item(paper, {}, _title(exercise), "", solution)
 
 
@@ -160,7 +163,8 @@ def _flaw(answer: _Answer, key: Key, namespace: Namespace, source: Source) -> It
     exercise = answer.exercise
     for route in _routes(answer):
         for mistake in with_mistake(key, route, namespace, source.path)[0].mistakes:
-            parts = [answer.context, "This code is not yours:", preformatted(route.code)]
+            parts = [_setting(exercise, source), answer.context]
+            parts += ["This code is not yours:", preformatted(route.code)]
             if key.question.kind != "plot":
                 parts.append(f"On your data it gives **{literal(as_text(mistake.expected))}**")
             parts.append("**This code has a mistake. What is it?**")
@@ -170,12 +174,24 @@ def _flaw(answer: _Answer, key: Key, namespace: Namespace, source: Source) -> It
     return None
 
 
+def _setting(exercise: Exercise, source: Source) -> str:
+    """The first paragraph of its section, which says what the data are."""
+    before = source.cells[: source.cells.index(exercise)]
+    sections = [c.text for c in before if isinstance(c, Prose) and c.text.startswith("## ")]
+    return "".join(sections[-1].split("\n\n")[1:2]) if sections else ""
+
+
 def _title(exercise: Exercise) -> str:
     return exercise.title or exercise.name
 
 
 def _shortened(code: str) -> str:
-    lines = [line.rstrip() for line in code.splitlines() if line.strip()]
+    written = [line.rstrip().expandtabs(4) for line in code.splitlines() if line.strip()]
+    lines = [
+        piece
+        for line in written[-_LINES - 1 :]
+        for piece in textwrap.wrap(line[-_LINES * _WIDTH :], _WIDTH, subsequent_indent="    ")
+    ]
     # The last lines are those that set the answer.
     kept = ["…", *lines[1 - _LINES :]] if len(lines) > _LINES else lines
-    return preformatted("\n".join(x if len(x) <= _WIDTH else x[:_WIDTH] + "…" for x in kept))
+    return preformatted("\n".join(kept))

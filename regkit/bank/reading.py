@@ -89,6 +89,8 @@ def chapters_named(files: dict[str, Path], name: str) -> list[str]:
 
 def select(files: dict[str, Path], names: Sequence[str]) -> list[BankQuestion]:
     """The questions of some chapters, or single ones such as 4/cooks. With no names, all."""
+    if not files:
+        raise InputError("This copy of the course has no bank of questions.")
     chosen: dict[str, BankQuestion] = {}
     for name in names or files:
         chapters, _, wanted = name.partition("/")

@@ -1,9 +1,19 @@
-"""Phrases shared by error messages."""
+"""Phrases shared by error messages, and the way to warn."""
 
+import sys
+import warnings
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
-from regkit.errors import InputError
+from regkit.errors import InputError, RegkitWarning
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep in regkit this is called."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("regkit."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, RegkitWarning, stacklevel=level)
 
 
 def listing(items: Collection, limit: int = 6) -> str:

@@ -1,13 +1,13 @@
 """Tell a table's numbers and dates from its labels. Columns come as text, indexed by line."""
 
 import re
-import warnings
 from typing import Any
 
 import pandas as pd
 
+from regkit.common.messages import warn
 from regkit.data.grid import Grid
-from regkit.errors import InputError, RegkitWarning
+from regkit.errors import InputError
 
 _MISSING = ["", "N/A", "n/a", "#N/A", "<NA>", "NaN", "NaT", "NULL", "#VALUE!"]
 NO_NUMBER = {*_MISSING, *"-–—.?", "--", "NA", "na", "nan", "null", "None", "none", "#DIV/0!"}
@@ -78,8 +78,7 @@ def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
     if odd.empty and (known or not any(units)):
         return bare, _marks(_shapes(set(bare)))
     odd = odd if len(odd) else column[units.index[units != ""]]
-    message = f"is not a number, so the column {column.name!r} was read as text."
-    warnings.warn(f"{_at(grid, odd)} {message}", RegkitWarning, stacklevel=4)
+    warn(f"{_at(grid, odd)} is not a number, so the column {column.name!r} was read as text.")
     return None
 
 
@@ -128,8 +127,7 @@ def _labels(column: pd.Series, grid: Grid, keep_na: bool | None, na_missing: boo
             )
     if (again := plain.duplicated()).any():
         first = levels[plain == plain[again].iloc[0]].iloc[0]
-        message = f"as well as {first!r}. If they are one group, spell them alike."
-        warnings.warn(f"{_at(grid, levels[again])} {message}", RegkitWarning, stacklevel=5)
+        warn(f"{_at(grid, levels[again])} as well as {first!r}. If one group, spell them alike.")
     column = column if keep_na else column.drop(nas.index)
     return pd.Series(column.tolist(), column.index, name=column.name)
 

@@ -7,19 +7,22 @@ import json
 import re
 import warnings
 import zipfile
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import multimode
 from typing import Any
 from unicodedata import normalize
 
-from regkit.errors import InputError, RegkitWarning
+from regkit.common.messages import warn
+from regkit.errors import InputError
 
 MAX_BYTES = 500_000_000
 # A number, date or missing value: what the name of a column is not.
 is_value = re.compile(r"\W*\d[\W\deE]*|NA|NaN|-?[Ii]nf").fullmatch
 _NOTE = re.compile(r"(source|notes?)\b|[#*]", re.IGNORECASE)
 _WIDE = re.compile("[\u00a0\u202f\u2009\uff0d\uff0e\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
+_LAID_OUT = r'(?m)^".*"( |$)|" "|"\S[^"\n]* [^"\n]*"|\S  +\S'
+_PHRASES = r' *\S+(\n *"?[^\W\d]\S*( \S+)?)+'
 _WAY_OUT = (
     "A value that holds the separator needs quotation marks, and a gap needs NA. Correct the "
     "file or, in rk.read_table, give header_line= or separator=."
@@ -132,8 +135,7 @@ def _split(path: Path, lines: list[str], mark: str, strict: bool = True) -> Foun
 
 
 def _width(rows: Rows) -> int:
-    widths = Counter(len(row) for row in rows if len(row) > 1) or Counter([1])
-    return max(widths, key=lambda width: (widths[width], width))
+    return max(multimode(len(row) for row in rows if len(row) > 1), default=1)
 
 
 def _values(*rows: list[str]) -> int:
@@ -144,7 +146,7 @@ def _separator(path: Path, lines: list[str]) -> str:
     """The one that best cuts rows to one width. If that table is not whole, no other is tried."""
     cuts = {mark: [*_split(path, lines, mark, strict=False).values()] for mark in "\t;|,:~ "}
     spaced, text, ranks = cuts[" "], "\n".join(lines), {}
-    laid_out = _values(*spaced[1:]) > len(spaced) / 3 or re.search(r'" | "|\S  +\S', text)
+    laid_out = _values(*spaced[1:]) > len(spaced) / 3 or re.search(_LAID_OUT, text)
     # In a lone column, these belong to times of day, decimals, people's names and units.
     inner = ":~" + "," * bool(re.fullmatch(r".*(\n([-\d.,]+|NA))+", text))
     inner += " " * bool(not laid_out or re.fullmatch(r"\w+(?!\n1 )(\n[\d.,]+ [a-z]+)+", text))
@@ -156,7 +158,10 @@ def _separator(path: Path, lines: list[str]) -> str:
             headed = whole and not _values(cut[0]) and _values(*cut[1:2]) > 0
             ranks[mark] = headed, sum(len(row) == width for row in rows)
     best = max(ranks, key=ranks.__getitem__, default="\x1f")
-    doubt = best == " " and not laid_out
+    # Cut at every space, it may be a table with empty cells; uncut, one column of phrases.
+    singly = [*csv.reader(lines, delimiter=" ")] if best in " \x1f" else []
+    gaps = len(set(map(len, singly))) == 1 and all(singly[0]) and not all(map(all, singly))
+    doubt = gaps or (best == " " and (not laid_out or re.fullmatch(_PHRASES, text)))
     if best == "\t" and {len(row) for row in spaced} == {_width(spaced)} != {_width(cuts[best])}:
         # A stray tab among spaces, or spaces within cells?
         signs = _values(*spaced) > _values(*cuts[best]), bool(re.search(r" \t|\t |  ", text))
@@ -180,8 +185,7 @@ def _drop_notes(path: Path, rows: Found, width: int) -> None:
         if _NOTE.match(note) or (gap and " " in note and not _values(cells[-1:])):
             first = at
     if first:
-        message = f"{path.name}: left out the notes from line {numbers[first]} on."
-        warnings.warn(message, RegkitWarning, stacklevel=4)
+        warn(f"{path.name}: left out the notes from line {numbers[first]} on.")
         for number in numbers[first:]:
             del rows[number]
 
@@ -203,7 +207,8 @@ def _header(path: Path, found: Found, width: int, mark: str, lines: list[str], s
     wide = [r for r in rows[:at] if len(r) == width and sum(map(bool, r)) > 1]
     padded = all(len(r) == width for r in rows[:at])
     titles = (gap or not _values(*wide)) if numeric else not wide and (gap or padded)
-    titles &= mark != " " or _lined_up(lines[numbers[at] - 1 : numbers[-1]], row)
+    apart = gap or not at or (_values(*below) > 2 and all(map(_values, below)))
+    titles &= mark != " " or (apart and _lined_up(lines[numbers[at] - 1 : numbers[-1]], row))
     if fits and (stated or (titles and _values(row) < (1 if at else max(numeric, 1)))):
         return numbers[at]
     fault = f"this is not a row of names, one for each of the {width} columns"
@@ -216,8 +221,11 @@ def _lined_up(lines: list[str], header: list[str]) -> bool:
     label = first.partition(" ")[0]
     if header[0] and label and top.startswith(" " * len(label)):
         return False
-    fields = "".join(map(max, zip(*lines, strict=False))).split()
-    return len(set(map(len, lines))) > 1 or "  " not in top + first or len(fields) == len(header)
+    if len(set(map(len, lines))) > 1 or "  " not in top + first:
+        return True
+    fields = [*re.finditer(r"\S+", "".join(map(max, zip(*lines, strict=True))))]
+    cells = (line[slice(*field.span())].strip() for line in lines for field in fields)
+    return len(fields) == len(header) and all(" " not in x or x[0] == '"' for x in cells)
 
 
 def _has_row_names(rows: Rows, top: list[str], mark: str, titled: bool) -> bool:

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -11,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_count
+from regkit.common.messages import listing, warn
 from regkit.data.columns import NO_NUMBER, typed
 from regkit.data.grid import Grid, is_value, read_bytes, read_grid
-from regkit.errors import InputError, InputTypeError, RegkitWarning
+from regkit.errors import InputError, InputTypeError
 
 _TOTAL = re.compile(r"(?i)\b(sub)?tota(l[es]?|ux)\b|^(sum(me|a)?|(ge|ins)\w*samt)\b")
 _PLAIN = re.compile(r"(?i)sub-?total.*|(grand )?totals?(:| \(.*)?")
@@ -36,7 +36,6 @@ def read_table(
 
     Parameters
     ----------
-    path : str or Path
     decimal : {".", ","}, optional
         The decimal mark, for a file in which 1,234 could mean either.
     dayfirst : bool, optional
@@ -57,8 +56,7 @@ def read_table(
 
     Examples
     --------
-    >>> import pathlib, tempfile
-    >>> import regkit as rk
+    >>> import pathlib, tempfile, regkit as rk
     >>> path = pathlib.Path(tempfile.mkdtemp(), "plants.csv")
     >>> _ = path.write_text("My trial\\n\\ndose;height\\n1;2,5\\n2;3,75\\n", encoding="utf-8")
     >>> rk.read_table(path).height.tolist()
@@ -103,8 +101,7 @@ def _saved_frame(path: Path) -> pd.DataFrame:
 
 def _without(cells: pd.DataFrame, lines: list[int], what: str, path: Path) -> pd.DataFrame:
     if lines:
-        message = f"{path.name}: left out {what}, on line {', '.join(map(str, lines[:20]))}."
-        warnings.warn(message, RegkitWarning, stacklevel=3)
+        warn(f"{path.name}: left out {what}, on line {listing(lines, 20)}.")
     return cells.drop(lines) if lines else cells
 
 

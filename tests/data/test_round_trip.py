@@ -122,3 +122,17 @@ def test_any_table_comes_back_whole_or_is_refused(folder, table, style, index):
     except rk.RegkitError:
         return
     assert cells(found) == cells(table)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "x weight\n 0\nhigh 1\n 639\n",
+        "dose\nAnn Lee\nplot 7\nplot 8\n",
+        "dose  body mass\na: b          4\na: b          3",
+    ],
+)
+def test_spaces_that_can_be_read_in_two_ways_are_refused(folder, written):
+    (path := folder / "spaced.txt").write_text(written, encoding="utf-8")
+    with pytest.raises(rk.InputError, match="separator="):
+        rk.read_table(path)

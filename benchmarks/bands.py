@@ -71,7 +71,8 @@ def generalized(rng):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", rk.RegkitWarning)
-    rng, samples = np.random.default_rng(2), int(sys.argv[1]) if sys.argv[1:] else 400
+    samples = int(sys.argv[1]) if sys.argv[1:] else 400
     for simulate in smoothers, generalized:
+        rng = np.random.default_rng(2)
         rates = pd.DataFrame([dict(simulate(rng)) for _ in range(samples)]).astype(float).mean()
         print(rates.set_axis(pd.MultiIndex.from_tuples(rates.index)).unstack().round(3), flush=True)

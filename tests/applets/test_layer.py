@@ -59,6 +59,13 @@ def test_a_line_lifts_its_pen_at_a_gap():
     assert path == "M0.0 0.0L1.0 1.0M3.0 3.0L4.0 4.0"
 
 
+@given(st.lists(st.tuples(st.floats(0, 20) | st.just(np.nan), st.floats(0, 20))))
+def test_a_crowd_keeps_one_point_in_each_occupied_square(points):
+    x, y = np.array(points).reshape(-1, 2).T
+    kept = [(int(x[i] / 3), int(y[i] / 3)) for i in svg.distinct(x, y, 3)]
+    assert sorted(kept) == sorted({(int(u / 3), int(v / 3)) for u, v in points if u == u})
+
+
 def test_a_handle_gets_data_units_and_stays_on_its_axes():
     moves = []
     panel = Picture().panel(Axis(1, 100, log=True), Axis(0, 4))

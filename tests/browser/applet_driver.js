@@ -17,20 +17,20 @@ window.driver = {
     return Object.keys(faults).filter((fault) => faults[fault]).map((fault) => `${root.ariaLabel}: ${fault}`);
   },
 
-  // Resolves when something that `selector` matches is given new children or a new source.
+  // Resolves when something that `selector` matches is given new content.
   redrawn(root, selector) {
     return new Promise((resolve, reject) => {
       const watcher = new MutationObserver((changes) => {
         const added = changes.flatMap((change) => [...change.addedNodes]);
         const nodes = [...changes.map((change) => change.target), ...added];
         const holds = (node) => node.querySelector?.(selector);
-        if (!nodes.some((node) => node.matches?.(selector)) && !added.some(holds)) return;
+        if (!nodes.some((node) => node.closest?.(selector)) && !added.some(holds)) return;
         watcher.disconnect();
         clearTimeout(timer);
         resolve();
       });
       const timer = setTimeout(() => reject(new Error("The picture did not change.")), 30000);
-      watcher.observe(root, { subtree: true, childList: true, attributeFilter: ["src"] });
+      watcher.observe(root, { subtree: true, childList: true, attributeFilter: ["src", "d"] });
     });
   },
 

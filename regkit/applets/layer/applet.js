@@ -25,6 +25,24 @@ function changed(node, value) {
   return true;
 }
 
+// Lays out again only what differs: words are slow to set, and most of them stay put.
+function patch(node, fresh) {
+  if (node.childNodes.length !== fresh.childNodes.length) return node.replaceChildren(...fresh.childNodes);
+  const olds = [...node.childNodes];
+  [...fresh.childNodes].forEach((part, index) => {
+    const old = olds[index];
+    if (old.isEqualNode(part)) return;
+    const kind = (one) => `${one.nodeName} ${one.getAttributeNames?.()}`;
+    if (!part.attributes || kind(old) !== kind(part)) return old.replaceWith(part);
+    for (const { name, value } of part.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    patch(old, part);
+  });
+}
+
+function draw(group, markup) {
+  if (changed(group, markup)) patch(group, Object.assign(group.cloneNode(), { innerHTML: markup }));
+}
+
 function write(node, text) {
   if (node.textContent !== text) node.textContent = text;
   return node;
@@ -184,8 +202,8 @@ class Panel {
       this.box.style.aspectRatio = size.join(" / ");
       this.svg.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
     }
-    if (changed(this.frame, frame)) this.frame.innerHTML = frame;
-    if (changed(this.marks, marks)) this.marks.innerHTML = marks;
+    draw(this.frame, frame);
+    draw(this.marks, marks);
     if (changed(this.svg, label)) this.svg.setAttribute("aria-label", label);
     this.spots = spots;
     for (const [name, node] of this.nodes) {
@@ -280,7 +298,7 @@ function fitToWindow(root, relay, room) {
   const [header, columns, reading] = [".rk-header", ".rk-columns", ".rk-reading"].map((part) => root.querySelector(part));
   let [pressed, span] = [false, 0];
   function fit() {
-    const width = columns.clientWidth;
+    const width = Math.floor(columns.getBoundingClientRect().width);
     if (!width || pressed) return;
     const page = root.closest(".jp-WindowedPanel-outer");
     if (page) watcher.observe(page);
@@ -344,7 +362,7 @@ async function render({ model, el, host }) {
       });
     }
     view.columns.forEach(([{ size }], index) => {
-      const [holder, share] = [columns.children[index], `${(100 * size[0]) / view.room[0] - 0.01}%`];
+      const [holder, share] = [columns.children[index], `min(${size[0]}px, ${(100 * size[0]) / view.room[0]}%)`];
       if (changed(holder, share)) holder.style.width = share;
     });
     view.columns.flat().forEach((panel, index) => panels[index].show(panel));

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -43,7 +44,8 @@ class Axis:
 
     def share(self, values: ArrayLike) -> np.ndarray:
         """How far along the axis the values lie, from 0 to 1."""
-        data = np.asarray(values, dtype=float)
+        # Arithmetic on one number is many times quicker than on an array that holds it.
+        data: Any = np.asarray(values, dtype=float)[()]
         if self.log:
             return np.log(data / self.low) / math.log(self.high / self.low)
         return (data - self.low) / (self.high - self.low)
@@ -86,6 +88,7 @@ def whole_ticks(first: int, last: int) -> Ticks:
     return tuple((count, str(count)) for count in range(first, last + 1, 1 + last // 11))
 
 
+@lru_cache(maxsize=512)
 def tick_text(value: float) -> str:
     for size, suffix in ((1e6, "M"), (1e3, "k")):
         if max(size, 1e4) <= abs(value) < 1e10:

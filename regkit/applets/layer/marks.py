@@ -90,7 +90,9 @@ class Marks:
 
     def _within(self, u: np.ndarray, v: np.ndarray, tone: str) -> tuple[np.ndarray, np.ndarray]:
         """The pixels that lie on the axes. Each of the others gets an arrowhead at the edge."""
-        f, (u, v) = self.frame, np.broadcast_arrays(np.ravel(u), np.ravel(v))
+        f, u, v = self.frame, u.ravel(), v.ravel()
+        if len(u) != len(v):
+            u, v = np.broadcast_arrays(u, v)
         off = (u < f.left - 1) | (u > f.right + 1) | (v < f.top - 1) | (v > f.bottom + 1)
         if not off.any():
             return u, v

@@ -57,6 +57,8 @@ def text(
 
 def repeat(template: str, *columns: np.ndarray) -> str:
     """Fill in a path template once for each row, leaving out rows that are not finite."""
+    if all(isinstance(column, float) and abs(column) < FAR for column in columns):
+        return template % columns
     rows = np.empty((np.broadcast(*columns[:32]).size, len(columns)))
     for position, column in enumerate(columns):
         rows[:, position] = column
@@ -69,15 +71,20 @@ def repeat(template: str, *columns: np.ndarray) -> str:
 
 def polyline(x: np.ndarray, y: np.ndarray) -> str:
     """Join points in order, lifting the pen where one is not finite."""
-    gaps = np.flatnonzero(~(np.isfinite(x) & np.isfinite(y)))
+    finite = np.isfinite(x + y)
+    gaps = np.flatnonzero(finite[:-1] > finite[1:]) + 1
     pieces = zip(np.split(x, gaps), np.split(y, gaps), strict=True) if len(gaps) else [(x, y)]
     return "".join(f"M{run[1:]}" for u, v in pieces if (run := repeat("L%.1f %.1f", u, v)))
 
 
 def distinct(x: np.ndarray, y: np.ndarray, cell: float) -> np.ndarray:
-    """The positions of one point for each occupied square of a grid."""
-    cells = np.floor(x / cell) * 100_000 + np.floor(y / cell)
-    return np.unique(cells, return_index=True)[1]
+    """The positions of one point for each occupied square of a grid. Pixels lie in the panel."""
+    finite = np.flatnonzero(np.isfinite(x + y))
+    columns, rows = (np.abs(pixels[finite] / cell).astype(np.intp) for pixels in (x, y))
+    squares = columns * (rows.max(initial=0) + 1) + rows
+    taken = np.empty(squares.max(initial=0) + 1, dtype=np.intp)
+    taken[squares] = finite  # one writer is left in each square, with no sorting
+    return finite[taken[squares] == finite]
 
 
 def stroked(path: str, tone: str, width: float, dash: str = "solid", opacity: float = 1) -> str:

@@ -1,7 +1,9 @@
 """An applet comes back as the learner left it, and only then."""
 
 import json
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,6 +88,15 @@ def test_input_just_before_a_rerun_is_kept_and_what_code_does_is_not(show):
     assert second.y[19] == first.y[19]
     second.new_sample()
     assert show(rk.applets.leverage()).seed == 0
+
+
+def test_a_state_stored_in_format_1_comes_back(show, tmp_path):
+    """Written in JupyterLab, by dragging the far point down and then selecting case 12."""
+    stored = Path(__file__).parent.parent / "stored" / "applet-state-1.json"
+    shutil.copy(stored, tmp_path / "SimulatedLeverage-5feceb66ffc86f38.json")
+    applet = show(rk.applets.leverage(), notebook="04-leverage.ipynb", cell="4-2-leverage-2")
+    assert applet.selected == 12
+    assert applet.y[19] < 2
 
 
 def spoil_state(fields):

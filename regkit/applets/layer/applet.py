@@ -25,6 +25,7 @@ from .still import still_picture
 from .theme import widget_style
 
 NARROWEST = 240
+SCRIPT = Path(__file__).with_name("script")
 
 
 class Line(Widget):
@@ -43,7 +44,7 @@ class Applet(AnyWidget):
     heading = ""
     instruction = ""
 
-    _esm = Path(__file__).with_name("applet.js").read_text(encoding="utf-8")
+    _esm = "\n".join(path.read_text(encoding="utf-8") for path in sorted(SCRIPT.glob("*.js")))
     _css = widget_style()
     _line_id = Unicode().tag(sync=True)
     # Those with input that is not stored yet.

@@ -111,7 +111,7 @@ def _family(results: Any) -> Family | None:
     names, what = ("", ""), f"a {type(model).__name__}"
     if model is results:
         if hasattr(type(model), "predict") and hasattr(model, "curve"):
-            what = "a smoother, which has its own .fitted, .resid and .predict(new)"
+            what = "a smoother, which has its own .fitted and .resid, and works with rk.predict"
         elif hasattr(model, "fit") and hasattr(model, "exog"):
             what = "a model that is not yet fitted: call its .fit()"
         model = None

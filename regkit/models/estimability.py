@@ -14,6 +14,8 @@ from regkit.models.irls import GlmSolution, fit_glm
 from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.models.solution import Solution
 
+WIDEST_OFFSET = 50  # Exposures that differ by a factor of 10^21.
+
 
 def labelled_arrays(
     design: Design, solution: Solution, stacklevel: int = 4
@@ -80,6 +82,12 @@ def solve_glm(design: Design, family: Family) -> GlmSolution:
     if family.has_trials and design.y[0] in (0, 1) and np.ptp(design.y) == 0:
         raise SeparationError(
             f"{design.response} has the same outcome in every row used. Both must occur."
+        )
+    if design.offset is not None and np.ptp(design.offset) > WIDEST_OFFSET:
+        raise InputError(
+            f"{design.offsets[0].name} runs from {design.offset.min():g} to "
+            f"{design.offset.max():g}, which is too wide for the {family.link} scale. An exposure "
+            "t enters as its logarithm: write offset(log(t))."
         )
     solution = fit_glm(design.X, design.y, design.weights, family, design.offset)
     if not solution.separated:

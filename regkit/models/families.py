@@ -174,7 +174,8 @@ class Poisson(Family):
     """Counts, with the log link."""
 
     distribution, link, in_statsmodels = "poisson", "log", ("Poisson", "Log", "Poisson")
-    mean, response, bounds = np.exp, "counts", (0, np.inf)
+    response = "counts. For a rate, keep the count as the response and add offset(log(exposure))"
+    mean, bounds = np.exp, (0, np.inf)
 
     def start(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.log(y + 0.1)

@@ -222,7 +222,7 @@ class GeneralizedFit(IndependentFit):
         super().__init__(results, design, solution)
         self.estimates_theta = isinstance(family, NegativeBinomial) and family.estimated
         self.parameters += self.estimates_theta
-        self.link = family.link
+        self.link, self.is_perfect = family.link, solution.is_perfect
         self.family_name, self.fitted_name = family.name, family.fitted_name
         self.bounds, self.ratio_of = family.bounds, family.ratio_of
         if design.offset is not None and family.link == "log":

@@ -44,6 +44,11 @@ class GlmSolution(Solution):
         """Whether the likelihood has no maximum at finite coefficients."""
         return bool(self.diverging.any())
 
+    @property
+    def is_perfect(self) -> bool:
+        """Whether a dispersion is estimated, and from nothing but rounding error."""
+        return self.family.quasi and bool(np.allclose(self.fitted, self.y, rtol=1e-8, atol=0))
+
     @cached_property
     def fitted(self) -> np.ndarray:
         return self.family.mean(self.eta)
@@ -162,6 +167,7 @@ def _newton(
 ) -> GlmSolution:
     coef, eta, height = np.zeros(X.shape[1]), family.start(y, weights), -np.inf
     kept, stalled, shift = None, 0, 0 if offset is None else offset
+    unit = (min(y.mean(), 1) if family.quasi else 1) or 1  # Only a quasi family's y can be tiny.
     if start:
         coef, eta, kept = np.nan_to_num(start.coef), start.eta, start.kept
         height = weights @ family.kernel(y, eta)
@@ -182,7 +188,7 @@ def _newton(
                 break
             step, move = step / 2, move / 2
         coef, eta = coef + step, eta + move
-        stalled = stalled + 1 if promise < CONVERGED and (start or steps > 1) else 0
+        stalled = stalled + 1 if promise < CONVERGED * unit and (start or steps > 1) else 0
         # A case far from the others may still move at a maximum, but not for three steps.
         if stalled >= (3 if moving else 1):
             break

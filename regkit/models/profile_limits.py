@@ -23,10 +23,10 @@ def profile_limits(solution: GlmSolution, level: float) -> np.ndarray:
 
     As in R, an estimated dispersion multiplies z², and theta is held at its estimate.
     """
-    z, limits = ndtri((1 + level) / 2) * solution.sigma, np.full((2, len(solution.coef)), np.nan)
-    if not solution.sigma > 1e-6:  # A quasi-likelihood fit with no scatter.
-        return solution.coef + np.outer([-1, 1], ndtri((1 + level) / 2) * solution.se)
-    surface, se = _Surface(solution), solution.se[solution.kept] / solution.sigma
+    z, limits = ndtri((1 + level) / 2), np.full((2, len(solution.coef)), np.nan)
+    if solution.is_perfect:
+        return solution.coef + np.outer([-z, z], solution.se)
+    surface, se = _Surface(solution), solution.se[solution.kept]
     axes = surface.r_inverse.T / se
     axes = np.hstack([-axes, axes])
     size = max(BATCH // solution.n, 8)
@@ -39,9 +39,9 @@ class _Surface:
     """The deviance around the estimates."""
 
     def __init__(self, solution: GlmSolution) -> None:
-        self.family, self.r_inverse = solution.family, solution.working.r_inverse
+        self.family, self.r_inverse = solution.family, solution.working.r_inverse * solution.sigma
         self.y, self.eta = solution.y[:, None], solution.eta[:, None]
-        self.weights = solution.weights[:, None]
+        self.weights = solution.weights[:, None] / solution.sigma**2
         self.peak = self.family.kernel(self.y, self.eta)
         X = solution.X[:, solution.kept]
         # The columns of a factor with many levels are nearly all zeros.

@@ -188,6 +188,6 @@ def test_statsmodels_options_that_would_be_lost_are_refused():
             rk.coefficients(fit)
 
 
-def test_a_smoother_is_pointed_to_its_own_predict():
-    with pytest.raises(rk.RegkitError, match=r"\.predict\(new\)"):
-        rk.predict(rk.loess("dist ~ speed", rk.load("cars")), {"speed": 10})
+def test_a_smoother_is_pointed_to_what_it_has():
+    with pytest.raises(rk.RegkitError, match=r"a smoother.*rk\.predict"):
+        rk.coefficients(rk.loess("dist ~ speed", rk.load("cars")))

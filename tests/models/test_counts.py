@@ -151,6 +151,25 @@ def test_many_copies_of_the_data_have_its_estimates(name):
     assert_allclose(fit.params, np.array(r["table"])[:, 0], rtol=2e-6)
 
 
+@pytest.mark.parametrize("unit", [1e-10, 1e9])
+def test_quasipoisson_slopes_do_not_depend_on_the_units(unit):
+    r = R["quine quasipoisson"]
+    fit = rk.glm(r["formula"], QUINE.assign(Days=QUINE["Days"] * unit), "quasipoisson")
+    expected = np.column_stack([np.array(r["table"])[:, :2], r["limits"]])
+    table = rk.coefficients(fit)[["estimate", "se", "lower", "upper"]]
+    assert_allclose(table[1:], expected[1:], atol=1e-4)
+
+
+def test_a_quasi_fit_with_no_scatter_has_no_tests():
+    fit = rk.glm("y ~ x", {"x": [0, 1, 0, 1], "y": [3, 5, 3, 5]}, "quasipoisson")
+    assert rk.coefficients(fit)["p"].isna().all()
+
+
+def test_an_exposure_without_its_logarithm_is_explained():
+    with pytest.raises(rk.RegkitError, match=r"write offset\(log\(t\)\)"):
+        rk.glm(CLAIMS + " + offset(Holders)", INSURANCE, "poisson")
+
+
 def test_an_offset_can_be_tested_against_a_free_coefficient():
     fixed = rk.lm("log(Volume) ~ log(Height) + offset(2 * log(Girth))", TREES)
     free = rk.lm("log(Volume) ~ log(Height) + log(Girth)", TREES)

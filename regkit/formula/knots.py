@@ -114,7 +114,8 @@ def _intervals(breaks: np.ndarray, right: bool, include_lowest: bool) -> list[st
             break
     names = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in pairwise(ends)]
     if include_lowest:
-        names[at] = f"[{names[(at := 0 if right else -1)][1:-1]}]"
+        at = 0 if right else -1
+        names[at] = f"[{names[at][1:-1]}]"
     return names
 
 

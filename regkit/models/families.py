@@ -118,7 +118,8 @@ class Probit(Binomial):
     """Proportions, where the probability is the normal distribution function of eta."""
 
     link, in_statsmodels = "probit", ("Binomial", "Probit", "Probit")
-    mean, linked, ratio_of, runaway = ndtr, ndtri, None, 0.01
+    mean, linked, runaway = ndtr, ndtri, 0.01
+    ratio_of: ClassVar[str | None] = None
 
     def kernel(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
         log_p, log_q = self._logs(eta)

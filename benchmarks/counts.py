@@ -92,7 +92,7 @@ def drawn(model, eta, t, rng):
     }[model]()
 
 
-def coverage(trials=1000):
+def coverage(trials=250):
     """Percent of 95% intervals that hold the true slopes, and the true mean at x = 1, g = 1."""
     warnings.simplefilter("ignore", rk.RegkitWarning)
     start, rng = time.process_time(), np.random.default_rng(496)

@@ -11,7 +11,7 @@ from regkit.bank.reading import FOLDER, bank_files, select
 from regkit.bank.schedule import PREFIX, Schedule
 from regkit.checks import progress
 from regkit.checks.grade import Status
-from regkit.checks.practice import _LOOK, _Note
+from regkit.checks.practice import LOOK, Note
 from regkit.common.resources import STATE_FOLDER, enclosing_workspace
 from regkit.errors import InputError
 
@@ -70,10 +70,10 @@ class Drill:
         self.asked += 1
         self._heading = f"Question {self.asked}"
         self._heading += ". This one returns to a mistake that you made." if again else ""
-        self._verdict: _Note | None = None
+        self._verdict: Note | None = None
         self._chosen = ""
 
-    def _judge(self, letter: str) -> _Note:
+    def _judge(self, letter: str) -> Note:
         drawn = self._drawn
         choice, key = drawn.choices[letter], drawn.key
         if self._verdict is None:
@@ -83,11 +83,11 @@ class Drill:
             progress.note_attempt(label, letter == key, choice.mistake, avoided)
             self.answered += 1
             self.right += letter == key
-        heading, color = _LOOK[Status.MISTAKE if choice.mistake else Status.RIGHT]
+        heading, color = LOOK[Status.MISTAKE if choice.mistake else Status.RIGHT]
         text = drawn.solution
         if choice.mistake:
             text = f"{choice.message}\n\n**The right answer is ({key}).** {text}"
-        self._verdict, self._chosen = _Note(heading, text, color), letter
+        self._verdict, self._chosen = Note(heading, text, color), letter
         return self._verdict
 
     def __repr__(self) -> str:

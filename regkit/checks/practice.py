@@ -15,7 +15,7 @@ from regkit.common.resources import bundled, enclosing_workspace
 from regkit.errors import InputError, RegkitError
 
 # Each outcome has its own sign and words as well as its colour.
-_LOOK = {
+LOOK = {
     Status.BLANK: ("○ Not attempted.", "#8a8a8a"),
     Status.SHAPE: ("△ Wrong type or shape.", "#e69f00"),
     Status.MISTAKE: ("✗ A known mistake.", "#d55e00"),
@@ -30,7 +30,7 @@ class UnknownExercise(InputError):
 
 
 @dataclass(frozen=True)
-class _Note:
+class Note:
     heading: str
     text: str
     color: str = "#0072b2"
@@ -77,7 +77,7 @@ def check(exercise: str, answer: object) -> None:
     try:
         key = find_key(exercise)
     except UnknownExercise as error:
-        display(_Note("? Check the name.", str(error), "#8a8a8a"))
+        display(Note("? Check the name.", str(error), "#8a8a8a"))
         return
     except RegkitError as error:
         result = Grade(Status.FAULT, str(error))
@@ -91,8 +91,8 @@ def check(exercise: str, answer: object) -> None:
     elif result.status is not Status.FAULT:
         folded = _fold("Hint", f"{key.hints[0]}\n\n{_second_hint(key)}")
         unfolded = f'For help, run `rk.hint("{exercise}")`.'
-    heading, color = _LOOK[result.status]
-    display(_Note(heading, result.message, color, folded, unfolded))
+    heading, color = LOOK[result.status]
+    display(Note(heading, result.message, color, folded, unfolded))
 
 
 def hint(exercise: str) -> None:
@@ -106,7 +106,7 @@ def hint(exercise: str) -> None:
     """
     key = find_key(exercise)
     more = f'{key.hints[1]} Still stuck? `rk.solution("{exercise}")` opens the worked solution.'
-    display(_Note("Hint.", key.hints[0], folded=_second_hint(key), unfolded=more))
+    display(Note("Hint.", key.hints[0], folded=_second_hint(key), unfolded=more))
 
 
 def solution(exercise: str) -> None:
@@ -118,7 +118,7 @@ def solution(exercise: str) -> None:
     >>> rk.solution("04-leverage/cutoff")  # doctest: +ELLIPSIS
     Solution. ...
     """
-    display(_Note("Solution.", "\n\n" + find_key(exercise).solution))
+    display(Note("Solution.", "\n\n" + find_key(exercise).solution))
 
 
 def find_key(exercise: str) -> Key:

@@ -86,22 +86,29 @@ class Session:
             note = display(
                 _note(f"Running {_cells(len(needed))} above…"), raw=True, display_id=True
             )
-            before, lost, left_out = dict(self.variables), set[str](), []
-            for position in needed:
-                cell = above[position]
-                self._lend(cell, above[:position])
-                if cell.use.reads & lost or not self._run(cell):
-                    lost |= cell.use.binds - self.values.get(cell.id, {}).keys()
-                left_out += cell.left_out
-                self.lent |= cell.use.binds | cell.use.changes
-                if isinstance(self.error, KeyboardInterrupt):
-                    break
-            self.variables.update(before)
+            before = dict(self.variables)
+            try:
+                self._run_each(needed, above)
+            finally:
+                self.variables.update(before)
             cells = [above[position] for position in needed]
-            summary = _note(self._summary(target, cells, left_out))
+            summary = _note(self._summary(target, cells))
             waiting = [cell.id for cell in cells if cell.id in self.applets]
             note.update(summary, raw=True, metadata={"regkit": {"applets": waiting}})
         self._lend(target, above)
+
+    def _run_each(self, needed: list[int], above: list[Cell]) -> None:
+        lost: set[str] = set()
+        interrupted = False
+        for position in needed:
+            cell = above[position]
+            self._lend(cell, above[:position])
+            self.lent |= cell.use.binds | cell.use.changes
+            if interrupted or cell.use.reads & lost:
+                lost |= cell.use.binds
+            elif error := self._run(cell):
+                lost |= cell.use.binds - self.values[cell.id].keys()
+                interrupted = isinstance(error, KeyboardInterrupt)
 
     def _needed(self, target: Cell, above: list[Cell]) -> list[int]:
         """The positions of the cells to run."""
@@ -131,8 +138,8 @@ class Session:
                     # An older value would hide that its maker failed.
                     self.variables.pop(name, None)
 
-    def _run(self, cell: Cell) -> bool:
-        self.error: BaseException | None = None
+    def _run(self, cell: Cell) -> BaseException | None:
+        failure: BaseException | None = None
         # So that whatever is there afterwards is this cell's work.
         for name in cell.use.binds - cell.use.reads:
             self.variables.pop(name, None)
@@ -145,16 +152,16 @@ class Session:
                 self._execute(cell, file)
             self.applets |= {cell.id: applets} if applets else {}
         except (Exception, KeyboardInterrupt, SystemExit) as error:
-            self.error = error
+            failure = error
             self.shell.showtraceback(tb_offset=1)
         self._keep(cell)
         self.brought[cell.id] = cell.source
         self.failed.discard(cell.id)
-        if self.error:
+        if failure:
             self.failed.add(cell.id)
             made = self.values[cell.id].items()
             self.values[cell.id] = {k: v for k, v in made if k not in before or before[k] is not v}
-        return not self.error
+        return failure
 
     def _execute(self, cell: Cell, file: str) -> None:
         *body, last = cell.statements or [ast.Pass(lineno=1, col_offset=0)]
@@ -172,7 +179,7 @@ class Session:
         names = (cell.use.binds | cell.use.changes) & self.variables.keys()
         self.values[cell.id] = {name: self.variables[name] for name in names}
 
-    def _summary(self, target: Cell, cells: list[Cell], left_out: list[str]) -> str:
+    def _summary(self, target: Cell, cells: list[Cell]) -> str:
         if failed := [cell for cell in cells if cell.id in self.failed]:
             start = failed[0].source.strip().partition("\n")[0]
             link = f'<a href="#cell-id={html.escape(failed[0].id)}">a cell above</a>'
@@ -185,7 +192,7 @@ class Session:
             len(names) > _MOST_NAMES
         )
         text = f"Ran {_cells(len(cells))} above to bring back {shown or 'what this cell needs'}."
-        if left_out:
+        if left_out := [line for cell in cells for line in cell.left_out]:
             text += f" Not run again: {', '.join(map(_code, dict.fromkeys(left_out)))}."
         return text
 

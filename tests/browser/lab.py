@@ -185,7 +185,8 @@ class Notebook:
         )
 
     def cell(self, index):
-        return self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-Cell").nth(index)
+        front = self.page.evaluate("jupyterapp.shell.currentWidget.id")
+        return self.page.locator(f'[id="{front}"] .jp-Cell').nth(index)
 
     def sources(self):
         return self.page.evaluate(

@@ -1,5 +1,6 @@
 """Resuming in a real kernel, with only the saved notebook to go by, as in VS Code."""
 
+import random
 import tarfile
 
 import nbformat
@@ -56,6 +57,19 @@ def test_the_last_cell_gives_what_a_run_from_the_top_gives(reopened, sources):
     exec("\n".join(sources[:-1]).replace("%%time", ""), namespace)
     text = reopened(*sources).run(f"c{len(sources) - 1}")
     assert last(text) == repr(eval(sources[-1], namespace))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_notebook_resumes_as_it_runs_from_the_top(reopened, seed):
+    draw = random.Random(seed)
+    forms = ["{} = [{}[-1] + 1, {}[0]]", "{}.append({}[0] - {}[-1])", "{}[0] += {}[-1] * 2"]
+    lines = [draw.choice(forms).format(*draw.choices("abcd", k=3)) for _ in range(16)]
+    cells = [
+        "a, b, c, d = [1], [2], [3], [4]",
+        *map("\n".join, zip(lines[:8], lines[8:], strict=True)),
+    ]
+    exec("\n".join(cells), namespace := {})
+    assert last(reopened(*cells, "a").run("c9")) == repr(namespace["a"])
 
 
 def test_only_what_is_needed_runs_and_only_once(reopened):
@@ -137,3 +151,9 @@ def test_a_chapter_of_the_first_release_resumes_and_grades_nothing_again(kernel,
     text = kernel.run("long_races-answer", "list(cases.index[cases.leverage > cutoff])")
     assert last(text) == "['Lairig Ghru']"
     assert (log.read_bytes(), standings(stored / "learner")) == before
+
+
+def test_an_assignment_of_the_first_release_resumes_at_its_record_cell(kernel, stored):
+    kernel.reopen(stored / "study/quiz/quiz.ipynb")
+    assert last(kernel.run("spread")).startswith("spread is recorded.")
+    assert kernel.send("'slope' in globals()") == "False"

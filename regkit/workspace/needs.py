@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 from IPython.core.inputtransformer2 import TransformerManager
 
@@ -98,7 +99,7 @@ class _Reader(ast.NodeTransformer):
             )
         return Cell(name, source, self.use, statements, self.left_out, self.has_verdict)
 
-    def visit(self, node: ast.AST) -> ast.AST:
+    def visit(self, node: ast.AST) -> Any:
         if isinstance(node, _SCOPES + _COMPREHENSIONS):
             return self._scope(node)
         if self.depth or not isinstance(node, ast.stmt):
@@ -220,8 +221,7 @@ class _Reader(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         name = _dotted(node.func)
-        texts = [x.value for x in node.args if isinstance(x, ast.Constant)]
-        texts = [text for text in texts if isinstance(text, str)]
+        texts = [str(x.value) for x in node.args if isinstance(x, ast.Constant)]
         self.use.changes |= {_root(x.value) for x in node.keywords if x.arg in ("ax", "out")}
         if re.search(r"\w\.(fit\w*|pop)$", name) and _root(node.func) not in self.modules:
             self.use.changes.add(_root(node.func))

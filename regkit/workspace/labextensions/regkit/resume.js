@@ -31,11 +31,9 @@ async function reopen(panel) {
   if (!isOurs(panel) || !codeCells(panel).length) return;
   const notebook = panel.content;
   const id = await ask(panel, "regkit.workspace.place.last_cell", fileName(panel));
-  const index = notebook.widgets.findIndex((cell) => cell.model.id === id);
   // A link, or the learner, may have chosen another place while the kernel started.
-  if (index > 0 && notebook.activeCellIndex === 0 && !notebook.outerNode.scrollTop) {
-    notebook.activeCellIndex = index;
-    notebook.scrollToItem(index, "center").catch(console.warn);
+  if (id && notebook.activeCellIndex === 0 && !notebook.outerNode.scrollTop) {
+    notebook.setFragment(`#cell-id=${id}`);
   }
   ask(panel, "regkit.workspace.resume.warm_up");
 }

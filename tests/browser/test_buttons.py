@@ -157,7 +157,10 @@ def test_the_button_hands_in_what_is_on_screen(room):
     assert source(room, "even-answer") == 'even = sorted([])  # my own work\neven = {"a", "c"}'
     retype(room, "meaning", "Never saved by hand.")
     snap(page, "assignment")
-    cell(room, "handing-in").get_by_role("button", name="Hand in").click()
+    # Pressed while an autosave is under way.
+    cell(room, "handing-in").get_by_role("button", name="Hand in").evaluate(
+        "button => { jupyterapp.shell.currentWidget.context.save(); button.click(); }"
+    )
     receipt = page.get_by_role("dialog").filter(has_text="Handed in: quiz of stats")
     expect(receipt).to_contain_text("Not answered yet: slope, spread, top.")
     expect(receipt).to_contain_text(hashlib.sha256(collected(room).read_bytes()).hexdigest())

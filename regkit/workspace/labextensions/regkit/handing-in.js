@@ -20,22 +20,27 @@ async function tell(title, text, action) {
   return (await showDialog({ title, body, buttons, defaultButton: 0 })).button.accept;
 }
 
-// Two saves at once would look to JupyterLab like a change by another program.
-let saving = Promise.resolve();
+/** JupyterLab takes the first of two saves at once, such as an autosave, for another program's. */
+function saveInTurn(context) {
+  if (Object.hasOwn(context, "save")) return;
+  const now = context.save.bind(context);
+  let last = Promise.resolve();
+  context.save = () => (last = last.then(now, now));
+}
 
 /** Save, and fail unless the file then holds what is on screen. */
-function save(app, context) {
+async function save(app, context) {
   const sources = ({ cells }) => JSON.stringify(cells.map((cell) => [cell.source].flat().join("")));
-  const attempt = async () => {
-    const shown = context.model.cells && sources(context.model.toJSON());
+  const shown = context.model.cells && sources(context.model.toJSON());
+  try {
+    saveInTurn(context);
     await context.save();
     if (shown && shown !== sources((await app.serviceManager.contents.get(context.path)).content)) {
       throw new Error("the file differs from what was on screen");
     }
-  };
-  return (saving = saving.then(attempt, attempt)).catch((error) => {
+  } catch (error) {
     throw new Error(`${context.path} could not be saved (${error.message}). Save it, and try again.`);
-  });
+  }
 }
 
 /** Call buttons.py in a kernel of its own: the notebook's may be busy, dead or in another folder. */
@@ -167,14 +172,16 @@ export default {
   activate(app, notebooks, documents) {
     notebooks.widgetAdded.connect(async (_, panel) => {
       await panel.context.ready;
-      if (assignmentOf(panel)) addButtons(app, panel);
+      if (!assignmentOf(panel)) return;
+      saveInTurn(panel.context);
+      addButtons(app, panel);
     });
     guardAssignmentList(app, documents);
     // The learner may be on the way to a terminal, to run `regkit submit`.
     const saveAll = () =>
       notebooks.forEach((panel) => {
         // JupyterLab itself reports a save that fails.
-        if (assignmentOf(panel) && panel.model.dirty) save(app, panel.context).catch(() => {});
+        if (assignmentOf(panel) && panel.model.dirty) panel.context.save().catch(() => {});
       });
     app.shell.currentChanged?.connect(saveAll);
     window.addEventListener("blur", saveAll);

@@ -36,7 +36,7 @@ def test_every_wrong_option_is_a_named_mistake(path):
 
 def test_the_chapters_use_every_applet_and_link_every_case():
     text = text_of(CHAPTERS)
-    assert (len(CHAPTERS), len(CASES)) == (17, 20)
+    assert (len(CHAPTERS), len(CASES)) == (18, 20)
     assert set(re.findall(r"rk\.applets\.(\w+)\(", text)) == set(rk.applets.__all__)
     assert set(re.findall(r"\.\./cases/([\w-]+)\.md", text)) == {path.stem for path in CASES}
 

@@ -74,7 +74,7 @@ def progress(folder: Folder = None) -> None:
     if not rows and not folder and len(below) == 1:
         rows = standings(below[0])
     if not rows:
-        example = " or ".join(f'`regkit progress "{path}"`' for path in below or ["FOLDER"])
+        example = " or ".join(f'`regkit progress "{path}"`' for path in below or [Path("FOLDER")])
         raise RegkitError(f"{folder or Path.cwd()} holds no course. Name your folder: {example}.")
     width = max(len(row.notebook) for row in rows)
     for row in rows:

@@ -82,7 +82,7 @@ def _table(rows: dict[Path, NotebookProgress]) -> str:
 
 
 def _title(path: Path) -> str:
-    first = "".join(next(iter(saved_cells(path.read_bytes())), {}).get("source", ""))
+    first = "".join(x for cell in saved_cells(path.read_bytes())[:1] for x in cell["source"])
     return first[2:].partition("\n")[0] if first.startswith("# ") else path.stem
 
 

@@ -6,6 +6,7 @@ from autograder.authoring.command import build
 from autograder.exams.commands import bank, exam
 from autograder.grading.command import grade
 from autograder.grading.startup import hasten_imports
+from autograder.slides.command import slides
 from autograder.term.commands import (
     collect,
     demo,
@@ -34,6 +35,7 @@ for command in (
     *_SETTING_UP,
     *_EACH_ASSIGNMENT,
     exam,
+    slides,
     scores,
     excuse,
     grades,

@@ -49,6 +49,11 @@ def rendered(markdown: str) -> Markup:
     return Markup(_render(_PLAIN, markdown))
 
 
+def rendered_own(markdown: str) -> Markup:
+    """An author's words that quote no student, with their tags."""
+    return Markup(_render(_WRITTEN, markdown))
+
+
 def rendered_comment(text: str) -> Markup:
     return Markup(_render(_COMMENT, text))
 

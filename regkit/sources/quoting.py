@@ -6,6 +6,7 @@ import contextlib
 import html
 import io
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,16 @@ from regkit.sources.evaluating import Namespace, blamed_on, fill, parse_code, ru
 # Twice the size at which a figure is shown, so that it prints sharply.
 _DPI, _SHOWN_DPI = 170, 85
 _MOST_DECIMALS = 6
+_Adjust = Callable[[Any], None] | None
 
 
-def quote(prompt: Prompt, namespace: Namespace, path: Path, plots: bool = True) -> str:
-    """Without `plots`, a figure's code is not run, and its alt text stands for it."""
+def quote(
+    prompt: Prompt, namespace: Namespace, path: Path, plots: bool = True, adjust: _Adjust = None
+) -> str:
+    """Without `plots`, a figure's code is not run, and its alt text stands for it.
+
+    `adjust` is given each figure before it is drawn.
+    """
     pieces = []
     for part in prompt:
         if isinstance(part, Text):
@@ -30,7 +37,7 @@ def quote(prompt: Prompt, namespace: Namespace, path: Path, plots: bool = True) 
             pieces.append(_output(part.body, dict(namespace), path))
         else:
             alt = fill(Text(str(part.options["alt"]), part.line + 1), namespace, path)
-            pieces.append(_plot(part.body, alt, dict(namespace), path) if plots else alt)
+            pieces.append(_plot(part.body, alt, dict(namespace), path, adjust) if plots else alt)
     return "\n\n".join(pieces)
 
 
@@ -87,7 +94,7 @@ def _output(code: Text, namespace: Namespace, path: Path) -> str:
     return "\n\n".join(shown + tables)
 
 
-def _plot(code: Text, alt: str, namespace: Namespace, path: Path) -> str:
+def _plot(code: Text, alt: str, namespace: Namespace, path: Path, adjust: _Adjust) -> str:
     import matplotlib.pyplot as plt
 
     from regkit.plots.theme import styled
@@ -103,6 +110,8 @@ def _plot(code: Text, alt: str, namespace: Namespace, path: Path) -> str:
             if len(drawn) != 1:
                 raise SourceError(path, code.line, f"draw one figure here, not {len(drawn)}")
             with blamed_on(path, code.line):
+                if adjust:
+                    adjust(drawn[0])
                 drawn[0].savefig(png := io.BytesIO(), format="png", dpi=_DPI, facecolor="white")
             return image(png.getvalue(), alt, round(drawn[0].get_figwidth() * _SHOWN_DPI))
         finally:

@@ -5,9 +5,9 @@ function fitToWindow(root, relay, room) {
   const [header, columns, reading] = [".rk-header", ".rk-columns", ".rk-reading"].map((part) => root.querySelector(part));
   let [pressed, span] = [false, 0];
   function fit() {
-    const width = Math.floor(columns.getBoundingClientRect().width);
+    const width = Math.floor(columns.getBoundingClientRect().width / (root.currentCSSZoom ?? 1));
     if (!width || pressed) return;
-    const page = root.closest(".jp-WindowedPanel-outer");
+    const page = root.closest(".jp-Deck.rk-deck .jp-Cell-outputWrapper, .jp-WindowedPanel-outer");
     if (page) watcher.observe(page);
     root.closest(".jp-OutputArea-child")?.classList.add("rk-output");
     // The words keep the most room that they have needed, so that the picture holds still.

@@ -7,6 +7,7 @@
     "resume.js",
     "answers.js",
     "handing-in.js",
+    "slides.js",
   ];
   const here = document.currentScript.src;
   const container = {

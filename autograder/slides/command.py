@@ -1,0 +1,34 @@
+"""`autograder slides`. It imports its work as it runs, so --help is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from regkit.errors import RegkitError
+
+
+def slides(
+    names: Annotated[
+        list[str] | None, typer.Argument(help="Decks, such as 4 or workshop. All by default.")
+    ] = None,
+) -> None:
+    """Make slides/: for each chapter a notebook to present, a page to read, and your notes."""
+    from autograder.slides.making import FOLDER, make_deck, material_of, sources_in
+    from regkit.bank.reading import chapters_named
+
+    root = Path.cwd()
+    decks, material, failed = sources_in(root, FOLDER), material_of(root), False
+    for name in [found for word in names or decks for found in chapters_named(decks, word)]:
+        try:
+            screens, kept = make_deck(decks[name], material, root / FOLDER)
+        except RegkitError as error:
+            typer.echo(error, err=True)
+            failed = True
+            continue
+        minutes = sum(screen.minutes for screen in screens)
+        typer.echo(f"{FOLDER}/{name}.ipynb: {len(screens)} slides, {minutes:g} minutes")
+        if kept:
+            typer.echo(f"  You had edited that notebook. Your copy is now {kept.name}.")
+    if failed:
+        raise typer.Exit(1)

@@ -1,0 +1,182 @@
+"""Run a deck's code among its chapter's variables, and give the screens that the room sees."""
+
+import ast
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from autograder.authoring.exercise import Exercise
+from autograder.authoring.running import among, unattended
+from autograder.authoring.source import Source, read_source
+from autograder.slides.chapter import Step, needed, quoted, statements, steps_of, variables
+from autograder.slides.layout import Applet, Screen, arrange, refuse_crowding, resize
+from autograder.slides.source import Part, Slide, read_deck
+from autograder.slides.votes import Vote, from_bank, from_exercise
+from regkit.applets.layer.applet import Applet as Widget
+from regkit.common.messages import suggestion
+from regkit.errors import InputError
+from regkit.sources.blocks import EXHIBITS, Directive, Prompt, SourceError, Text
+from regkit.sources.evaluating import Namespace, blamed_on, close_figures, fill, parse_code, run
+from regkit.sources.quoting import quote
+
+
+@dataclass(frozen=True)
+class Material:
+    """What decks draw on, by name."""
+
+    # Chapters and cases.
+    sources: Mapping[str, Path]
+    bank: dict[str, Path]
+    # By source, the exercises that the class leaves out.
+    skips: Mapping[str, set[str]] = field(default_factory=dict)
+
+
+def compose(path: Path, material: Material, figures: bool = True) -> list[Screen]:
+    """Without `figures`, their code is run, and they are not drawn."""
+    screens: list[Screen] = []
+    for part in read_deck(path):
+        with _at(path, part.line or 1):
+            source = _source(part, path, material)
+            steps = steps_of(source, part.before)
+        with unattended(), among(source.files):
+            namespace = variables(source, needed(steps, _codes(part)))
+            composer = _Composer(path, material, source, steps, namespace, figures)
+            for slide in part.slides:
+                with _at(path, slide.line):
+                    screens += composer.screens(slide)
+    return screens
+
+
+@contextlib.contextmanager
+def _at(path: Path, line: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise SourceError(path, line, str(error)) from None
+
+
+def _source(part: Part, path: Path, material: Material) -> Source:
+    if part.chapter in material.sources:
+        return read_source(material.sources[part.chapter])
+    if part.line:
+        known = material.sources
+        raise InputError(f"there is no chapter {part.chapter}. {suggestion(part.chapter, known)}")
+    return Source(path, "", (), None)
+
+
+def _codes(part: Part) -> Iterator[str]:
+    for slide in part.slides:
+        yield from quoted(slide.notes, slide.stumble)
+        for block in slide.blocks:
+            if isinstance(block, Text):
+                yield from quoted(block)
+            else:
+                yield from [block.body, *quoted(str(block.options.get("alt", "")))]
+
+
+@dataclass
+class _Composer:
+    path: Path
+    material: Material
+    source: Source
+    # The chapter's, and then those of the deck so far.
+    steps: list[Step]
+    namespace: Namespace
+    figures: bool
+
+    def screens(self, slide: Slide) -> list[Screen]:
+        for cell in slide.named("code-cell"):
+            run(cell.body, self.namespace, self.path)
+            close_figures()
+            self.steps += statements(cell.body, self.path)
+        own = tuple(x for x in slide.blocks if isinstance(x, Text) or x.name in EXHIBITS)
+        pieces = self._pieces(own, self.namespace, self.path)
+        notes = fill(slide.notes, self.namespace, self.path)
+        if slide.stumble:
+            stumble = fill(slide.stumble, self.namespace, self.path)
+            notes += f"\n\n**Where students stumble.** {stumble}"
+        screen = Screen(slide.title, *self._arranged(pieces), minutes=slide.minutes, notes=notes)
+        for block in slide.named("vote"):
+            if block.argument in self.material.skips.get(self.source.slug, ()):
+                return []
+            vote = self._vote(block)
+            if "/" in block.argument or not any(isinstance(x, Text) for x in own):
+                pieces += self._pieces(vote.prompt, vote.namespace, vote.path)
+            return _voting(screen, vote, *self._arranged(pieces))
+        for block in slide.named("applet"):
+            screen = replace(screen, kind="applet", applet=self._applet(block))
+        if slide.opening and screen.kind == "text":
+            screen = replace(screen, kind="opening")
+        refuse_crowding(screen.words, screen.kind)
+        return [screen]
+
+    def _arranged(self, pieces: list[str]) -> tuple[str, str, str]:
+        return arrange([piece for piece in pieces if piece])
+
+    def _pieces(self, prompt: Prompt, namespace: Namespace, path: Path) -> list[str]:
+        pieces = []
+        for part in prompt:
+            if isinstance(part, Directive) and part.name == "plot" and not self.figures:
+                run(part.body, dict(namespace), path)
+                close_figures()
+            else:
+                pieces.append(quote((part,), namespace, path, adjust=resize))
+        return pieces
+
+    def _vote(self, block: Directive) -> Vote:
+        with _at(self.path, block.line):
+            if "/" in block.argument:
+                return from_bank(self.material.bank, block.argument, block.options.get("seed", 0))
+            return from_exercise(self.source, block.argument, block.options.get("format"))
+
+    def _applet(self, block: Directive) -> Applet:
+        setup = []
+        for step in needed(self.steps, [block.body]):
+            if isinstance(step, Exercise):
+                raise InputError(f"an applet cannot use the answer {step.name}; compute it here")
+            setup.append(step.text)
+        # Alone, as it will run in the room.
+        namespace: Namespace = {}
+        for text in setup:
+            run(text, namespace, self.path)
+        tree = parse_code(block.body, self.path)
+        last = ast.unparse(tree.body.pop()) if tree.body else ""
+        with blamed_on(self.path, block.body.line):
+            exec(compile(tree, str(self.path), "exec"), namespace)
+            shown = eval(last or "None", namespace)
+        if not isinstance(shown, Widget):
+            raise InputError("end an {applet} with an applet, such as rk.applets.leverage()")
+        return Applet("\n".join([*setup, block.body]), shown.to_svg(), shown.heading)
+
+
+def _voting(screen: Screen, vote: Vote, kind: str, question: str, picture: str) -> list[Screen]:
+    """The question, then its answer, then the mistake behind each other option."""
+    lines = {x: f"**{x.upper()}** {' '.join(c.text.split())}" for x, c in vote.choices.items()}
+    short = " rk-short" * (max(map(len, lines.values())) < 22)
+
+    def listed(items: list[str], style: str) -> str:
+        return f'<div class="rk-choices{style}">\n\n- ' + "\n- ".join(items) + "\n\n</div>"
+
+    refuse_crowding("\n\n".join([question, *lines.values()]), "vote")
+    wrong = {x: choice for x, choice in vote.choices.items() if choice.mistake}
+    reasons = [f"{lines[x]} <small>{' '.join(c.message.split())}</small>" for x, c in wrong.items()]
+    names = ", ".join(f"{x.upper()} is `{choice.mistake}`" for x, choice in wrong.items())
+    kind += " rk-slide-vote"
+    asked = f"{question}\n\n{listed(list(lines.values()), short)}"
+    answer = f"{listed([lines[vote.key]], ' rk-right')}\n\n{vote.explanation}"
+    notes = f"{screen.notes}\n\nThe answer is **{vote.key.upper()}**. The mistakes: {names}."
+    return [
+        replace(
+            screen,
+            title=f"Vote: {screen.title}",
+            kind=kind,
+            words=asked,
+            picture=picture,
+            notes=notes,
+        ),
+        Screen(f"The answer is {vote.key.upper()}", kind, answer, picture),
+        Screen(
+            "Why the other options are wrong", "text rk-slide-vote", listed(reasons, " rk-wrong")
+        ),
+    ]

@@ -52,6 +52,14 @@ def room(browser, tmp_path_factory):
         assert window.script_errors == []
 
 
+def turn_to(room, path):
+    room.window.command("docmanager:open", path=path)
+    room.page.wait_for_function(
+        "p => jupyterapp.shell.currentWidget?.context?.path === p", arg=path
+    )
+    room.window.wait_for_kernel()
+
+
 def place(room, name):
     ids = "jupyterapp.shell.currentWidget.content.widgets.map(cell => cell.model.id)"
     return room.page.evaluate(ids).index(name)
@@ -136,8 +144,7 @@ def test_a_reopened_notebook_that_is_not_trusted_keeps_its_choice_and_its_hints(
     # Jupyter has signed no notebook with this text.
     copy.cells[0].source += " Changed elsewhere."
     nbformat.write(copy, room.home / "chapters/copy.ipynb")
-    room.window.command("docmanager:open", path="chapters/copy.ipynb")
-    room.window.wait_for_kernel()
+    turn_to(room, "chapters/copy.ipynb")
     prompt, answer = cell(room, "rows_averaged-prompt"), cell(room, "rows_averaged-answer")
     trusted = "i => jupyterapp.shell.currentWidget.content.widgets[i].model.trusted"
     assert not room.page.evaluate(trusted, place(room, "prediction-1-answer") + 1)
@@ -149,8 +156,7 @@ def test_a_reopened_notebook_that_is_not_trusted_keeps_its_choice_and_its_hints(
 
 def test_the_button_hands_in_what_is_on_screen(room):
     page = room.page
-    room.window.command("docmanager:open", path="quiz/quiz.ipynb")
-    room.window.wait_for_kernel()
+    turn_to(room, "quiz/quiz.ipynb")
     retype(room, "even-answer", "even = sorted([])  # my own work")
     for option in "(a)", "(b)", "(c)", "(b)":
         cell(room, "even-prompt").get_by_role("checkbox", name=option).click()
@@ -201,7 +207,7 @@ def test_feedback_opens_with_one_click_and_fits_a_phone(room, browser):
     room.window.command("application:close")
     room.window.command("filebrowser:go-to-path", path="/")
     shutil.rmtree(room.home / "quiz/feedback")
-    room.window.command("docmanager:open", path="quiz/quiz.ipynb")
+    turn_to(room, "quiz/quiz.ipynb")
     page.get_by_role("toolbar").get_by_role("button", name="Feedback").click()
     expect(feedback.get_by_text("By the list.")).to_be_visible()
 
@@ -214,8 +220,7 @@ def test_feedback_opens_with_one_click_and_fits_a_phone(room, browser):
 def test_the_assignment_list_says_so_when_the_open_notebook_is_another_copy(room):
     page = room.page
     shutil.copy(room.home / "quiz/quiz.ipynb", room.home / "quiz/mine.ipynb")
-    room.window.command("docmanager:open", path="quiz/mine.ipynb")
-    room.window.wait_for_kernel()
+    turn_to(room, "quiz/mine.ipynb")
     room.window.command("nbgrader:open-assignment-list")
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_role("dialog")).to_contain_text("You have quiz/mine.ipynb open")

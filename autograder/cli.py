@@ -3,6 +3,7 @@
 import typer
 
 from autograder.authoring.command import build
+from autograder.editions.command import edition
 from autograder.exams.commands import bank, exam
 from autograder.grading.command import grade
 from autograder.grading.startup import hasten_imports
@@ -29,7 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-_SETTING_UP = (init, roster, due, extend, hub)
+_SETTING_UP = (init, edition, roster, due, extend, hub)
 _EACH_ASSIGNMENT = (release, collect, grade, mark, accept, feedback, export, report, status)
 for command in (
     *_SETTING_UP,

@@ -12,7 +12,8 @@ from regkit.checks.progress import standings
 from regkit.common import terminal
 from regkit.common.resources import STATE_FOLDER, enclosing_workspace
 from regkit.errors import RegkitError
-from regkit.workspace.folder import RECORD_FILE, update_folder
+from regkit.workspace.folder import RECORD_FILE
+from regkit.workspace.in_class import update_course
 from regkit.workspace.lab import open_lab
 
 DEFAULT_FOLDER = Path("my-course")
@@ -27,6 +28,9 @@ app = typer.Typer(
 Folder = Annotated[
     Path | None,
     typer.Argument(help=f"Your folder of notebooks: the one you are in, or {DEFAULT_FOLDER}."),
+]
+Edition = Annotated[
+    Path | None, typer.Option(help="The edition.zip from your instructor; it is remembered.")
 ]
 
 
@@ -43,27 +47,32 @@ def lab(
     exchange: Annotated[
         Path | None, typer.Option(help="Your class's exchange folder; it is remembered.")
     ] = None,
+    edition: Edition = None,
 ) -> None:
     """Open the course in JupyterLab. Further options, such as --port=8890, go to Jupyter."""
     options = context.args
     if folder and str(folder).startswith("-"):
         folder, options = None, [str(folder), *options]
-    init(folder)
+    init(folder, edition)
     prepare_lab(_chosen(folder), exchange)
     open_lab(_chosen(folder), options)
 
 
 @app.command()
-def init(folder: Folder = None) -> None:
+def init(folder: Folder = None, edition: Edition = None) -> None:
     """Copy the notebooks to a folder. Notebooks that you have changed are never overwritten."""
-    changes = update_folder(_chosen(folder))
+    changes, notes = update_course(_chosen(folder), edition)
     if changes.foreign:
         typer.echo(f"{_chosen(folder)} holds a course that was handed to you. It is left as it is.")
         return
     added, updated = len(changes.added), len(changes.updated)
     typer.echo(f"The course is in {_chosen(folder)} ({added} notebooks added, {updated} updated).")
+    for note in notes:
+        typer.echo(note)
     for path in changes.offered:
-        typer.echo(f"A new edition of a notebook that you changed is beside yours: {path}")
+        typer.echo(f"A new version of a file that you changed is beside yours: {path}")
+    for path in changes.removed:
+        typer.echo(f"Removed, because it has left the course and you never changed it: {path}")
 
 
 @app.command()

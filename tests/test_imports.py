@@ -20,7 +20,10 @@ ORDER = [
         for part in ("wording", "course", "authoring", "following", "sandbox", "assignments")
     ),
     *(f"autograder.{part}" for part in ("lms", "collection", "grading", "results", "feedback")),
-    *(f"autograder.{part}" for part in ("exams", "slides", "marking", "term", "site", "cli")),
+    *(
+        f"autograder.{part}"
+        for part in ("editions", "exams", "slides", "marking", "term", "site", "cli")
+    ),
 ]
 # Stored courses and the docs name this module. It only tells nbgrader which classes to load.
 NAMES_LATER_PARTS = "autograder.grading.plugin"

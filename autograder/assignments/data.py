@@ -7,14 +7,14 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 
 from autograder.assignments.source import derived, frozen_path, source_of
 from autograder.authoring.prompts import with_prompts
 from autograder.authoring.solving import draw_tables
+from autograder.authoring.source import Source
 from autograder.course.folder import Course
 from regkit.assignment.manifest import plain_id
-from regkit.assignment.tables import pack
+from regkit.assignment.tables import pack, unpack
 from regkit.sources.blocks import SourceError
 
 # Below this many students, starting other processes costs more than it saves.
@@ -29,11 +29,25 @@ def packed_data(course: Course, name: str, student: str) -> bytes:
         return path.read_bytes()
     source = source_of(course, name)
     seed = int.from_bytes(derived(course, "data", name, plain_id(student)))
-    tables, _ = draw_tables(source, np.random.default_rng(seed))
-    for variable, table in tables.items():
-        if source.draw and not (variable.isidentifier() and isinstance(table, pd.DataFrame)):
-            raise SourceError(source.path, source.draw.line, "draw gives DataFrames, by variable")
-    return pack(tables)
+    return pack(draw_tables(source, np.random.default_rng(seed))[0])
+
+
+def changed_after_release(source: Source, problem: str) -> SourceError:
+    """For a source that no longer fits the data that students were given."""
+    return SourceError(
+        source.path,
+        source.draw.line if source.draw else 1,
+        f"{problem}\nStudents keep the data of the first release. If nobody has started, delete "
+        f"the folder personal/{source.slug}/ and run `autograder release {source.slug}`; students "
+        "must then fetch it again. Otherwise undo the change, and put it in a new assignment.",
+    )
+
+
+def require_same_tables(source: Source, packed: bytes) -> None:
+    then, now = list(unpack(packed)), list(draw_tables(source, np.random.default_rng(0))[0])
+    if set(then) != set(now):
+        was, new = (", ".join(names) or "no personal data" for names in (then, now))
+        raise changed_after_release(source, f"this was released with {was}, and now draws {new}.")
 
 
 def draw_for(course: Course, name: str, students: Sequence[str]) -> dict[str, bytes]:

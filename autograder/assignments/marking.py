@@ -86,7 +86,7 @@ def released_kinds(course: Course, name: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=16)
-def _facts(master: Path, edition: int) -> dict[str, Any]:
+def _facts(master: Path, revision: int) -> dict[str, Any]:
     return json.loads(master.read_bytes())["metadata"].get("regkit", {})
 
 

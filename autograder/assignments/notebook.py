@@ -10,7 +10,14 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from autograder.authoring.exercise import Exercise
 from autograder.authoring.notebook import KERNEL, controls, present
 from autograder.authoring.source import Code, Prose, Source
-from regkit.assignment.protocol import ANSWER_SUFFIX, DATA_CELL, ID_CELL, PROMPT_SUFFIX, UNWRITTEN
+from regkit.assignment.protocol import (
+    ANSWER_SUFFIX,
+    DATA_CELL,
+    ID_CELL,
+    PROMPT_SUFFIX,
+    SHARED_DATA,
+    UNWRITTEN,
+)
 from regkit.checks.question import Question
 
 FORMAT = 1
@@ -56,12 +63,13 @@ def build_master(source: Source, questions: dict[str, Question], tables: list[st
             cells.append(_cell("code", f"code-{len(cells)}", cell.text))
             cells[-1].metadata.update({"alt": cell.alt} if cell.alt else {})
 
-    loading = ["import regkit as rk", "", "my_tables = rk.my_data(student_id)"]
+    call = "rk.my_data(student_id)" if tables else SHARED_DATA
+    loading = ["import regkit as rk", "", f"my_tables = {call}"]
     loading += [f'{table} = my_tables["{table}"]' for table in tables]
     cells[1:1] = [
         # Not an nbgrader cell, so that the deadline can move without touching the gradebook.
         new_markdown_cell(id="the-terms", metadata={"editable": False}),
-        _cell("code", ID_CELL, _ID_CODE, solution=True),
+        *([_cell("code", ID_CELL, _ID_CODE, solution=True)] if tables else []),
         _cell("code", DATA_CELL, "\n".join(loading)),
     ]
     cells += [_cell("markdown", "handing-in", _HANDING_IN)]

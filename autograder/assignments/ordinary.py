@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from autograder.assignments.edition import edition
 from autograder.assignments.mark import Marking
+from autograder.assignments.revision import revision
 from autograder.authoring.source import Source
 from autograder.authoring.withheld import Sorted, contents, has_marked_solutions, sort_files
 from autograder.course.folder import Course
@@ -52,9 +52,9 @@ class Assignment:
     def handout_path(self) -> Path:
         return self.course.root / "handouts" / f"{self.name}.zip"
 
-    def edition(self) -> str:
+    def revision(self) -> str:
         """A digest of the tests and keys, which tells scores that are out of date."""
-        return edition(self.folder, self.course.coursedir.ignore)
+        return revision(self.folder, self.course.coursedir.ignore)
 
     def sorted_files(self) -> Sorted:
         return sort_files(self.folder, self.course.coursedir.ignore, self.source)

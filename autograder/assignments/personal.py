@@ -11,9 +11,9 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from autograder.assignments.edition import edition, file_digest
 from autograder.assignments.mark import Marking
 from autograder.assignments.ordinary import Assignment, Files, Handout, Marker
+from autograder.assignments.revision import file_digest, revision
 from autograder.assignments.settings import limits_of
 from autograder.assignments.source import (
     borrowed,
@@ -27,6 +27,7 @@ from autograder.assignments.source import (
 from autograder.authoring.source import Source
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import SECRET_FILE
+from autograder.course.syllabus import Syllabus
 from autograder.course.zips import zipped
 from regkit.assignment.manifest import (
     CLASS_DATA_FILE,
@@ -35,6 +36,7 @@ from regkit.assignment.manifest import (
     Manifest,
     data_label,
 )
+from regkit.assignment.protocol import EVERYONE, SHARED_DATA
 from regkit.common.saving import Batch
 from regkit.errors import RegkitError
 
@@ -46,12 +48,13 @@ class PersonalAssignment(Assignment):
     def source(self) -> Source:
         return source_of(self.course, self.name)
 
-    def edition(self) -> str:
+    def revision(self) -> str:
         text = file_digest(source_path(self.course, self.name))
         lent = repr(sorted(borrowed(self.course, self.name).items()))
         # These two are made from the source, and state the deadline.
         ignore, made = self.course.coursedir.ignore, [MANIFEST_FILE, f"{self.name}.ipynb"]
-        return edition(self.folder, ignore, made, [text, lent])
+        skipped = sorted(Syllabus(self.course).skipped_in(self.name))
+        return revision(self.folder, ignore, made, [text, lent, *skipped])
 
     def prepare(self) -> Files:
         from autograder.assignments.preparing import prepare
@@ -81,6 +84,7 @@ class PersonalAssignment(Assignment):
 
     def hand_out(self, files: Files, listed: bool, batch: Batch) -> Handout:
         from autograder.assignments.data import delivered, draw_for
+        from regkit.assignment.tables import pack
 
         course, name = self.course, self.name
         data = {s: frozen_path(course, name, s).read_bytes() for s in frozen_students(course, name)}
@@ -91,7 +95,10 @@ class PersonalAssignment(Assignment):
             batch.write(frozen_path(course, name, student), packed)
         data |= new
         # Moving a deadline should not need the source, unless the prompts come from it.
-        if b"rk.my_question(" in files.get(f"{name}.ipynb", b""):
+        notebook, students = files.get(f"{name}.ipynb", b""), sorted(data)
+        if SHARED_DATA.encode() in notebook:
+            data = {EVERYONE: pack({})}
+        if b"rk.my_question(" in notebook:
             data = delivered(course, name, data)
         manifest = Manifest.loads(files[MANIFEST_FILE])
         # In the order of the labels, which says nothing of the roster's.
@@ -102,11 +109,16 @@ class PersonalAssignment(Assignment):
             MANIFEST_FILE: replace(manifest, exchange="").dumps(),
             CLASS_DATA_FILE: zipped(labelled),
         }
-        return Handout(files | added, sorted(data), list(new))
+        return Handout(files | added, students, list(new))
 
     def require_released(self) -> None:
+        from autograder.assignments.data import require_same_tables
         from autograder.assignments.marking import released_kinds
 
+        for student in frozen_students(self.course, self.name)[:1]:
+            require_same_tables(
+                self.source, frozen_path(self.course, self.name, student).read_bytes()
+            )
         released_kinds(self.course, self.name)
         if salt(self.course, self.name) != Manifest.read(self.folder).salt:
             raise RegkitError(

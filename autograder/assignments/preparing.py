@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nbformat
 
-from autograder.assignments.data import packed_data
+from autograder.assignments.data import changed_after_release, packed_data, require_same_tables
 from autograder.assignments.keys import keys_for
 from autograder.assignments.notebook import build_master, state_terms
 from autograder.assignments.settings import limits_of
@@ -20,6 +20,7 @@ from autograder.course.exchange import exchange_root
 from autograder.course.folder import Course
 from regkit.assignment.manifest import MANIFEST_FILE, Manifest
 from regkit.assignment.tables import unpack
+from regkit.sources.blocks import SourceError
 
 
 def prepare(course: Course, name: str) -> dict[str, bytes]:
@@ -27,7 +28,15 @@ def prepare(course: Course, name: str) -> dict[str, bytes]:
     vet_assignment(source)
     # Data already given out, if there are any: the solutions must go on working with those.
     packed = packed_data(course, name, next(iter(frozen_students(course, name)), "anyone"))
-    master = build_master(source, questions(keys_for(source, packed)), list(unpack(packed)))
+    require_same_tables(source, packed)
+    try:
+        keys = keys_for(source, packed)
+    except SourceError as error:
+        if not frozen_students(course, name):
+            raise
+        problem = f"the solutions work on new data, and fail on a student's: {error}"
+        raise changed_after_release(source, problem) from error
+    master = build_master(source, questions(keys), list(unpack(packed)))
     manifest = Manifest(
         name=name,
         course=course.coursedir.course_id,

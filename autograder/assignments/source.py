@@ -4,9 +4,11 @@ import hmac
 from functools import lru_cache
 from pathlib import Path
 
+from autograder.authoring.skipping import without
 from autograder.authoring.source import Source, read_source
 from autograder.authoring.withheld import listing, with_files
 from autograder.course.folder import SETTINGS_FILE, SOURCES, Course
+from autograder.course.syllabus import Syllabus
 from regkit.errors import RegkitError
 
 
@@ -26,7 +28,8 @@ def source_of(course: Course, name: str) -> Source:
     ignore = tuple(course.coursedir.ignore)
     states = [(file, (folder / file).stat()) for file in listing(folder, ignore)]
     stamps = tuple((file, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in states)
-    return _parsed(path, folder, ignore, (path.read_bytes(), stamps))
+    skipped = Syllabus(course).skipped_in(name)
+    return _parsed(path, folder, ignore, skipped, (path.read_bytes(), stamps))
 
 
 def salt(course: Course, name: str) -> str:
@@ -57,5 +60,8 @@ def derived(course: Course, *parts: str) -> bytes:
 
 
 @lru_cache(maxsize=16)
-def _parsed(path: Path, folder: Path, ignore: tuple[str, ...], edition: object) -> Source:
-    return with_files(read_source(path), folder, ignore)
+def _parsed(
+    path: Path, folder: Path, ignore: tuple[str, ...], skipped: frozenset[str], revision: object
+) -> Source:
+    # Files are sorted first: one that only a skipped question's answer uses must stay private.
+    return without(with_files(read_source(path), folder, ignore), skipped)

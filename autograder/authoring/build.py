@@ -68,13 +68,16 @@ def build(course: Path, notebooks: Path, names: Sequence[str] = ()) -> Iterator[
 
 
 def build_page(path: Path, course: Path, files: dict[str, bytes] | None = None) -> Built:
+    return build_source(replace(read_source(path), files=files or {}), navigation(path, course))
+
+
+def build_source(source: Source, links: str = "") -> Built:
     matplotlib.use("Agg")
-    source = replace(read_source(path), files=files or {})
     for part in (part for x in source.exercises for part in x.own if isinstance(part, Directive)):
         problem = f"{{{part.name}}} is for assignments and the bank; here, use a {{code-cell}}"
-        raise SourceError(path, part.line, problem)
+        raise SourceError(source.path, part.line, problem)
     with matplotlib.rc_context():
-        return build_notebook(source, _navigation(path, course))
+        return build_notebook(source, links)
 
 
 def _page_files(path: Path, course: Path, notebooks: Path) -> dict[str, bytes]:
@@ -98,7 +101,10 @@ def vet_assignment(source: Source) -> None:
             raise SourceError(source.path, cell.line, problem)
     for exercise in source.exercises:
         if exercise.kind == "written" and not exercise.rubric:
-            raise SourceError(source.path, exercise.line, "a written answer needs a {rubric}")
+            problem = (
+                "a written answer needs a {rubric}. Add one, with lines such as '- 2: Gives units.'"
+            )
+            raise SourceError(source.path, exercise.line, problem)
     matplotlib.use("Agg")
     tables = draw_tables(source, np.random.default_rng(0))[0]
     own_prompts(source, pack(tables))
@@ -124,7 +130,7 @@ def _build_and_write(path: Path, course: Path, notebooks: Path) -> Path | Regkit
     return path
 
 
-def _navigation(path: Path, course: Path) -> str:
+def navigation(path: Path, course: Path) -> str:
     def link(other: Path, words: str) -> str:
         title = re.search(r"^# (.+)", other.read_text(encoding="utf-8-sig"), re.MULTILINE)
         address = Path(os.path.relpath(other, path.parent)).as_posix()

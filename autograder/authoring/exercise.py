@@ -21,6 +21,10 @@ from regkit.sources.evaluating import QUOTED, parse_code
 
 _OPTIONS = ("title", "kind", "points", "section", "tolerance")
 _PARTS = ("starter", "solution", "probe", "hint", "mistake", "success", "rubric")
+_WANTED = {
+    "solution": "(code that sets {}; for :kind: written, the model answer)",
+    "success": "(a sentence on what the right answer means, shown to a student who gives it)",
+}
 
 
 @dataclass(frozen=True)
@@ -89,19 +93,22 @@ def read_exercise(block: Directive, path: Path) -> Exercise:
 
     def only(part: str, required: bool = False) -> Text:
         if len(parts[part]) > 1:
-            raise fail(f"a second {{{part}}} in one exercise", parts[part][1].line)
+            raise fail(f"a second {{{part}}} in one exercise; join them", parts[part][1].line)
         if required and not (parts[part] and parts[part][0].body):
-            raise fail(f"the exercise {name} needs a {{{part}}}")
+            raise fail(
+                f"the exercise {name} needs a {{{part}}}. Before its closing :::, add\n"
+                f"```{{{part}}}\n{_WANTED[part].format(name)}\n```"
+            )
         return parts[part][0].body if parts[part] else Text()
 
     if not prose:
-        raise fail(f"the exercise {name} has no prompt")
+        raise fail(f"the exercise {name} has no prompt. Write the question above its blocks")
     written = options.get("kind") == "written"
     worked = only("solution", required=True)
     solution, explanation = (worked, Text()) if written else halves(worked)
     mistakes = tuple(_wrong_route(part, path) for part in parts["mistake"])
     if len({mistake.name for mistake in mistakes}) < len(mistakes):
-        raise fail("two mistakes have the same name")
+        raise fail("two mistakes have the same name; rename one")
     shared, own = _split(prompt_in(items, path))
     return Exercise(
         name=name,

@@ -53,7 +53,7 @@ def build_notebook(source: Source, navigation: str = "") -> Built:
             while any(made.id == f"{section}-{count}" for made in cells):
                 count += 1
             if isinstance(cell, Prose):
-                text = _relink(fill(cell.text, namespace, source.path))
+                text = relink(fill(cell.text, namespace, source.path))
                 cells.append(new_markdown_cell(text, id=f"{section}-{count}"))
             elif close_figures() and not cell.alt:
                 raise SourceError(source.path, cell.line, "describe this cell's figure with :alt:")
@@ -65,7 +65,7 @@ def build_notebook(source: Source, navigation: str = "") -> Built:
                     new_code_cell(str(cell.text), id=f"{section}-{count}", metadata=metadata)
                 )
     if navigation:
-        cells.append(new_markdown_cell(f"---\n\n{_relink(navigation)}", id="navigation"))
+        cells.append(new_markdown_cell(f"---\n\n{relink(navigation)}", id="navigation"))
     notebook = new_notebook(
         cells=cells, metadata={"kernelspec": KERNEL, "regkit": {"format": FORMAT}}
     )
@@ -100,11 +100,11 @@ def _exercise_cells(
     number = source.exercises.index(exercise) + 1
     label = f"Exercise {int(chapter[0])}.{number}" if chapter else f"Exercise {number}"
     name = exercise.name
-    prompt = present(exercise, label, _relink(fill(exercise.prompt, namespace, source.path)))
+    prompt = present(exercise, label, relink(fill(exercise.prompt, namespace, source.path)))
     cells = [new_markdown_cell(prompt, id=name + PROMPT_SUFFIX)]
     answer = {"id": name + ANSWER_SUFFIX, "metadata": controls(key.question if key else None)}
     if exercise.kind == "written":
-        model = _relink(fill(exercise.solution, namespace, source.path))
+        model = relink(fill(exercise.solution, namespace, source.path))
         folded = f"<details><summary>Compare with a model answer</summary>\n\n{model}\n\n</details>"
         return [
             *cells,
@@ -117,7 +117,7 @@ def _exercise_cells(
     return [*cells, new_code_cell(f"{exercise.starter}\n\n{check}", **answer)]
 
 
-def _relink(text: str) -> str:
+def relink(text: str) -> str:
     return re.sub(r"(\]\((?![a-z]+:)[^)\s]+)\.md(?=[)#])", r"\1.ipynb", text)
 
 

@@ -31,7 +31,7 @@ def among(files: Mapping[str, bytes]) -> Iterator[None]:
             with contextlib.chdir(folder):
                 yield
         finally:
-            # Another assignment, or a later edition, may have a module of the same name.
+            # Another assignment, or a later revision, may have a module of the same name.
             own = {Path(name).parts[0].removesuffix(".py") for name in files}
             for name in sys.modules.keys() - loaded:
                 if name.partition(".")[0] in own and scratch in _origin(sys.modules[name]):

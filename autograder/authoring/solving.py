@@ -32,9 +32,19 @@ def draw_tables(
     namespace: Namespace = {}
     with among(source.files):
         run(source.draw.text, namespace, source.path)
+        if not callable(namespace.get("draw")):
+            problem = "a draw cell must define the function draw(rng). Add it, or remove the tag"
+            raise SourceError(source.path, source.draw.line, problem)
         with blamed_on(source.path, source.draw.line):
-            tables, planted = namespace["draw"](rng)
-    return tables, planted
+            drawn = namespace["draw"](rng)
+    match drawn:
+        case dict(tables), dict(planted) if all(
+            str(name).isidentifier() and isinstance(table, pd.DataFrame)
+            for name, table in tables.items()
+        ):
+            return tables, planted
+    problem = 'draw gives DataFrames, by variable, then the truths: return {"sample": table}, {}'
+    raise SourceError(source.path, source.draw.line, problem)
 
 
 def solve(source: Source, namespace: Namespace, reports: Reports = None) -> dict[str, Key]:

@@ -49,7 +49,11 @@ class Source:
 def read_source(path: Path) -> Source:
     cells: list[Prose | Code | Exercise] = []
     draw = None
-    for block in split_blocks(path.read_text(encoding="utf-8-sig"), 1, path):
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SourceError(path, 1, "save this file as UTF-8") from None
+    for block in split_blocks(text, 1, path):
         if isinstance(block, Text):
             cells.append(Prose(block, block.line))
         elif block.name == "exercise":
@@ -58,6 +62,9 @@ def read_source(path: Path) -> Source:
             problem = f"JupyterLab cannot show {{{block.name}}} here; use Markdown or <details>"
             raise SourceError(path, block.line, problem)
         elif "draw" in _tags(block, path):
+            if draw:
+                problem = f"a second draw cell. Join it to the one at line {draw.line}"
+                raise SourceError(path, block.line, problem)
             draw = Code(block.body, block.line, hidden=True)
         else:
             tags, alt = _tags(block, path), str(block.options.get("alt", ""))
@@ -73,7 +80,9 @@ def read_source(path: Path) -> Source:
     for exercise in source.exercises:
         if (line := first_use.setdefault(exercise.name, exercise.line)) != exercise.line:
             raise SourceError(
-                path, exercise.line, f"{exercise.name} is also the exercise at line {line}"
+                path,
+                exercise.line,
+                f"{exercise.name} is also the exercise at line {line}; rename one",
             )
     return source
 

@@ -12,6 +12,7 @@ from autograder.assignments.assignment import open_assignment
 from autograder.course.deadlines import due_date
 from autograder.course.folder import Course
 from autograder.course.people import Directory, letters
+from autograder.course.syllabus import WHERE, Syllabus
 from autograder.exams.own_work import POINTS, own_paper
 from autograder.exams.printing import Item, Paper, page
 from autograder.exams.versions import choose, digest, generator, versions
@@ -67,7 +68,11 @@ def exam_from_bank(
         if not chapters:
             raise RegkitError("Say what the exam covers, as in --chapters 1-8 or --about hw3.")
         dropped = {q.label for q in select(files, _parts(without))} if without else set()
-        bank = [q for q in select(files, _parts(chapters)) if q.label not in dropped]
+        untaught = Syllabus(course).dropped()
+        covered_by = [q for q in select(files, _parts(chapters)) if q.chapter not in untaught]
+        if not covered_by:
+            raise RegkitError(f"Chapters {chapters} are left out {WHERE}. Name others.")
+        bank = [q for q in covered_by if q.label not in dropped]
         if len(bank) < (questions or 1):
             raise RegkitError(
                 f"That leaves {counted(len(bank), 'question')}. Add chapters, or ask for fewer."

@@ -42,7 +42,7 @@ class Outcome:
     # Digests: of each answer, by notebook and grade_id, and of all that the scores depend on.
     answers: dict[str, dict[str, str]] = field(default_factory=dict)
     fingerprint: str = ""
-    # The tests and keys that it was graded by: see autograder.assignments.edition.
+    # The tests and keys that it was graded by: see autograder.assignments.revision.
     edition: str = ""
     # New in format 2, with defaults that suit format 1: regkit's version; a digest of the submitted
     # files; the points of each question, by notebook and grade_id; and whether a cell failed for

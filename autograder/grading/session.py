@@ -26,13 +26,13 @@ class Session:
         assignment.require_released()
         course, name = assignment.course, assignment.name
         self.assignment, self.course, self.name, self.limits = assignment, course, name, limits
-        self._edition = assignment.edition()
+        self._revision = assignment.revision()
         self.master = load_master(assignment, gradebook)
         self.recorder = Recorder(course, name, gradebook, self.master)
         self.publisher = Publisher(course, name)
         self._late_terms = self.recorder.late_terms()
         caps = [float(cap) for cap in vars(limits).values()]
-        self._terms = f"{self._edition} {self.master.digest()} {caps}"
+        self._terms = f"{self._revision} {self.master.digest()} {caps}"
 
     def due(
         self, chosen: Sequence[str], force: bool, new_paths: bool, summary: Summary
@@ -97,7 +97,7 @@ class Session:
 
         Its fingerprint can differ all the same, since it covers files that regkit itself writes.
         """
-        if outcome.version == __version__ or outcome.edition != self._edition:
+        if outcome.version == __version__ or outcome.edition != self._revision:
             return False
         graded = self.course.folder("autograded", self.name, student) / OUTCOME_FILE
         work = self.course.folder("submitted", self.name, student).rglob("*")
@@ -110,7 +110,7 @@ class Session:
         if graded.failed and self.publisher.has_outcome(student):
             summary.failures[student] = outcome.cause
             return
-        outcome.edition, outcome.version = self._edition, __version__
+        outcome.edition, outcome.version = self._revision, __version__
         outcome.needs_review = self.recorder.write(graded, self.publisher.withdraw(student))
         self.publisher.publish(student, outcome)
         summary.outcomes[student] = outcome

@@ -31,7 +31,7 @@ class Guides:
 
     def ask(self, course: Course, name: str, students: list[str]) -> Future[dict[str, Guide]]:
         """Start on these students, in order. Returns the first one's guides, by question."""
-        edition = open_assignment(course, name).edition()
+        edition = open_assignment(course, name).revision()
         # A model answer follows the student's own results, which a new grading can change.
         graded = (course.folder("autograded", name, student) for student in students)
         times = [folder.is_dir() and folder.stat().st_mtime_ns for folder in graded]

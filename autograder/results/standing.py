@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from autograder.assignments.assignment import open_assignment
-from autograder.assignments.edition import has_present_tests
+from autograder.assignments.revision import has_present_tests
 from autograder.collection.lateness import Lateness, Timekeeper, Unsure
 from autograder.course.folder import Course
 from autograder.course.marks import GradedCell, Marked, read_marks
@@ -86,7 +86,7 @@ def standings(course: Course, name: str) -> Standings:
     table = Standings(name, timekeeper.due, questions)
     # Once the source is put away, the scores stand as they are.
     current = (
-        open_assignment(course, name).edition()
+        open_assignment(course, name).revision()
         if graded and course.folder("source", name).is_dir()
         else ""
     )

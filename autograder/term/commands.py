@@ -37,6 +37,7 @@ def init(
     names = ", ".join(path.stem for path in bundled_assignments())
     typer.echo(f"Made the course {folder}, with {names}. Keep it private, and back it up.")
     typer.echo(f"Next: cd {_typed(folder)}, then `autograder roster FILE` with your class list.")
+    typer.echo("`autograder edition` makes the one file that your students install.")
 
 
 def release(name: Name) -> None:

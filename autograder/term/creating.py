@@ -11,7 +11,7 @@ import nbformat
 from autograder.assignments.notebook import placeholder
 from autograder.authoring.source import own_files
 from autograder.authoring.withheld import contents, listing
-from autograder.course import late_policy
+from autograder.course import late_policy, syllabus
 from autograder.course.database import GRADEBOOK_FILE, empty_gradebook
 from autograder.course.dates import named_zone
 from autograder.course.folder import FORMAT, LOCK_FILE, SECRET_FILE, SETTINGS_FILE, SOURCES, Course
@@ -81,11 +81,14 @@ def create_course(
     if (folder / shared / course_id).exists():
         raise RegkitError(f"{shared} already has a course named {course_id}. Give another --id.")
 
+    sources = bundled_assignments() if sources is None else sources
     values = {"id": course_id, "timezone": timezone, "exchange": str(shared)}
     quoted = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
     files = {
         SECRET_FILE: secrets.token_hex(32) + "\n",
-        SETTINGS_FILE: _SETTINGS.format(format=FORMAT, **quoted) + late_policy.TEMPLATE,
+        SETTINGS_FILE: _SETTINGS.format(format=FORMAT, **quoted)
+        + syllabus.TEMPLATE
+        + late_policy.TEMPLATE,
         CONFIG_FILE: _CONFIG,
         ".gitignore": _PRIVATE,
     }
@@ -96,13 +99,18 @@ def create_course(
         for file, text in files.items():
             batch.write(folder / file, text.encode())
         batch.write(folder / GRADEBOOK_FILE, empty_gradebook(course_id))
-        for source in bundled_assignments() if sources is None else sources:
+        for source in sources:
             add_assignment(folder, source, batch)
     return Course(folder)
 
 
 def bundled_assignments() -> list[Path]:
-    return sorted((bundled("course") / SOURCES).glob("*.md"))
+    if found := sorted((bundled("course") / SOURCES).glob("*.md")):
+        return found
+    raise RegkitError(
+        "This regkit came from a class's edition.zip, so it holds no assignments. For them, "
+        "install regkit from its repository, in an environment of its own."
+    )
 
 
 def add_assignment(root: Path, source: Path, batch: Batch) -> None:

@@ -1,20 +1,24 @@
 """Write the configuration of a JupyterHub that serves one course on one machine."""
 
-import importlib.util
+import json
 import logging
 import os
 import shlex
 import shutil
 import stat
 import subprocess
-import sys
 import sysconfig
+from importlib import metadata
 from pathlib import Path
 from string import Template
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from autograder.course.exchange import exchange_root
-from autograder.course.folder import SETTINGS_FILE, Course
+from autograder.course.folder import SETTINGS_FILE, SOURCES, Course
+from autograder.editions.handout import handout_path
 from regkit.assignment.jupyter_settings import write_settings
+from regkit.common.resources import bundled
 from regkit.common.saving import write_whole
 from regkit.errors import RegkitError
 
@@ -24,6 +28,17 @@ The hub needs configurable-http-proxy, the Node program. Install it in one of th
   conda install -c conda-forge configurable-http-proxy
   sudo npm install -g configurable-http-proxy            (with Node 20 or later)
 Then run this command again. pip's package of that name will not do: it stalls under a class."""
+_NO_ENVIRONMENT = """\
+{}
+Students can read what the hub runs. So it runs your class's edition, which has no assignments:
+  autograder edition
+  python3 -m venv {env}
+  {env}/bin/pip install --prefer-binary {zip}
+Then run this command again."""
+_PROBE = """\
+import jupyterhub
+from regkit.common.resources import bundled
+print(bundled("course"))"""
 
 
 def write_hub(course: Course, folder: Path) -> list[str]:
@@ -36,19 +51,24 @@ def write_hub(course: Course, folder: Path) -> list[str]:
         )
     if folder.is_relative_to(course.root):
         raise RegkitError("Students read the hub's folder. Name one outside the course.")
-    if not importlib.util.find_spec("jupyterhub"):
-        raise RegkitError('JupyterHub is missing. In a clone of regkit, run: pip install ".[hub]"')
+    python = _class_python(course, folder / "env")
+    for private in course.root, *own_copies():
+        if private.is_dir() and not _closed([private / "x"]):
+            raise RegkitError(
+                f"Every account can read the assignments' solutions in {private}. Run `chmod 700 "
+                f"{shlex.quote(str(private))}`, and then this again."
+            )
     values = {
         "instructor": course.root.owner(),
         "course": str(course.root),
         "course_id": course.coursedir.course_id,
-        "python": sys.executable,
+        "python": str(python),
         "proxy": find_proxy(),
         "here": str(folder),
     }
     template = Path(__file__).with_name("jupyterhub_config.py.template").read_text("utf-8")
     text = Template(template).substitute({key: ascii(v) for key, v in values.items()}).encode()
-    config, said = folder / "jupyterhub_config.py", _advice(course, folder, exchange)
+    config, said = folder / "jupyterhub_config.py", _advice(course, python, exchange)
     try:
         write_settings(folder / "students", exchange, in_class=True)
         if config.exists() and config.read_bytes() != text:
@@ -59,18 +79,47 @@ def write_hub(course: Course, folder: Path) -> list[str]:
             path.chmod(0o755 if path.is_dir() else 0o644)
     except OSError as error:
         raise RegkitError(f"Cannot write to {folder}: {error}. Name another folder.") from error
-    start = shlex.join([str(Path(sys.executable).with_name("jupyterhub")), "-f", str(config)])
+    start = shlex.join([str(python.with_name("jupyterhub")), "-f", str(config)])
     return [*said, f"Start the hub as root: {start}"]
 
 
-def _advice(course: Course, folder: Path, exchange: Path) -> list[str]:
+def _class_python(course: Course, environment: Path) -> Path:
+    """The Python that everybody's JupyterLab runs on."""
+    python, problem = environment / "bin" / "python", f"There is no {environment} yet."
+    if python.exists():
+        done = subprocess.run([python, "-I", "-c", _PROBE], capture_output=True, text=True)
+        if done.returncode == 0 and not Path(done.stdout.strip(), SOURCES).exists():
+            return python
+        state = (
+            "lacks regkit or JupyterHub" if done.returncode else "holds the solutions. Delete it"
+        )
+        problem = f"{environment} {state}."
+    words = {"env": str(environment), "zip": f"{handout_path(course)}[hub]"}
+    raise RegkitError(_NO_ENVIRONMENT.format(problem, **{k: shlex.quote(words[k]) for k in words}))
+
+
+def own_copies() -> list[Path]:
+    """Where the instructor's own regkit keeps our assignments: its install, and its clone."""
+    origin = json.loads(metadata.distribution("regkit").read_text("direct_url.json") or "{}")
+    clones = [Path(url2pathname(urlsplit(origin["url"]).path))] if "dir_info" in origin else []
+    # The whole of a clone, because git keeps a copy of each file.
+    return [
+        top for top in (*clones, bundled("course").parent) if (top / "course" / SOURCES).is_dir()
+    ]
+
+
+def _closed(paths: list[Path]) -> list[Path]:
+    """The folders above these paths that other accounts cannot enter."""
+    above = {parent for path in paths for parent in path.parents if parent.exists()}
+    return sorted(parent for parent in above if not parent.stat().st_mode & stat.S_IXOTH)
+
+
+def _advice(course: Course, python: Path, exchange: Path) -> list[str]:
     named = ", ".join(markers(course)) or f"none yet. List them under [hub] in {SETTINGS_FILE}"
     said = [f"Instructor: {course.root.owner()}, who owns the course. Markers: {named}."]
     if course.root.owner() == "root":
         said.append("Root cannot sign in. Give the course to your own account, and run this again.")
-    needed = folder, exchange, *(Path(p).resolve() for p in (sys.executable, sys.prefix, __file__))
-    above = {parent for path in needed for parent in path.parents if parent.exists()}
-    if closed := sorted(parent for parent in above if not parent.stat().st_mode & stat.S_IXOTH):
+    if closed := _closed([exchange, python.parent.resolve() / "python", python.resolve()]):
         said.append(f"Students need files in {closed[0]}, which is not open to every account.")
     return said
 

@@ -12,7 +12,7 @@ from tornado import web
 from regkit.assignment.jupyter_settings import NO_NEWS
 from regkit.common.saving import write_whole
 from regkit.errors import RegkitError
-from regkit.workspace.folder import update_folder
+from regkit.workspace.in_class import update_course
 from regkit.workspace.lab import first_page, lab_options
 
 # Outside a frame, formgrader links to files as if the server were at the root of the site.
@@ -28,7 +28,7 @@ def main(folder: Path, options: list[str]) -> None:
     else:
         folder.mkdir(exist_ok=True)
         try:
-            update_folder(folder)
+            update_course(folder)
         except (RegkitError, OSError) as error:
             # A student whose disk is full needs JupyterLab to make room.
             print(f"{folder.resolve()} was not brought up to date: {error}", file=sys.stderr)

@@ -37,8 +37,11 @@ def study(assignment: str, here: Path, answers: bool = False) -> str:
             raise RegkitError(f"{folder} was not set by this command. Run it in another folder.")
         return _grade(course, name, folder, answers)
 
-    ours = {path.stem: path for path in bundled_assignments()}
-    source = Path(assignment) if Path(assignment).suffix == ".md" else ours.get(name)
+    is_path = Path(assignment).suffix == ".md"
+    ours = (
+        {} if is_path and Path(assignment).is_file() else {p.stem: p for p in bundled_assignments()}
+    )
+    source = Path(assignment) if is_path else ours.get(name)
     if not (source and source.is_file()):
         raise RegkitError(f"There is no assignment {assignment}. Choose from {', '.join(ours)}.")
     if not course.settings:

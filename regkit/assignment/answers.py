@@ -12,7 +12,7 @@ import pandas as pd
 from IPython.display import display
 
 from regkit.assignment.manifest import CLASS_DATA_FILE, OWN_DATA_FILE, Manifest, data_label
-from regkit.assignment.protocol import ANSWER_TYPE, IDENTITY_TYPE, PROBLEM_TYPE
+from regkit.assignment.protocol import ANSWER_TYPE, EVERYONE, IDENTITY_TYPE, PROBLEM_TYPE
 from regkit.assignment.tables import prompts_in, unpack
 from regkit.checks.grade import form_problem
 from regkit.checks.question import Question
@@ -23,7 +23,9 @@ from regkit.errors import RegkitError
 _prompts: dict[str, str] = {}
 
 
-def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.DataFrame]:
+def my_data(
+    student_id: str = "", *, folder: str | Path = ".", personal: bool = True
+) -> dict[str, pd.DataFrame]:
     """Load your own tables for an assignment, and show its deadline.
 
     Parameters
@@ -32,6 +34,8 @@ def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.D
         Your id on the class list. Leave it empty on the class's own server, which knows you.
     folder
         The assignment's folder.
+    personal
+        False in an assignment that is the same for the whole class, and so needs no id.
 
     Returns
     -------
@@ -52,6 +56,9 @@ def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.D
     if (folder / OWN_DATA_FILE).is_file():
         packed, whose = (folder / OWN_DATA_FILE).read_bytes(), "Your data"
         label = ""
+    elif not personal:
+        label, whose = "", ""
+        packed = _look_up(data_label(manifest.salt, EVERYONE), EVERYONE, manifest, folder)
     else:
         student = student or (login() if manifest.exchange else "")
         label = data_label(manifest.salt, student)
@@ -60,7 +67,7 @@ def my_data(student_id: str = "", *, folder: str | Path = ".") -> dict[str, pd.D
     tables = unpack(packed)
     _prompts.update(prompts_in(packed))
     sizes = ", ".join(f"{name} ({len(table)} rows)" for name, table in tables.items())
-    lines = [f"{whose}: {sizes or 'no tables'}."]
+    lines = [f"{whose}: {sizes or 'no tables'}." if personal else "This assignment needs no id."]
     if manifest.due:
         lines.append(f"Due {manifest.deadline()}, unless you have an extension.")
     identity = {"id": student, "label": label}

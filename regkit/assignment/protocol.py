@@ -10,6 +10,8 @@ from typing import Any
 # The cell in which students type their id, and the one that loads their data.
 ID_CELL = "student-id"
 DATA_CELL = "my-data"
+# With no personal data there is no id: that cell has this call, and one file serves the class.
+SHARED_DATA, EVERYONE = "rk.my_data(personal=False)", "everyone"
 # Question x has the cells x-prompt, x-answer and x. The last one records the answer.
 PROMPT_SUFFIX = "-prompt"
 ANSWER_SUFFIX = "-answer"

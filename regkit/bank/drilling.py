@@ -12,6 +12,7 @@ from regkit.bank.schedule import PREFIX, Schedule
 from regkit.checks import progress
 from regkit.checks.grade import Status
 from regkit.checks.practice import LOOK, Note
+from regkit.common.class_edition import ClassEdition
 from regkit.common.resources import STATE_FOLDER, enclosing_workspace
 from regkit.errors import InputError
 
@@ -25,7 +26,8 @@ def drill(*chapters: str | int) -> "Drill":
     Parameters
     ----------
     *chapters
-        Names such as ``"04-leverage"``, numbers, or ranges such as ``"1-8"``. With none, all.
+        Names such as ``"04-leverage"``, numbers, or ranges such as ``"1-8"``. With none, all
+        those of your course.
 
     Examples
     --------
@@ -39,6 +41,8 @@ def drill(*chapters: str | int) -> "Drill":
     """
     workspace = enclosing_workspace()
     files = bank_files(workspace / STATE_FOLDER / FOLDER) if workspace else bank_files()
+    if workspace and (edition := ClassEdition.of_folder(workspace)):
+        files = {name: path for name, path in files.items() if name in edition.chapters}
     questions = select(files, [str(chapter) for chapter in chapters])
     return Drill(Schedule(questions, progress.attempts(workspace) if workspace else ()))
 

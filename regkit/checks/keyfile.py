@@ -1,6 +1,7 @@
 """The practice keys of one notebook, stored in a hidden folder above it."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from regkit.checks.keys import Key
 
 FORMAT = 1
-# 04-leverage@2 labels the keys of a new edition, while the learner keeps the one before it.
+# 04-leverage@2 labels the keys of a new version, while the learner keeps the one before it.
 EDITION_MARK = "@"
 
 
@@ -25,9 +26,17 @@ def dump_keys(keys: dict[str, "Key"]) -> str:
     return f'{{"format": {FORMAT}, "keys": {{\n' + ",\n".join(lines) + "\n}}\n"
 
 
-def dump_copy(keys: dict[str, Any]) -> bytes:
+def dump_copy(keys: dict[str, Any], retired: Sequence[str] = ()) -> bytes:
     """For a learner's folder: JSON on one line, which tells it from a file that a build wrote."""
-    return json.dumps({"format": FORMAT, "keys": keys}).encode()
+    more = {"retired": list(retired)} if retired else {}
+    return json.dumps({"format": FORMAT, "keys": keys, **more}).encode()
+
+
+def current_exercises(path: Path) -> list[str]:
+    """Those that count as progress: a retired one is in no notebook any more."""
+    names = list(stored_keys(path))
+    retired = json.loads(path.read_bytes()).get("retired", ()) if names else ()
+    return [name for name in names if name not in retired]
 
 
 def is_built(path: Path) -> bool:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from regkit.checks.keyfile import EDITION_MARK, stored_keys
+from regkit.checks.keyfile import EDITION_MARK, current_exercises
 from regkit.common.resources import STATE_FOLDER, enclosing_workspace
 
 FORMAT = 1
@@ -62,8 +62,8 @@ def standings(workspace: Path) -> list[NotebookProgress]:
         passed[exercise] = entry["passed"] or passed.get(exercise, False)
     rows = []
     for path in sorted((workspace / STATE_FOLDER / "keys").glob("*.json")):
-        # The first edition's file lists the exercises of the later ones too.
-        if EDITION_MARK in path.stem or not (names := stored_keys(path)):
+        # The first version's file lists the exercises of the later ones too.
+        if EDITION_MARK in path.stem or not (names := current_exercises(path)):
             continue
         results = {name: passed.get(f"{path.stem}/{name}") for name in names}
         still_open = [name for name, result in results.items() if result is False]

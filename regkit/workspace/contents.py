@@ -37,7 +37,7 @@ def progress_page() -> str:
     if (workspace := enclosing_workspace()) is None:
         raise RegkitError("This notebook is outside your course folder, which holds your progress.")
     worked = [workspace / name for name in places(workspace)]
-    # Of two editions, link to the one in use.
+    # Of two versions, link to the one in use.
     paths = {path.stem: path for path in notebooks_in(workspace)}
     paths |= {path.stem.rpartition("-new")[0] or path.stem: path for path in worked}
     rows = {paths[row.notebook]: row for row in standings(workspace) if row.notebook in paths}

@@ -1,7 +1,7 @@
 """Put the notebooks in a learner's folder, and bring it up to date without touching their work.
 
 A notebook asks for its keys by a label, such as 04-leverage. A key changes only if the new one fits
-every notebook that asks for it. Otherwise the new edition gets a label of its own: 04-leverage@2.
+every notebook that asks for it. Otherwise the new version gets a label of its own: 04-leverage@2.
 """
 
 import hashlib
@@ -13,9 +13,10 @@ from typing import Any
 
 from regkit.assignment.protocol import ANSWER_SUFFIX, PROMPT_SUFFIX, saved_cells
 from regkit.checks.keyfile import EDITION_MARK, dump_copy, is_built, key_path, stored_keys
+from regkit.common.folders import read_files
 from regkit.common.formats import DamagedFileError, stored_fields
 from regkit.common.resources import STATE_FOLDER, bundled
-from regkit.common.saving import Batch, together
+from regkit.common.saving import Batch, together, write_whole
 from regkit.errors import RegkitError
 
 # Format 1 lacks "editions".
@@ -27,14 +28,16 @@ RECORD_FILE = "copied.json"
 class Changes:
     added: list[Path] = field(default_factory=list)
     updated: list[Path] = field(default_factory=list)
-    # New editions, put beside notebooks that the learner has changed.
+    # New versions, put beside notebooks that the learner has changed.
     offered: list[Path] = field(default_factory=list)
+    # Notebooks that have left the course, and that the learner never changed.
+    removed: list[Path] = field(default_factory=list)
     # The folder holds a course that somebody else built, and was left as it is.
     foreign: bool = False
 
 
 def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
-    """Copy what is missing, renew what is untouched, and offer the rest as new editions."""
+    """Copy what is missing, renew what is untouched, and offer the rest as new versions."""
     notebooks = notebooks or bundled("notebooks")
     if folder.resolve() == notebooks.resolve():
         raise RegkitError(f"{folder} holds the course's own copies. Name another folder.")
@@ -62,9 +65,31 @@ def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
                 edition = edition.replace(_asking(slug), _asking(label))
             _place(edition, target, copied.get(name), changes, batch)
             copied[name], editions[name] = _digest(edition), stamp
+        for name, content in read_files(notebooks, [".*", "*.ipynb"]).items():
+            # Data files. They are not counted among the notebooks.
+            _place(
+                content, folder / name, copied.get(name), Changes(offered=changes.offered), batch
+            )
+            copied[name] = _digest(content)
         stored = {"format": FORMAT, "notebooks": copied, "editions": editions}
         batch.renew(record, json.dumps(stored, indent=1).encode())
+    gone = {name: digest for name, digest in copied.items() if not (notebooks / name).exists()}
+    changes.removed = _remove_untouched(folder, gone)
     return changes
+
+
+def _remove_untouched(folder: Path, gone: dict[str, str]) -> list[Path]:
+    """Data files stay, because a notebook that the learner keeps may read them."""
+    paths = {folder / name: digest for name, digest in gone.items() if name.endswith(".ipynb")}
+    removed = [p for p in paths if p.is_file() and _digest(p.read_bytes()) == paths[p]]
+    for path in removed:
+        path.unlink()
+    kept = b"".join(path.read_bytes() for path in notebooks_in(folder)) if removed else b""
+    for path in removed:
+        keys = stored_keys(file := key_path(folder, path.stem))
+        if keys and not any(f'\\"{path.stem}{end}'.encode() in kept for end in ("/", EDITION_MARK)):
+            write_whole(file, dump_copy(keys, retired=list(keys)))
+    return removed
 
 
 def notebooks_in(folder: Path) -> list[Path]:
@@ -113,9 +138,11 @@ def _supply_keys(
         old, askers = stored_keys(path), [saved_cells(x) for x in kept if _asking(label) in x]
         changed = [name for name in keys if old.get(name, keys[name]) != keys[name]]
         unfit = [x for x in changed if not all(_same_exercise(x, given, cells) for cells in askers)]
-        # Keys that only an older notebook asks for stay.
+        # Old keys stay: a notebook that is open, and not yet saved, may ask for them.
+        code = "".join(line for cells in askers for cell in cells for line in cell["source"])
         merged = old | keys | {name: old[name] for name in unfit}
-        batch.renew(path, dump_copy(merged))
+        retired = [name for name in old if name not in keys and f'/{name}"' not in code]
+        batch.renew(path, dump_copy(merged, retired))
         if not unfit:
             break
         label = f"{slug}{EDITION_MARK}{number}"

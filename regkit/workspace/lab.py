@@ -22,8 +22,9 @@ def open_lab(folder: Path, options: Sequence[str] = (), start: str = "") -> None
 
 
 def first_page(folder: Path) -> str:
-    """Where the learner last worked, or Start here. An instructor's own course may lack that."""
+    """Where the learner last worked, or Start here. A class's edition may lack that."""
     name = [FIRST_NOTEBOOK, *places(folder)][-1]
+    name = name if (folder / name).exists() else "contents.ipynb"
     return f"/lab/tree/{quote(name)}" if (folder / name).exists() else "/lab"
 
 

@@ -21,7 +21,6 @@ import requests
 from websocket import create_connection
 
 from autograder.course.folder import Course
-from tests.needs import ROOT
 from tests.term.classroom import autograder, new_course
 
 SYSTEM_PYTHON = Path(f"/usr/bin/python{sys.version_info.major}.{sys.version_info.minor}")
@@ -38,23 +37,21 @@ def open_to_all(path):
     return all(folder.stat().st_mode & 0o001 for folder in (path, *path.parents))
 
 
-def install_for_everyone(prefix):
-    """An environment that other accounts can run, wherever this one and the checkout are."""
+def install_for_everyone(prefix, edition):
+    """The class's edition, where other accounts can run it, on this environment's libraries."""
     subprocess.run([SYSTEM_PYTHON, "-m", "venv", "--without-pip", prefix], check=True)
     (site,) = prefix.glob("lib/python*/site-packages")
     libraries = Path(sysconfig.get_path("purelib")).resolve()
     if not open_to_all(libraries):
         libraries = shutil.copytree(libraries, prefix / "libraries", copy_function=link_or_copy)
-    for part in "regkit", "autograder", "notebooks", "datasets":
-        shutil.copytree(ROOT / part, prefix / "project" / part)
-    (site / "project.pth").write_text(f"{prefix / 'project'}\n{libraries}\n")
+    shutil.unpack_archive(edition, prefix)
+    (site / "project.pth").write_text(f"{prefix / 'edition'}\n{libraries}\n")
     for part in "etc/jupyter", "share/jupyter", "share/jupyterhub":
         shutil.copytree(Path(sys.prefix, part), prefix / part, copy_function=link_or_copy)
     for program in "regkit", "autograder", "nbgrader", "jupyterhub":
         body = Path(sysconfig.get_path("scripts"), program).read_text().partition("\n")[2]
         (prefix / "bin" / program).write_text(f"#!{prefix}/bin/python\n{body}")
         (prefix / "bin" / program).chmod(0o755)
-    return prefix / "bin" / "python"
 
 
 def link_or_copy(source, target):
@@ -116,10 +113,13 @@ def running_hub(students):
         course = new_course(base / "stats", roster, released=False)
         with (course.root / "course.toml").open("a") as settings:
             settings.write(f'\n[hub]\nmarkers = ["{marker}"]\n')
+        autograder(course, "edition")
+        install_for_everyone(base / "hub/env", course.root / "handouts/edition.zip")
         subprocess.run(
             ["chown", "-R", f"{instructor}:", course.root, base / "exchange"], check=True
         )
-        with mock.patch.object(sys, "executable", str(install_for_everyone(base / "env"))):
+        # The checkout stands for an instructor's own regkit, but is not ours to close.
+        with mock.patch("autograder.term.hub.own_copies", list):
             start = autograder(course, "hub", base / "hub").partition("as root: ")[2].split()
 
         addresses, log = [free_address() for _ in range(3)], base / "hub.log"

@@ -215,6 +215,40 @@ def test_terminals_find_our_commands(people):
         assert "exercises passed" in student.type("regkit progress")
 
 
+def test_a_student_finds_no_solution_and_follows_the_edition(hub, people):
+    instructor, student, _ = people
+    search = f"""
+import io, pathlib, zipfile, regkit
+def texts(name, content):
+    yield name, content
+    if name.endswith(".zip"):
+        inner = zipfile.ZipFile(io.BytesIO(content))
+        for member in inner.namelist():
+            yield from texts(f"{{name}}/{{member}}", inner.read(member))
+def holding(*marks):
+    skipped = "libraries", "share"
+    for folder, below, files in os.walk({str(hub.course.root.parent)!r}):
+        below[:] = [name for name in below if name not in skipped]
+        for path in (pathlib.Path(folder, file) for file in files):
+            if path.is_file() and os.access(path, os.R_OK):
+                for name, text in texts(str(path), path.read_bytes()):
+                    yield from [name] * any(mark in text for mark in marks)
+import os
+print(regkit.__file__.startswith({str(hub.course.root.parent)!r}))
+print(list(holding(b":tags: [draw]\\n", b"```{{rubric}}", b"secret_" + b"slope")))
+print(any("exchange" in name for name in holding(b"# 4. Leverage")))
+"""
+    # The search itself is kept in the student's history, so its marks are written in pieces.
+    search = search.replace("```{rubric}", '```" + b"{rubric}')
+    assert student.run(search).split("\n") == ["True", "[]", "True"]
+
+    with settings_changed(hub, "# chapters =", "chapters ="):
+        assert "15 chapters" in instructor.type("autograder edition")
+    assert "15-mixed-models.ipynb" in student.type("regkit init")
+    listed = student.web.get(f"{student.url}/api/contents/chapters").text
+    assert "16-smoothing" in listed and "15-mixed-models" not in listed
+
+
 def test_slow_requests_are_not_cut_and_hold_nobody_up(hub, people):
     _, busy, other = people
     begun = hub.course.root.parent / busy.name / "begun"

@@ -3,17 +3,21 @@
 import os
 import sys
 import sysconfig
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from autograder.term.hub import is_marker
+from autograder.term import hub
+from autograder.term.hub import is_marker, own_copies
+from tests.needs import ROOT
 from tests.term.classroom import autograder, new_course
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="a hub needs Unix accounts")
 
 
 def program(path, text):
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
     path.chmod(0o755)
 
@@ -28,6 +32,12 @@ def course(tmp_path, monkeypatch):
     stock = sysconfig.get_path
     scripts = {"scripts": str(tmp_path / "pip")}
     monkeypatch.setattr(sysconfig, "get_path", lambda x, *more: scripts.get(x) or stock(x, *more))
+    # Stands in for the class's environment, and says where its course/ is.
+    program(tmp_path / "env/bin/python", f"#!/bin/sh\necho {tmp_path / 'env/course'}")
+    for name in "hub", "other":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "env").symlink_to(tmp_path / "env")
+    monkeypatch.setattr(hub, "own_copies", list)
     return new_course(tmp_path / "stats", released=False)
 
 
@@ -38,7 +48,20 @@ def test_the_node_proxy_is_named_in_full_or_asked_for(course, tmp_path):
 
     (tmp_path / "node/configurable-http-proxy").unlink()
     said = autograder(course, "hub", tmp_path / "other", fails=True)
-    assert "npm install -g configurable-http-proxy" in said and not (tmp_path / "other").exists()
+    assert "npm install -g configurable-http-proxy" in said
+    assert os.listdir(tmp_path / "other") == ["env"]
+
+
+def test_no_hub_is_made_while_students_could_read_a_solution(course, tmp_path, monkeypatch):
+    assert "edition.zip[hub]" in autograder(course, "hub", tmp_path / "bare", fails=True)
+    assert ROOT in own_copies()
+    with tempfile.TemporaryDirectory(dir="/tmp") as clone:
+        monkeypatch.setattr(hub, "own_copies", lambda: [Path(clone)])
+        autograder(course, "hub", tmp_path / "hub")
+        os.chmod(clone, 0o755)
+        assert f"chmod 700 {clone}" in autograder(course, "hub", tmp_path / "hub", fails=True)
+    (tmp_path / "env/course/assignments").mkdir(parents=True)
+    assert "holds the solutions" in autograder(course, "hub", tmp_path / "hub", fails=True)
 
 
 def test_an_edited_file_is_kept(course, tmp_path):

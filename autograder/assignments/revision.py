@@ -11,7 +11,7 @@ from autograder.course.folder import Course
 from regkit.assignment.protocol import saved_cells
 
 
-def edition(
+def revision(
     folder: Path, ignore: list[str], made: Sequence[str] = (), more: Sequence[str] = ()
 ) -> str:
     """Of a folder's files but those `made` from others. Running a master does not change it."""
@@ -33,7 +33,7 @@ def file_digest(path: Path) -> str:
 
 
 def has_present_tests(course: Course, name: str, graded: Path) -> bool:
-    """For work that stock nbgrader graded, which records no edition but keeps the tests it ran."""
+    """For work that stock nbgrader graded, which records no revision but keeps the tests it ran."""
     for master in course.masters(name):
         copy = graded / master.name
         if copy.is_file() and copy.stat().st_mtime < master.stat().st_mtime:

@@ -1,0 +1,1 @@
+"""The edition of the course for one class: what `autograder edition` makes."""

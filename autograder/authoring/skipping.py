@@ -69,12 +69,12 @@ def _refuse_dependents(source: Source, skipped: set[str]) -> None:
         if exercise.kind != "written":
             gone.add(exercise.name)
     if dependents:
-        (first, needed), more = dependents[0], [f'"{source.slug}/{x.name}"' for x, _ in dependents]
+        (first, answer), more = dependents[0], [f'"{source.slug}/{x.name}"' for x, _ in dependents]
         raise SourceError(
             source.path,
             first.line,
-            f"{first.name} uses the answer to {needed}, which course.toml skips. "
-            f"Keep {needed}, or also skip {', '.join(more)}",
+            f"{first.name} uses the answer to {answer}, which course.toml skips. "
+            f"Keep {answer}, or also skip {', '.join(more)}",
         )
 
 

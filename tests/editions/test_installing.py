@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -86,7 +87,8 @@ rk.check("00-start-here/mean_distance", 2)
 print(rk.drill(4))
 """
     said = run(answers, folder="my-course/chapters")
-    assert [line.split(".")[0] for line in said.splitlines()[:2]] == ["Right", "Right"]
-    assert said.count("Right.") == 2 and "Question 1" in said
+    # Each version of the notebook has its own key.
+    assert re.findall(r"^(Right|Not yet)\.", said, re.M) == ["Right", "Right", "Not yet"]
+    assert "Question 1" in said
     progress = run(REGKIT, "progress")
     assert "\n1 of " in progress and "16-smoothing" in progress and "13-logistic" not in progress

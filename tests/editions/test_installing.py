@@ -35,7 +35,7 @@ def test_an_edition_is_installed_updated_and_answered(tmp_path):
     handout, chapter = course / "handouts/edition.zip", course / "chapters/00-start-here.md"
     autograder(tmp_path, "init", "stats")
     autograder(course, "edition", "--copy", "0")
-    edit(course / "course.toml", ('# chapters = ["0-13", 16]', 'chapters = ["0-5", "7-13", 16]'))
+    edit(course / "course.toml", ('# chapters = ["0-13", 16]', 'chapters = "0-5, 7-13, 16-99"'))
     edit(
         chapter,
         ("What is the mean stopping distance", "What is the longest stopping distance"),
@@ -66,7 +66,7 @@ def test_an_edition_is_installed_updated_and_answered(tmp_path):
         edit(path, (" = ...", " = 'my work'"))
         mine[path] = path.read_bytes()
     edit(chapter, ("the longest", "the shortest"), ('cars["dist"].max()', 'cars["dist"].min()'))
-    edit(course / "course.toml", ('"7-13", 16]', '"7-12"]'))
+    edit(course / "course.toml", ("7-13, 16-99", "7-12"))
     autograder(course, "edition")
     said = run(REGKIT, "init", "--edition", handout)
     assert "00-start-here-new.ipynb" in said and "13-logistic-regression.ipynb" in said

@@ -13,7 +13,7 @@ lab: .venv/learner
 	$(BIN)/regkit lab my-course
 
 test: .venv/developer
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/developer
 	$(BIN)/ruff check .

@@ -12,6 +12,13 @@ from tests.needs import shared_data
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# These have the longest files. Run last, one of them would leave the other cores idle.
+SLOW = ("tests/term/", "tests/browser/", "tests/notebooks/", "tests/stored/", "tests/marking/")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
+
 
 @pytest.fixture(scope="session")
 def shared():

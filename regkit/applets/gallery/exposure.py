@@ -59,8 +59,8 @@ class exposure(Simulation):
         panel = picture.panel(ACROSS, UP, title, width=450, height=310)
         for g, (name, tone, shape, dash) in enumerate(GROUPS):
             panel.points(years[g], events[g], tone, size=3.5, shape=shape, label=name)
-            line = (0, rates[g]) if self.offset else (means[g], 0)
-            panel.straight(*line, tone, width=2, dash=dash, label=f"Fit for {name[-1]}")
+            level, slope = (0, rates[g]) if self.offset else (means[g], 0)
+            panel.straight(level, slope, tone, width=2, dash=dash, label=f"Fit for {name[-1]}")
 
         # With one factor, the estimates and their standard error have closed forms.
         ratios = np.array([means[1] / means[0], rates[1] / rates[0]])

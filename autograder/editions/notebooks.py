@@ -24,6 +24,7 @@ from autograder.editions.contents import contents_page, rows
 from regkit.bank.reading import FOLDER as BANK
 from regkit.bank.reading import read_bank
 from regkit.checks.keyfile import dump_keys, key_path
+from regkit.common.class_edition import LEFT_OUT
 from regkit.common.folders import write_files
 from regkit.common.resources import STATE_FOLDER, bundled
 from regkit.errors import RegkitError
@@ -168,7 +169,7 @@ def _linked(notebook: str, page: str, links: str, left_out: Collection[str]) -> 
 
     def mended(link: re.Match[str]) -> str:
         gone = checking.target(page, link[2]) in left_out
-        return f"{link[1]} (not in this edition)" if gone else link[0]
+        return link[1] + LEFT_OUT if gone else link[0]
 
     stored = json.loads(notebook)
     cells = [cell for cell in stored["cells"] if cell["id"] != "navigation"]

@@ -5,12 +5,14 @@ from typing import Annotated
 
 import typer
 
+from autograder.course.folder import Course
+from autograder.course.syllabus import Syllabus
 from regkit.errors import RegkitError
 
 
 def slides(
     names: Annotated[
-        list[str] | None, typer.Argument(help="Decks, such as 4 or workshop. All by default.")
+        list[str] | None, typer.Argument(help="Decks, such as 4 or workshop. All yours by default.")
     ] = None,
 ) -> None:
     """Make slides/: for each chapter a notebook to present, a page to read, and your notes."""
@@ -19,7 +21,10 @@ def slides(
 
     root = Path.cwd()
     decks, material, failed = sources_in(root, FOLDER), material_of(root), False
-    for name in [found for word in names or decks for found in chapters_named(decks, word)]:
+    if not decks:
+        raise RegkitError("A class's edition holds no slides. Run this with your own regkit.")
+    taught = [name for name in decks if name not in Syllabus(Course(root)).dropped()]
+    for name in [found for word in names or taught for found in chapters_named(decks, word)]:
         try:
             screens, kept = make_deck(decks[name], material, root / FOLDER)
         except RegkitError as error:

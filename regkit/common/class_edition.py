@@ -17,6 +17,8 @@ DESCRIPTION_FILE = "edition.json"
 STORED_FILE = "class-edition.zip"
 INSTALLED = Path(__file__).resolve().parent.parent / STORED_FILE
 IN_HANDOUT = f"edition/regkit/{STORED_FILE}"
+# What follows the words of a link to a notebook that the class lacks.
+LEFT_OUT = " (not in this edition)"
 MAX_BYTES = 500_000_000
 _WAY_OUT = "Download your class's edition.zip again, and do not unpack it."
 

@@ -7,19 +7,21 @@ every notebook that asks for it. Otherwise the new version gets a label of its o
 import hashlib
 import itertools
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from regkit.assignment.protocol import ANSWER_SUFFIX, PROMPT_SUFFIX, saved_cells
 from regkit.checks.keyfile import EDITION_MARK, dump_copy, is_built, key_path, stored_keys
+from regkit.common.class_edition import LEFT_OUT
 from regkit.common.folders import read_files
 from regkit.common.formats import DamagedFileError, stored_fields
 from regkit.common.resources import STATE_FOLDER, bundled
 from regkit.common.saving import Batch, together, write_whole
 from regkit.errors import RegkitError
 
-# Format 1 lacks "editions".
+# Format 1 lacks "editions". "gists" may be missing.
 FORMAT = 2
 RECORD_FILE = "copied.json"
 
@@ -45,9 +47,9 @@ def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
     built = {path.stem for path in key_path(folder, "").parent.glob("*.json") if is_built(path)}
     if built and not record.exists():
         return Changes(foreign=True)
-    # By notebook, two digests: the file as we last wrote or offered it, and our original with its
-    # keys at that time.
-    copied, editions = _read_record(record)
+    # By notebook, three digests: the file as we last wrote or offered it, our original with its
+    # keys at that time, and the same without its links.
+    copied, editions, gists = _read_record(record)
     changes, theirs = Changes(), None
     with together() as batch:
         for original in notebooks_in(notebooks):
@@ -57,6 +59,12 @@ def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
             has_keys = not keys or stored_keys(key_path(folder, slug))
             if slug in built or (editions.get(name) == stamp and target.exists() and has_keys):
                 continue
+            gist = _digest(json.dumps([_unlinked(edition), keys]).encode())
+            is_theirs = target.exists() and copied.get(name) != _digest(target.read_bytes())
+            if is_theirs and has_keys and gists.get(name) == gist:
+                # A neighbour has come or gone, which is not worth a second copy.
+                continue
+            gists[name] = gist
             if keys:
                 theirs = theirs or {path: path.read_bytes() for path in notebooks_in(folder)}
                 replaced = target in theirs and copied.get(name) == _digest(theirs[target])
@@ -71,7 +79,7 @@ def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
                 content, folder / name, copied.get(name), Changes(offered=changes.offered), batch
             )
             copied[name] = _digest(content)
-        stored = {"format": FORMAT, "notebooks": copied, "editions": editions}
+        stored = {"format": FORMAT, "notebooks": copied, "editions": editions, "gists": gists}
         batch.renew(record, json.dumps(stored, indent=1).encode())
     gone = {name: digest for name, digest in copied.items() if not (notebooks / name).exists()}
     changes.removed = _remove_untouched(folder, gone)
@@ -97,13 +105,24 @@ def notebooks_in(folder: Path) -> list[Path]:
     return [p for p in paths if not any(x.startswith(".") for x in p.relative_to(folder).parts)]
 
 
-def _read_record(record: Path) -> tuple[dict[str, str], dict[str, str]]:
+def _read_record(record: Path) -> tuple[dict[str, str], ...]:
     try:
         with stored_fields(record, FORMAT) as stored:
-            return dict(stored["notebooks"]), dict(stored.get("editions", {}))
+            return dict(stored["notebooks"]), *(
+                dict(stored.get(x, {})) for x in ("editions", "gists")
+            )
     except (FileNotFoundError, DamagedFileError):
         # Without the record every notebook counts as the learner's own, which is the safe side.
-        return {}, {}
+        return {}, {}, {}
+
+
+def _unlinked(notebook: bytes) -> list[str]:
+    def text(cell: Any) -> str:
+        source = "".join(cell["source"])
+        plain = re.sub(r"\[([^][]*)\]\([^):\s]+\)", r"\1", source).replace(LEFT_OUT, "")
+        return plain if cell["cell_type"] == "markdown" else source
+
+    return [text(cell) for cell in saved_cells(notebook) if cell.get("id") != "navigation"]
 
 
 def _place(

@@ -13,8 +13,9 @@ from PIL import Image, ImageDraw
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from autograder.slides.making import FOLDER, make_deck, material_of, sources_in
-from regkit.bank.reading import chapters_named
+from autograder.course.folder import Course
+from autograder.course.syllabus import Syllabus
+from autograder.slides.making import FOLDER, decks_named, make_deck
 from regkit.errors import RegkitError
 from tests.browser.lab import chromium, jupyter_lab
 from tests.browser.presenting import OVERFLOW, next_slide, present
@@ -45,9 +46,9 @@ def main():
     parser.add_argument("deck")
     parser.add_argument("--lab", action="store_true")
     options, root = parser.parse_args(), Path.cwd()
-    decks, out = sources_in(root, FOLDER), root / FOLDER
-    name = chapters_named(decks, options.deck)[0]
-    screens, _ = make_deck(decks[name], material_of(root), out)
+    syllabus, out = Syllabus(Course(root)), root / FOLDER
+    source = decks_named(syllabus, [options.deck])[0]
+    name, (screens, _) = source.stem, make_deck(source, syllabus)
     print(f"{len(screens)} slides, {sum(screen.minutes for screen in screens):g} minutes")
     with chromium() as browser:
         shots = list((from_lab if options.lab else from_page)(browser, out, name, len(screens)))

@@ -62,7 +62,7 @@ def class_notebooks(course: Course, report: Callable[[str], object]) -> Notebook
     for page, path in paths.items():
         try:
             source = without(read_source(path), skips.get(path.stem, ()))
-            sources[page] = source if _is_ours(path) else _with_data(page, source, course)
+            sources[page] = source if _is_ours(path) else with_data(page, source, course)
         except RegkitError as error:
             faults.append(error)
     assignments = []
@@ -132,7 +132,7 @@ def _refuse(faults: list[RegkitError]) -> None:
         raise RegkitError("\n".join([*map(str, faults), "No edition was made."]))
 
 
-def _with_data(page: str, source: Source, course: Course) -> Source:
+def with_data(page: str, source: Source, course: Course) -> Source:
     """With the files that it names, by their paths from it."""
     if source.draw or any(exercise.rubric and exercise.section for exercise in source.exercises):
         problem = f"students would get this assignment's answers. Move it to {SOURCES}/"

@@ -1,5 +1,6 @@
 """`autograder slides`. It imports its work as it runs, so --help is quick."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -7,33 +8,49 @@ import typer
 
 from autograder.course.folder import Course
 from autograder.course.syllabus import Syllabus
+from autograder.wording import counted, printable
+from regkit.common.resources import bundled
 from regkit.errors import RegkitError
 
 
 def slides(
     names: Annotated[
-        list[str] | None, typer.Argument(help="Decks, such as 4 or workshop. All yours by default.")
+        list[str] | None, typer.Argument(help="Decks, such as 4 or workshop. All by default.")
     ] = None,
+    copy: Annotated[
+        bool, typer.Option("--copy", help="Only copy their sources into slides/, to edit.")
+    ] = False,
 ) -> None:
     """Make slides/: for each chapter a notebook to present, a page to read, and your notes."""
-    from autograder.slides.making import FOLDER, make_deck, material_of, sources_in
-    from regkit.bank.reading import chapters_named
+    from autograder.slides.making import FOLDER, copy_deck, decks_named, make_deck
 
-    root = Path.cwd()
-    decks, material, failed = sources_in(root, FOLDER), material_of(root), False
-    if not decks:
-        raise RegkitError("A class's edition holds no slides. Run this with your own regkit.")
-    taught = [name for name in decks if name not in Syllabus(Course(root)).dropped()]
-    for name in [found for word in names or taught for found in chapters_named(decks, word)]:
+    syllabus, failed = Syllabus(_course()), False
+    paths = decks_named(syllabus, names or [])
+    if copy:
+        return typer.echo("\n".join(copy_deck(p, syllabus.course.root / FOLDER) for p in paths))
+    for path in paths:
         try:
-            screens, kept = make_deck(decks[name], material, root / FOLDER)
+            screens, kept = make_deck(path, syllabus)
         except RegkitError as error:
             typer.echo(error, err=True)
+            if path.parent.parent == bundled("course"):
+                advice = f"To edit this deck, run `autograder slides {path.stem} --copy`."
+                typer.echo(f"  {advice}", err=True)
             failed = True
             continue
-        minutes = sum(screen.minutes for screen in screens)
-        typer.echo(f"{FOLDER}/{name}.ipynb: {len(screens)} slides, {minutes:g} minutes")
+        size = f"{counted(len(screens), 'slide')}, {sum(s.minutes for s in screens):g} minutes"
+        typer.echo(printable(f"{FOLDER}/{path.stem}.ipynb: {size}"))
         if kept:
-            typer.echo(f"  You had edited that notebook. Your copy is now {kept.name}.")
+            typer.echo(printable(f"  You had edited that notebook. Your copy is now {kept.name}."))
+    if not find_spec("jupyterlab_slideshow"):
+        typer.echo("To present them, first run: pip install jupyterlab-slideshow")
     if failed:
         raise typer.Exit(1)
+
+
+def _course() -> Course:
+    """A workshop's teacher needs no course folder."""
+    try:
+        return Course.find()
+    except RegkitError:
+        return Course(Path.cwd())

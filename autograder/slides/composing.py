@@ -2,18 +2,22 @@
 
 import ast
 import contextlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.authoring.exercise import Exercise
 from autograder.authoring.running import among, unattended
 from autograder.authoring.source import Source, read_source
+from autograder.course.syllabus import Syllabus
+from autograder.editions.notebooks import with_data
 from autograder.slides.chapter import Step, needed, quoted, statements, steps_of, variables
 from autograder.slides.layout import Applet, Screen, arrange, refuse_crowding, resize
 from autograder.slides.source import Part, Slide, read_deck
 from autograder.slides.votes import Vote, from_bank, from_exercise
 from regkit.applets.layer.applet import Applet as Widget
+from regkit.bank.reading import FOLDER as BANK
+from regkit.bank.reading import bank_files
 from regkit.common.messages import suggestion
 from regkit.errors import InputError
 from regkit.sources.blocks import EXHIBITS, Directive, Prompt, SourceError, Text
@@ -21,27 +25,16 @@ from regkit.sources.evaluating import Namespace, blamed_on, close_figures, fill,
 from regkit.sources.quoting import quote
 
 
-@dataclass(frozen=True)
-class Material:
-    """What decks draw on, by name."""
-
-    # Chapters and cases.
-    sources: Mapping[str, Path]
-    bank: dict[str, Path]
-    # By source, the exercises that the class leaves out.
-    skips: Mapping[str, set[str]] = field(default_factory=dict)
-
-
-def compose(path: Path, material: Material, figures: bool = True) -> list[Screen]:
+def compose(path: Path, syllabus: Syllabus, figures: bool = True) -> list[Screen]:
     """Without `figures`, their code is run, and they are not drawn."""
     screens: list[Screen] = []
     for part in read_deck(path):
         with _at(path, part.line or 1):
-            source = _source(part, path, material)
+            source = _source(part, path, syllabus)
             steps = steps_of(source, part.before)
         with unattended(), among(source.files):
             namespace = variables(source, needed(steps, _codes(part)))
-            composer = _Composer(path, material, source, steps, namespace, figures)
+            composer = _Composer(path, syllabus, source, steps, namespace, figures)
             for slide in part.slides:
                 with _at(path, slide.line):
                     screens += composer.screens(slide)
@@ -56,11 +49,11 @@ def _at(path: Path, line: int) -> Iterator[None]:
         raise SourceError(path, line, str(error)) from None
 
 
-def _source(part: Part, path: Path, material: Material) -> Source:
-    if part.chapter in material.sources:
-        return read_source(material.sources[part.chapter])
+def _source(part: Part, path: Path, syllabus: Syllabus) -> Source:
+    known = syllabus.sources("chapters") | syllabus.sources("cases")
+    if found := known.get(part.chapter):
+        return with_data(f"{found.parent.name}/{found.stem}", read_source(found), syllabus.course)
     if part.line:
-        known = material.sources
         raise InputError(f"there is no chapter {part.chapter}. {suggestion(part.chapter, known)}")
     return Source(path, "", (), None)
 
@@ -78,7 +71,7 @@ def _codes(part: Part) -> Iterator[str]:
 @dataclass
 class _Composer:
     path: Path
-    material: Material
+    syllabus: Syllabus
     source: Source
     # The chapter's, and then those of the deck so far.
     steps: list[Step]
@@ -96,23 +89,20 @@ class _Composer:
         if slide.stumble:
             stumble = fill(slide.stumble, self.namespace, self.path)
             notes += f"\n\n**Where students stumble.** {stumble}"
-        screen = Screen(slide.title, *self._arranged(pieces), minutes=slide.minutes, notes=notes)
+        screen = Screen(slide.title, *arrange(pieces), minutes=slide.minutes, notes=notes)
         for block in slide.named("vote"):
-            if block.argument in self.material.skips.get(self.source.slug, ()):
+            if block.argument in self.syllabus.skipped_in(self.source.slug):
                 return []
             vote = self._vote(block)
             if "/" in block.argument or not any(isinstance(x, Text) for x in own):
                 pieces += self._pieces(vote.prompt, vote.namespace, vote.path)
-            return _voting(screen, vote, *self._arranged(pieces))
+            return _voting(screen, vote, *arrange(pieces))
         for block in slide.named("applet"):
             screen = replace(screen, kind="applet", applet=self._applet(block))
         if slide.opening and screen.kind == "text":
             screen = replace(screen, kind="opening")
         refuse_crowding(screen.words, screen.kind)
         return [screen]
-
-    def _arranged(self, pieces: list[str]) -> tuple[str, str, str]:
-        return arrange([piece for piece in pieces if piece])
 
     def _pieces(self, prompt: Prompt, namespace: Namespace, path: Path) -> list[str]:
         pieces = []
@@ -127,7 +117,8 @@ class _Composer:
     def _vote(self, block: Directive) -> Vote:
         with _at(self.path, block.line):
             if "/" in block.argument:
-                return from_bank(self.material.bank, block.argument, block.options.get("seed", 0))
+                bank = bank_files(self.syllabus.course.root / BANK)
+                return from_bank(bank, block.argument, block.options.get("seed", 0))
             return from_exercise(self.source, block.argument, block.options.get("format"))
 
     def _applet(self, block: Directive) -> Applet:
@@ -147,7 +138,12 @@ class _Composer:
             shown = eval(last or "None", namespace)
         if not isinstance(shown, Widget):
             raise InputError("end an {applet} with an applet, such as rk.applets.leverage()")
-        return Applet("\n".join([*setup, block.body]), shown.to_svg(), shown.heading)
+        # The notebook is in slides/, and a chapter names its files from its own folder.
+        move = f'import os\nos.chdir("../{self.source.path.parent.name}")'
+        lines = [move if self.source.files else "", *setup, ast.unparse(tree), f"applet = {last}"]
+        # Else it would come back as the last class saw it, with the answer showing.
+        lines.append("display(applet)\napplet.reset()")
+        return Applet("\n".join(filter(None, lines)), shown.to_svg(), shown.heading)
 
 
 def _voting(screen: Screen, vote: Vote, kind: str, question: str, picture: str) -> list[Screen]:

@@ -5,29 +5,52 @@ from pathlib import Path
 
 import nbformat
 
-from autograder.slides.composing import Material, compose
+from autograder.course.syllabus import Syllabus
+from autograder.slides.composing import compose
 from autograder.slides.layout import Screen
+from autograder.slides.source import read_deck
 from autograder.slides.writing import fingerprint, notebook, page
-from regkit.bank.reading import bank_files
+from regkit.bank.reading import chapters_named
+from regkit.common.messages import suggestion
 from regkit.common.resources import bundled
-from regkit.common.saving import together
+from regkit.common.saving import together, write_whole
+from regkit.errors import RegkitError
 
 FOLDER = "slides"
 
 
-def sources_in(root: Path, *folders: str) -> dict[str, Path]:
-    places = [place / folder for place in (bundled("course"), root) for folder in folders]
-    found = {path.stem: path for place in places for path in place.glob("[!.]*.md")}
-    return {name: found[name] for name in sorted(found) if name != "README"}
+def decks_named(syllabus: Syllabus, words: list[str]) -> list[Path]:
+    """By name or number. With no words, those that teach no chapter which the class leaves out."""
+    known = syllabus.sources(FOLDER)
+    if not words:
+        dropped = syllabus.dropped()
+        return [path for path in known.values() if not (dropped and dropped & _chapters(path))]
+    paths = []
+    for word in words:
+        try:
+            paths += [known[name] for name in chapters_named(known, word)]
+        except RegkitError:
+            raise RegkitError(f"There is no deck {word!r}. {suggestion(word, known)}") from None
+    return paths
 
 
-def material_of(root: Path) -> Material:
-    return Material(sources_in(root, "chapters", "cases"), bank_files(root / "bank"))
+def _chapters(path: Path) -> set[str]:
+    """An instructor's deck is always wanted, unless it has a chapter's name."""
+    ours = path.parent.parent == bundled("course")
+    return {part.chapter for part in read_deck(path)} if ours else {path.stem}
 
 
-def make_deck(path: Path, material: Material, out: Path) -> tuple[list[Screen], Path | None]:
+def copy_deck(path: Path, out: Path) -> str:
+    if (out / path.name).exists():
+        return f"You already have {FOLDER}/{path.name}."
+    write_whole(out / path.name, path.read_bytes())
+    return f"Made {FOLDER}/{path.name}. Edit it, and run `autograder slides {path.stem}`."
+
+
+def make_deck(path: Path, syllabus: Syllabus) -> tuple[list[Screen], Path | None]:
     """Its screens, and where an edited notebook that was in the way is now."""
-    screens, target, kept = compose(path, material), out / f"{path.stem}.ipynb", None
+    screens, out = compose(path, syllabus), syllabus.course.root / FOLDER
+    target, kept = out / f"{path.stem}.ipynb", None
     with together() as batch:
         if target.exists() and _was_edited(target):
             names = (target.with_stem(f"{path.stem}-edited-{n}") for n in itertools.count(1))

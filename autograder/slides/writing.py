@@ -26,7 +26,11 @@ def notebook(screens: Sequence[Screen]) -> bytes:
             cells[-1].attachments = {"figure.png": {"image/png": found[1]}}
         if applet := screen.applet:
             still = new_output("display_data", {"text/html": _still(applet)})
-            cells.append(new_code_cell(applet.code, outputs=[still], **_marks(number, "-")))
+            # As a layer, it shows with its slide and needs no key press of its own.
+            layer = {"jupyterlab-slideshow": {"layer": "slide"}}
+            cells.append(
+                new_code_cell(applet.code, outputs=[still], id=f"applet-{number}", metadata=layer)
+            )
         if screen.notes:
             notes = f"**Notes: {timing}.** {screen.notes}"
             cells.append(new_markdown_cell(notes, **_marks(number, "notes")))
@@ -64,8 +68,7 @@ def page(screens: Sequence[Screen], notes: bool) -> bytes:
 
 
 def _marks(number: int, kind: str) -> dict[str, object]:
-    name = {"-": "applet"}.get(kind, kind)
-    return {"id": f"{name}-{number}", "metadata": {"slideshow": {"slide_type": kind}}}
+    return {"id": f"{kind}-{number}", "metadata": {"slideshow": {"slide_type": kind}}}
 
 
 def _still(applet: Applet) -> Markup:

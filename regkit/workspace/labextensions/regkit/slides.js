@@ -34,6 +34,15 @@ export default {
   activate(app, tracker) {
     const href = new URL("slides.css", import.meta.url);
     document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href }));
+    // A presenter's clicker sends these keys. Unlike the arrows, no applet takes them.
+    for (const [key, command] of [["PageDown", "deck:forward"], ["PageUp", "deck:back"]]) {
+      addEventListener("keydown", (event) => {
+        if (event.key !== key || !document.querySelector(".jp-Deck.rk-deck")) return;
+        event.preventDefault();
+        event.stopPropagation();
+        app.commands.execute(command);
+      }, true);
+    }
     addEventListener("resize", fit);
     fit();
     tracker.forEach(prepare);

@@ -28,10 +28,11 @@ def rows() -> dict[str, Row]:
 def contents_page(course: str, chapters: dict[str, str], cases: dict[str, str]) -> str:
     """From the titles, by name. Our timetables are left out: the class has its own."""
     opening, *sections = re.split(r"^(?=## )", _ours(), flags=re.M)
-    listed, table = rows(), []
+    listed, numbers, table = rows(), set(map(number_of, chapters)), []
     for name, title in chapters.items():
         link = f"[{title.partition('. ')[2] or title}](chapters/{name}.md)"
         cells = listed[name].text.split("|")[3:6] if name in listed else ["", "", ""]
+        cells[1] = ", ".join(x for x in re.findall(r"\d+", cells[1]) if int(x) in numbers)
         cells[2] = ", ".join(x[0] for x in _CASE.finditer(cells[2]) if x[1] in cases)
         table.append(f"| {number_of(name)} | {link} | {' | '.join(map(str.strip, cells))} |")
     placed = set(_CASE.findall("\n".join(table)))

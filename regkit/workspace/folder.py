@@ -21,7 +21,7 @@ from regkit.common.resources import STATE_FOLDER, bundled
 from regkit.common.saving import Batch, together, write_whole
 from regkit.errors import RegkitError
 
-# Format 1 lacks "editions". "gists" may be missing.
+# Format 1 lacks "editions". "gists" and "cells" may be missing.
 FORMAT = 2
 RECORD_FILE = "copied.json"
 
@@ -47,9 +47,15 @@ def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
     built = {path.stem for path in key_path(folder, "").parent.glob("*.json") if is_built(path)}
     if built and not record.exists():
         return Changes(foreign=True)
-    # By notebook, three digests: the file as we last wrote or offered it, our original with its
-    # keys at that time, and the same without its links.
-    copied, editions, gists = _read_record(record)
+    # By notebook, four digests: the file as we last wrote or offered it, our original with its
+    # keys at that time, the same without its links, and that file's cells.
+    copied, editions, gists, cells = _read_record(record)
+    for name, digest in cells.items():
+        # JupyterLab saves a notebook that was only opened, and adds its own metadata.
+        if (folder / name).is_file() and _cells_digest(
+            saved := (folder / name).read_bytes()
+        ) == digest:
+            copied[name] = _digest(saved)
     changes, theirs = Changes(), None
     with together() as batch:
         for original in notebooks_in(notebooks):
@@ -73,13 +79,15 @@ def update_folder(folder: Path, notebooks: Path | None = None) -> Changes:
                 edition = edition.replace(_asking(slug), _asking(label))
             _place(edition, target, copied.get(name), changes, batch)
             copied[name], editions[name] = _digest(edition), stamp
+            cells[name] = _cells_digest(edition)
         for name, content in read_files(notebooks, [".*", "*.ipynb"]).items():
             # Data files. They are not counted among the notebooks.
             _place(
                 content, folder / name, copied.get(name), Changes(offered=changes.offered), batch
             )
             copied[name] = _digest(content)
-        stored = {"format": FORMAT, "notebooks": copied, "editions": editions, "gists": gists}
+        stored = {"format": FORMAT, "notebooks": copied, "editions": editions}
+        stored |= {"gists": gists, "cells": cells}
         batch.renew(record, json.dumps(stored, indent=1).encode())
     gone = {name: digest for name, digest in copied.items() if not (notebooks / name).exists()}
     changes.removed = _remove_untouched(folder, gone)
@@ -109,11 +117,20 @@ def _read_record(record: Path) -> tuple[dict[str, str], ...]:
     try:
         with stored_fields(record, FORMAT) as stored:
             return dict(stored["notebooks"]), *(
-                dict(stored.get(x, {})) for x in ("editions", "gists")
+                dict(stored.get(x, {})) for x in ("editions", "gists", "cells")
             )
     except (FileNotFoundError, DamagedFileError):
         # Without the record every notebook counts as the learner's own, which is the safe side.
-        return {}, {}, {}
+        return {}, {}, {}, {}
+
+
+def _cells_digest(notebook: bytes) -> str:
+    """Of all that a learner can put in a notebook."""
+    held = [
+        (x["cell_type"], "".join(x["source"]), x.get("outputs"), x.get("attachments"))
+        for x in saved_cells(notebook)
+    ]
+    return _digest(json.dumps(held).encode() if held else notebook)
 
 
 def _unlinked(notebook: bytes) -> list[str]:

@@ -171,13 +171,15 @@ def test_exams_and_drills_keep_to_the_chapters(course, tmp_path, monkeypatch):
 
 def test_a_posted_edition_is_followed_and_a_bad_one_changes_nothing(course, tmp_path):
     taken(course, work := tmp_path / "work")
-    with (work / "chapters/04-leverage.ipynb").open("a") as saved:
-        saved.write("\n")
+    worked, opened = work / "chapters/04-leverage.ipynb", work / "contents.ipynb"
+    worked.write_bytes(worked.read_bytes().replace(b"cutoff = ...", b"cutoff = 4"))
+    opened.write_bytes(opened.read_bytes().replace(b'"kernelspec"', b'"seen": 1, "kernelspec"'))
     autograder(choose(course, 'chapters = "4, 5"'), "edition")
     changes = update_course(work)[0]
     assert work / "chapters/05-transformations.ipynb" in changes.added
     # Only the links of chapter 4 differ.
-    assert changes.offered == []
+    assert changes.offered == [] and changes.updated.count(opened) == 1
+    assert b"cutoff = 4" in worked.read_bytes()
 
     good, bad = (work / ".regkit/class-edition.zip").read_bytes(), tmp_path / "bad.zip"
     described = json.loads(zipfile.ZipFile(io.BytesIO(good)).read("edition.json"))

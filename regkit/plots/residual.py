@@ -160,8 +160,15 @@ def _name_outliers(ax: Axes, fit: Fit, x: np.ndarray, y: np.ndarray, label: Labe
     name_cases(ax, x, y, fit.design.index, label, np.abs(fit.standardized), above=cutoff(fit))
 
 
+def _fitted_axis(fit: Fit) -> tuple[str, np.ndarray]:
+    # Fitted counts are skewed: on their own scale, most cases would crowd at the left.
+    if fit.link == "log":
+        return "Log of fitted value", fit.linear_predictor
+    return fit.fitted_name, fit.fitted
+
+
 def _against_fitted(ax: Axes, fit: Fit, label: Label) -> None:
-    x, y, name = fit.fitted, fit.residual, fit.residual_name
+    (across, x), y, name = _fitted_axis(fit), fit.residual, fit.residual_name
     if fit.binary:
         # Deviance residuals of a yes or no do not average zero, even in a true model.
         y, name = fit.design.y - x, "Observed minus fitted"
@@ -169,15 +176,15 @@ def _against_fitted(ax: Axes, fit: Fit, label: Label) -> None:
     canvas.points(ax, x, y)
     canvas.smooth(ax, x, y, robust=not fit.binary, weights=_repeats(fit))
     _name_outliers(ax, fit, x, y, label)
-    ax.set(title="Residuals against fitted", xlabel=fit.fitted_name, ylabel=name)
+    ax.set(title="Residuals against fitted", xlabel=across, ylabel=name)
 
 
 def _scale_location(ax: Axes, fit: Fit, label: Label) -> None:
-    x, y = fit.fitted, np.sqrt(np.abs(fit.standardized))
+    (across, x), y = _fitted_axis(fit), np.sqrt(np.abs(fit.standardized))
     canvas.points(ax, x, y)
     canvas.smooth(ax, x, y)
     _name_outliers(ax, fit, x, y, label)
-    ax.set(title="Scale-location", xlabel=fit.fitted_name, ylim=(0, None))
+    ax.set(title="Scale-location", xlabel=across, ylim=(0, None))
     ax.set_ylabel(f"√|{fit.standardized_name}|")
 
 

@@ -30,6 +30,15 @@ def test_the_four_panels_of_a_weighted_fit():
     assert_allclose(contour**2 / 2 * h / (1 - h), 1)
 
 
+def test_the_residuals_of_counts_go_against_the_log_of_the_fitted_values():
+    quine = rk.load("quine")
+    axes = rk.plots.diagnostics(rk.glm("Days ~ Age", quine, "poisson"))
+    means = quine.groupby("Age", observed=True)["Days"].transform("mean")
+    for ax in axes[:, 0]:
+        assert_allclose(cloud(ax)[0], np.log(means))
+        assert ax.get_xlabel() == "Log of fitted value"
+
+
 def test_binned_residuals_of_a_logistic_fit_average_zero():
     axes = rk.plots.diagnostics(rk.glm("switch ~ arsenic + distance", rk.load("Wells")))
     x, y = cloud(axes[0, 1])

@@ -72,6 +72,12 @@ def build_notebook(source: Source, navigation: str = "") -> Built:
     return Built(nbformat.writes(notebook) + "\n", keys)
 
 
+def exercise_label(source: Source, exercise: Exercise) -> str:
+    chapter = re.match(r"\d+", source.slug)
+    number = source.exercises.index(exercise) + 1
+    return f"Exercise {int(chapter[0])}.{number}" if chapter else f"Exercise {number}"
+
+
 def present(exercise: Exercise, label: str, prompt: str) -> str:
     """An exercise's prompt under its heading."""
     return f"### {heading(exercise, label)}\n\n{prompt}"
@@ -96,10 +102,7 @@ def _prediction_cell(before: list[NotebookNode], about: str) -> NotebookNode:
 def _exercise_cells(
     exercise: Exercise, key: Key | None, source: Source, namespace: Namespace
 ) -> list[NotebookNode]:
-    chapter = re.match(r"\d+", source.slug)
-    number = source.exercises.index(exercise) + 1
-    label = f"Exercise {int(chapter[0])}.{number}" if chapter else f"Exercise {number}"
-    name = exercise.name
+    name, label = exercise.name, exercise_label(source, exercise)
     prompt = present(exercise, label, relink(fill(exercise.prompt, namespace, source.path)))
     cells = [new_markdown_cell(prompt, id=name + PROMPT_SUFFIX)]
     answer = {"id": name + ANSWER_SUFFIX, "metadata": controls(key.question if key else None)}

@@ -2,16 +2,27 @@
 
 import ast
 import contextlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.authoring.exercise import Exercise
+from autograder.authoring.notebook import exercise_label
 from autograder.authoring.running import among, unattended
+from autograder.authoring.skipping import without
 from autograder.authoring.source import Source, read_source
 from autograder.course.syllabus import Syllabus
 from autograder.editions.notebooks import with_data
-from autograder.slides.chapter import Step, needed, quoted, statements, steps_of, variables
+from autograder.slides.chapter import (
+    Step,
+    exercise_named,
+    needed,
+    quoted,
+    statements,
+    steps_of,
+    variables,
+)
 from autograder.slides.layout import Applet, Screen, arrange, refuse_crowding, resize
 from autograder.slides.source import Part, Slide, read_deck
 from autograder.slides.votes import Vote, from_bank, from_exercise
@@ -64,6 +75,8 @@ def _codes(part: Part) -> Iterator[str]:
         for block in slide.blocks:
             if isinstance(block, Text):
                 yield from quoted(block)
+            elif block.name == "vote":
+                yield from quoted(block.body)
             else:
                 yield from [block.body, *quoted(str(block.options.get("alt", "")))]
 
@@ -84,16 +97,18 @@ class _Composer:
             close_figures()
             self.steps += statements(cell.body, self.path)
         own = tuple(x for x in slide.blocks if isinstance(x, Text) or x.name in EXHIBITS)
-        pieces = self._pieces(own, self.namespace, self.path)
-        notes = fill(slide.notes, self.namespace, self.path)
+        pieces = [self._linked(x) for x in self._pieces(own, self.namespace, self.path)]
+        notes = self._linked(fill(slide.notes, self.namespace, self.path))
         if slide.stumble:
-            stumble = fill(slide.stumble, self.namespace, self.path)
+            stumble = self._linked(fill(slide.stumble, self.namespace, self.path))
             notes += f"\n\n**Where students stumble.** {stumble}"
         screen = Screen(slide.title, *arrange(pieces), minutes=slide.minutes, notes=notes)
         for block in slide.named("vote"):
             if block.argument in self.syllabus.skipped_in(self.source.slug):
                 return []
             vote = self._vote(block)
+            if block.body:
+                vote = replace(vote, explanation=fill(block.body, self.namespace, self.path))
             if "/" in block.argument or not any(isinstance(x, Text) for x in own):
                 pieces += self._pieces(vote.prompt, vote.namespace, vote.path)
             return _voting(screen, vote, *arrange(pieces))
@@ -103,6 +118,19 @@ class _Composer:
             screen = replace(screen, kind="opening")
         refuse_crowding(screen.words, screen.kind)
         return [screen]
+
+    def _linked(self, text: str) -> str:
+        """With each exercise that it names called as the students' notebook calls it."""
+
+        def label(found: re.Match[str]) -> str:
+            chapter, _, name = found[1].rpartition("/")
+            source = _source(Part(chapter, 1), self.path, self.syllabus) if chapter else self.source
+            exercise, skipped = exercise_named(source, name), self.syllabus.skipped_in(source.slug)
+            if name in skipped:
+                return "An exercise that this class skips"
+            return exercise_label(without(source, skipped), exercise)
+
+        return re.sub(r"\{exercise\}`([^`]+)`", label, text)
 
     def _pieces(self, prompt: Prompt, namespace: Namespace, path: Path) -> list[str]:
         pieces = []

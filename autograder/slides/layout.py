@@ -39,9 +39,10 @@ class Screen:
     def heading(self) -> str:
         return f"{'#' if self.kind == 'opening' else '##'} {self.title}"
 
-    def markdown(self) -> str:
+    def markdown(self, number: int) -> str:
         picture = PICTURE.sub(r'<img src="attachment:figure.png" alt="\2">', self.picture)
-        body = f'<div class="rk-words">\n\n{self.words}\n\n</div>\n{picture}'.rstrip()
+        body = f'<div class="rk-words">\n\n{self.words}\n\n</div>\n{picture}'
+        body += f'<div class="rk-number">{number}</div>'
         return f'<div class="rk-slide rk-slide-{self.kind}">\n\n{self.heading}\n\n{body}\n</div>'
 
 

@@ -82,9 +82,10 @@ def _check_block(block: Directive, path: Path) -> None:
         raise SourceError(path, block.line, problem)
     if unknown := block.options.keys() - _BLOCKS[block.name]:
         raise SourceError(path, block.line, f"{{{block.name}}} takes no :{min(unknown)}:")
-    if block.name in ("vote", "chapter") and (block.body or not block.argument):
-        problem = f"write a name after {{{block.name}}}, and no text inside the block"
-        raise SourceError(path, block.line, problem)
+    if block.name in ("vote", "chapter") and not block.argument:
+        raise SourceError(path, block.line, f"write a name after {{{block.name}}}")
+    if block.name == "chapter" and block.body:
+        raise SourceError(path, block.line, "a {chapter} block holds no text")
     prompt_in([block], path)
 
 

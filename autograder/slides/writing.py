@@ -21,7 +21,7 @@ from regkit.workspace.lab import EXTENSIONS
 def notebook(screens: Sequence[Screen]) -> bytes:
     cells = []
     for number, (screen, timing) in enumerate(zip(screens, timings(screens), strict=True), 1):
-        cells.append(new_markdown_cell(screen.markdown(), **_marks(number, "slide")))
+        cells.append(new_markdown_cell(screen.markdown(number), **_marks(number, "slide")))
         if found := PICTURE.fullmatch(screen.picture):
             cells[-1].attachments = {"figure.png": {"image/png": found[1]}}
         if applet := screen.applet:
@@ -59,7 +59,7 @@ def page(screens: Sequence[Screen], notes: bool) -> bytes:
     source = files(__package__).joinpath("deck.html.j2").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     style = (EXTENSIONS / "regkit" / "slides.css").read_text(encoding="utf-8")
-    shown = zip(screens, map(_html, screens), timings(screens), strict=True)
+    shown = zip(screens, map(_html, screens, itertools.count(1)), timings(screens), strict=True)
     return (
         template.from_string(source)
         .render(title=screens[0].title, shown=shown, notes=notes, style=style, html=rendered_own)
@@ -77,8 +77,8 @@ def _still(applet: Applet) -> Markup:
     return image.format(drawing, f"A still picture of the applet: {applet.heading}")
 
 
-def _html(screen: Screen) -> Markup:
-    text = str(rendered_own(screen.markdown()))
+def _html(screen: Screen, number: int) -> Markup:
+    text = str(rendered_own(screen.markdown(number)))
     if found := PICTURE.fullmatch(screen.picture):
         text = text.replace("attachment:figure.png", f"data:image/png;base64,{found[1]}")
     return Markup(text) + (_still(screen.applet) if screen.applet else "")

@@ -1,12 +1,9 @@
 """The table with a row per case."""
 
-import warnings
-
 import pandas as pd
 
 from regkit.common.display import Table
-from regkit.common.messages import rows_named
-from regkit.errors import RegkitWarning
+from regkit.common.messages import rows_named, warn
 from regkit.models.fit import Results, independent_fit
 
 MEASURES = ("fitted", "residual", "leverage", "standardized", "studentized", "cooks", "dffits")
@@ -65,5 +62,5 @@ def influence(fit: Results, *, dfbetas: bool = False, covratio: bool = False) ->
             "case whatever its response, so its scaled residuals and influence are NaN."
         )
     if reason:
-        warnings.warn(reason, RegkitWarning, stacklevel=2)
+        warn(reason)
     return Table(table, index=design.index)

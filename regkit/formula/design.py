@@ -170,7 +170,7 @@ def build_design(
             raise InputError("cbind(...) already gives the numbers of trials. Leave out weights.")
         weights = trials
     encoder = Encoder(parsed, names)
-    X, column_names, terms = encoder.fit({name: column.copy() for name, column in kept.items()})
+    X, column_names, terms = encoder.fit(kept)
     if not column_names:
         raise InputError(f"{formula!r} has nothing to estimate. Add a predictor or an intercept.")
     design = Design(
@@ -182,7 +182,7 @@ def build_design(
         terms=terms,
         has_intercept=parsed.has_intercept,
         weights=weights,
-        data=table.copy() if used.all() else table[used],
+        data=table.copy(deep=False) if used.all() else table[used],  # pandas copies on write.
         dropped=table.index[~used],
         positions=np.flatnonzero(used),
         encode=encoder,
@@ -206,7 +206,7 @@ def offset_fields(
         return {}
     alone = ParsedFormula(parsed.response, tuple((part,) for part in parsed.offsets), False)
     encoder = Encoder(alone, names)
-    values = encoder.fit({name: column.copy() for name, column in columns.items()})[0]
+    values = encoder.fit(columns)[0]
     return {"offset": values.sum(axis=1), "encode_offsets": encoder}
 
 

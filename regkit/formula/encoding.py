@@ -103,8 +103,8 @@ class Encoder:
                 pieces.append(tuple(column for _, column in backwards))
             earlier.append(set(parts))
         X = np.empty((n, len(names)), order="F")
-        for j, (first, *others) in enumerate(pieces):
-            X[:, j] = prod(others, start=first)
+        for column, own in zip(X.T, pieces, strict=True):
+            multiply_into(column, own)
         return X, names, terms
 
     def _indicators(self, name: str, factor: Factor, reduced: bool) -> dict[str, np.ndarray]:
@@ -154,6 +154,13 @@ class Encoder:
 
         own = {name: self.training[name] for name in variable.columns.values()}
         return same_alone(values(own), own, values)
+
+
+def multiply_into(column: np.ndarray, pieces: tuple) -> None:
+    """Fill a column with a product, and ask for no fresh memory on the way."""
+    column[:] = pieces[0]
+    for piece in pieces[1:]:
+        column *= piece
 
 
 def same_alone(

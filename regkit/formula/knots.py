@@ -1,6 +1,5 @@
 """R's bs, ns and cut, which divide a variable's range. New rows get the knots that were fitted."""
 
-import warnings
 from itertools import pairwise
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 from formulaic.transforms import TRANSFORMS
 from formulaic.utils.stateful_transforms import stateful_transform
 
-from regkit.errors import RegkitWarning
+from regkit.common.messages import warn
 
 MOST_PIECES = 1_000
 
@@ -28,11 +27,9 @@ def bs(values: Any, *args: Any, _state: Any = None, **options: Any) -> Any:
     lower, upper = _state["lower_bound"], _state["upper_bound"]
     if lower <= np.min(values) and np.max(values) <= upper:
         return basis
-    warnings.warn(
+    warn(
         f"The spline was made for values from {lower:g} to {upper:g}. Beyond them it goes on "
-        "as a polynomial, which can be far from the truth.",
-        RegkitWarning,
-        stacklevel=2,
+        "as a polynomial, which can be far from the truth."
     )
     return spline(values, *args, _state=_state, extrapolation="extend", **options)
 

@@ -1,6 +1,7 @@
 """A design's factors: their levels, rows that average over them, and a coding that sums to zero."""
 
-from functools import reduce
+from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from regkit.errors import InputError
 from regkit.formula.design import Design
+from regkit.formula.encoding import multiply_into
 from regkit.formula.parsing import Variable
 from regkit.formula.variables import Factor, evaluate
 
@@ -89,7 +91,8 @@ def sum_coded(design: Design) -> np.ndarray:
     """The model matrix with each factor's indicators centred, so that they average to zero."""
     if design.has_intercept and all(len(parts) == 1 for parts in design.parts.values()):
         return design.X  # Without interactions, no test depends on the coding.
-    X, columns = np.ones(design.X.shape, order="F"), columns_of(design)
+    X, columns = np.empty(design.X.shape, order="F"), columns_of(design)
+    X[:, 0] = 1
     parts = {part.name: part for term in design.parts.values() for part in term}
     values: dict[str, Any] = {name: _values(design, part, columns) for name, part in parts.items()}
     factors = {
@@ -109,10 +112,10 @@ def sum_coded(design: Design) -> np.ndarray:
             coding = np.eye(count)[1:] - 1 / count if reduced else np.eye(count)
             blocks.append(coding.take(codes, axis=1))
             earlier += [] if rest else [rest]  # A factor alone supplies the constant.
-        block = reduce(lambda a, b: (a * b[:, None]).reshape(-1, len(X)), blocks)
-        if len(block) != len(positions):
+        if prod(map(len, blocks)) != len(positions):
             raise InputError(f"{term} needs the terms that it is made of. Write it with *, not :.")
-        X.T[positions] = block
+        for j, pieces in zip(positions, product(*reversed(blocks)), strict=True):
+            multiply_into(X[:, j], pieces)
         earlier.append(names)
     return X
 

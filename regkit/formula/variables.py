@@ -184,7 +184,9 @@ def _complete(factor: Factor, variable: Variable, index: pd.Index) -> Factor:
 def _run(
     variable: Variable, columns: dict[str, pd.Series], names: dict[str, Any], state: dict
 ) -> Any:
-    scope = FUNCTIONS | names | {alias: columns[name] for alias, name in variable.columns.items()}
+    # A user's function may write to its argument.
+    own = {alias: columns[name].copy(deep=False) for alias, name in variable.columns.items()}
+    scope = FUNCTIONS | names | own
     for name, ours in COMMON_NAMES.items():
         scope[f"_{name}"] = names[name] if callable(names.get(name)) and name != "offset" else ours
     try:

@@ -1,6 +1,5 @@
 """The bootstrap for coefficients, with many resamples solved at once."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -12,13 +11,15 @@ from scipy import special
 
 from regkit.common.arguments import check_choice, check_count, check_level
 from regkit.common.display import Summarized, Table
+from regkit.common.messages import warn
 from regkit.common.progress_line import progress
-from regkit.errors import InputError, RegkitWarning
+from regkit.errors import InputError
 from regkit.models.covariance import LEVERAGE_POWERS
 from regkit.models.fit import Results, independent_fit
 from regkit.models.irls import GlmSolution
 from regkit.models.least_squares import LEAST_INFORMATION, LeastSquares
 from regkit.models.refitting import reweighted
+from regkit.models.threads import one_thread
 
 MOST_RESAMPLES = 1_000_000
 BLOCK_NUMBERS = 2**18
@@ -90,6 +91,7 @@ class Bootstrap(Summarized):
         ]
 
 
+@one_thread
 def bootstrap(
     fit: Results,
     resamples: int | ArrayLike = 2000,
@@ -166,12 +168,10 @@ def bootstrap(
     draws = pd.DataFrame(np.concatenate(parts), columns=names).dropna()
     _report_failures(count - len(draws), count)
     if apart := np.isinf(draws).any(axis=1).sum():
-        warnings.warn(
+        warn(
             f"In {apart} of {count} resamples some cases are predicted perfectly (separation), so "
             "a coefficient is infinite. The intervals count those draws; se and bias cannot, and "
-            "so are too small. Prefer the intervals of rk.coefficients.",
-            RegkitWarning,
-            stacklevel=2,
+            "so are too small. Prefer the intervals of rk.coefficients."
         )
     estimate = pd.Series(resampler.coef, index=names)
     return Bootstrap(
@@ -256,4 +256,4 @@ def _report_failures(failed: int, count: int) -> None:
     if failed > 0.2 * count:
         raise InputError(message)
     if failed:
-        warnings.warn(f"{message} They were left out.", RegkitWarning, stacklevel=3)
+        warn(f"{message} They were left out.")

@@ -14,6 +14,7 @@ from regkit.inference.grid import (
     Grid,
     Names,
     Scale,
+    antilogs,
     check_size,
     crossed,
     estimated,
@@ -112,25 +113,15 @@ def contrasts(
             p[own], multiple[own] = adjusted(
                 adjust, t[own], found.df[own], level, C[known], lambda own=own: found.cov(own)
             )
-    center, se, limits = (
-        found.estimate,
-        found.se,
-        found.estimate + np.outer([-1, 1], multiple * found.se),
-    )
-    what = (
-        "Contrasts on the scale of the link"
-        if model.family
-        else f"Contrasts of {model.design.response}"
-    )
+    center, se, limits = found.estimate, found.se, found.limits(multiple)
+    what = "Contrasts on the scale of the link"
+    if not model.family:
+        what = f"Contrasts of {model.design.response}"
     if ratios := ratios and np.allclose(C.sum(axis=1) / np.abs(C).max(axis=1), 0):
-        base = logged[1] if logged else np.e
-        center, limits = base**center, base**limits
-        se = se * center * np.log(base)
-        what = (
-            f"Ratios of geometric means of {logged[0]}"
-            if logged
-            else f"{model.ratio_of} ratios".capitalize()
-        )
+        center, se, limits = antilogs(logged[1] if logged else np.e, center, se, limits)
+        what = f"{model.ratio_of} ratios".capitalize()
+        if logged:
+            what = f"Ratios of geometric means of {logged[0]}"
     how = "are not adjusted" if adjust == "none" else f"are adjusted by {adjust.title()}'s method"
     each = f", within each {' and '.join(axis.name for axis in grid.by)}" if grid.by else ""
     note = f"{grid.note}. The p-values and {100 * level:g}% intervals {how}{each}."

@@ -10,6 +10,7 @@ from regkit.common.display import Table
 from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.inference.coefficients import coefficients
+from regkit.inference.grid import noted_table
 from regkit.models.covariance import Errors, f_tail, quantile
 from regkit.models.fit import Results, as_fit
 from regkit.models.margins import Effects
@@ -59,15 +60,12 @@ def marginal_effects(
     check_level(level)
     names, estimate, gradient = Effects(model := as_fit(fit), dummy=True).table()
     found = model.combinations(gradient, errors)
-    estimate = np.where(unknown := np.isnan(found.estimate), np.nan, estimate)
-    t, margin = replace(found, estimate=estimate).statistic, quantile(level, found.df) * found.se
-    columns = {"estimate": estimate, "se": found.se, "statistic": t, "p": f_tail(t**2, 1, found.df)}
-    table = Table(columns | {"lower": estimate - margin, "upper": estimate + margin}, names)
-    table.attrs["note"] = (
-        f"Average change in {model.response_name}, for one unit or from the baseline level."
-        + " A row without numbers is not estimable." * bool(unknown.any())
-    )
-    return table
+    found = replace(found, estimate=np.where(np.isnan(found.estimate), np.nan, estimate))
+    t, (lower, upper) = found.statistic, found.limits(quantile(level, found.df))
+    columns = {"estimate": found.estimate, "se": found.se, "statistic": t}
+    columns |= {"p": f_tail(t**2, 1, found.df), "lower": lower, "upper": upper}
+    what = f"Average change in {model.response_name}"
+    return noted_table(columns, pd.Index(names), what, ", for one unit or from the baseline level.")
 
 
 def log_effects(fit: Results, level: float = 0.95, *, percent: float = 1.0) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """The rows at which adjusted means are predicted, and the tables that are made from them."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import prod
@@ -10,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.display import Table, number
-from regkit.common.messages import listing, suggestion
-from regkit.errors import InputError, InputTypeError, RegkitWarning
+from regkit.common.messages import listing, suggestion, warn
+from regkit.errors import InputError, InputTypeError
 from regkit.formula.design import Design
 from regkit.formula.levels import averaged_rows, column_blocks, columns_of, levels_of
 from regkit.models.covariance import Combinations, Errors
@@ -97,13 +96,16 @@ def _variables(design: Design, names: Names) -> list[str]:
 def estimated(fit: Fit, L: np.ndarray, index: pd.Index, errors: Errors | None) -> Combinations:
     found = fit.combinations(L[:, :-1], errors)
     if (unknown := np.isnan(found.estimate)).any():
-        warnings.warn(
+        warn(
             f"Not estimable, and so NaN: {listing(index[unknown])}. Each needs a combination of "
-            "levels that has no data. Use by= or at= to avoid it, or drop the interaction.",
-            RegkitWarning,
-            stacklevel=3,
+            "levels that has no data. Use by= or at= to avoid it, or drop the interaction."
         )
     return replace(found, estimate=found.estimate + L[:, -1])
+
+
+def antilogs(base: float, center: Any, se: Any, limits: Any) -> tuple[np.ndarray, ...]:
+    """Estimates, standard errors (by the delta method) and limits, taken off a log scale."""
+    return base**center, se * base**center * np.log(base), base**limits
 
 
 def check_size(rows: int, most: int) -> None:

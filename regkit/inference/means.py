@@ -7,13 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_level
-from regkit.inference.grid import (
-    Names,
-    Scale,
-    estimated,
-    noted_table,
-    reference_grid,
-)
+from regkit.inference.grid import Names, Scale, antilogs, estimated, noted_table, reference_grid
 from regkit.models.covariance import Errors, quantile
 from regkit.models.fit import Results, as_fit
 
@@ -77,8 +71,7 @@ def means(
     check_choice("scale", scale, get_args(Scale))
     grid = reference_grid(model := as_fit(fit), factor, by, at)
     found = estimated(model, grid.rows, grid.index, errors)
-    margin = quantile(level, found.df) * found.se
-    center, se, limits = found.estimate, found.se, found.estimate + np.outer([-1, 1], margin)
+    center, se, limits = found.estimate, found.se, found.limits(quantile(level, found.df))
     what = f"Means of {model.design.response}"
     if model.family and scale == "link":
         what = "Means on the scale of the link"
@@ -87,7 +80,7 @@ def means(
         center, limits = model.family.mean(center), model.family.mean(limits)
         what = f"Means of {model.response_name}"
     elif scale == "response" and (logged := model.design.outcome.logarithm):
-        center, limits = logged[1] ** center, logged[1] ** limits
-        se, what = se * center * np.log(logged[1]), f"Geometric means of {logged[0]}"
+        center, se, limits = antilogs(logged[1], center, se, limits)
+        what = f"Geometric means of {logged[0]}"
     columns = {"estimate": center, "se": se, "df": found.df, "lower": limits[0], "upper": limits[1]}
     return noted_table(columns, grid.index, what, f"{grid.note}. Intervals are {100 * level:g}%.")

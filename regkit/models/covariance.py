@@ -1,6 +1,5 @@
 """The covariance that a fit's tests and intervals use: classical, or a sandwich."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,7 +7,7 @@ import numpy as np
 from scipy.linalg import null_space, pinvh
 from scipy.special import chdtrc, fdtrc, ndtri, stdtrit
 
-from regkit.errors import RegkitWarning
+from regkit.common.messages import warn
 from regkit.models.least_squares import LeastSquares, least_squares
 
 Errors = Literal["classical", "HC0", "HC1", "HC2", "HC3"]
@@ -29,6 +28,10 @@ class Combinations:
     @property
     def statistic(self) -> np.ndarray:
         return self.estimate / np.where(self.se > 0, self.se, np.nan)
+
+    def limits(self, multiple: np.ndarray) -> np.ndarray:
+        """A row of lower limits and one of upper, this many standard errors from the estimates."""
+        return self.estimate + np.outer([-1, 1], multiple * self.se)
 
     def cov(self, rows: np.ndarray) -> np.ndarray:
         return self.scores[rows] @ self.middle @ self.scores[rows].T
@@ -106,11 +109,9 @@ class Covariance:
             tested = tested - rest @ inverse @ rest.T @ self.sandwich @ tested
         spread = tested.T @ self.sandwich @ tested
         if np.linalg.eigvalsh(spread)[0] <= noise:
-            warnings.warn(
+            warn(
                 f"The {self.kind} covariance cannot test {added} coefficients at once, so that "
-                "test is NaN. There are too few clusters, or a level has a single case.",
-                RegkitWarning,
-                stacklevel=4,
+                "test is NaN. There are too few clusters, or a level has a single case."
             )
             return np.nan
         estimate = self.linear.effects @ tested
@@ -154,11 +155,9 @@ def clustered(linear: LeastSquares, kind: str, codes: np.ndarray) -> np.ndarray:
             scores, lost = _deleveraged(basis.mT @ basis, basis.mT @ residual, power)
         meat, alone = meat + scores[..., 0].T @ scores[..., 0], alone or lost
     if alone:
-        warnings.warn(
+        warn(
             "Some coefficients rest on a single cluster, as a cluster's own dummy does. Their "
-            "standard errors are too small: do not use them, or means that involve them.",
-            RegkitWarning,
-            stacklevel=3,
+            "standard errors are too small: do not use them, or means that involve them."
         )
     stata = count / (count - 1) * (linear.n - 1) / linear.df if linear.df else np.nan
     return meat * (stata if kind == "HC1" else 1)

@@ -1,13 +1,12 @@
 """What the data cannot estimate: aliased columns, rows that need them, and separation."""
 
-import warnings
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from regkit.common.messages import listing, rows_named
-from regkit.errors import InputError, RegkitWarning, SeparationError
+from regkit.common.messages import listing, rows_named, warn
+from regkit.errors import InputError, SeparationError
 from regkit.formula.design import Design
 from regkit.models.families import Family
 from regkit.models.irls import GlmSolution, fit_glm
@@ -17,15 +16,13 @@ from regkit.models.solution import Solution
 WIDEST_OFFSET = 50  # Exposures that differ by a factor of 10^21.
 
 
-def labelled_arrays(
-    design: Design, solution: Solution, stacklevel: int = 4
-) -> tuple[pd.Series, pd.DataFrame]:
+def labelled_arrays(design: Design, solution: Solution) -> tuple[pd.Series, pd.DataFrame]:
     """The response and the estimable columns, as statsmodels wants them."""
     if not solution.rank:
         raise InputError(f"Every column of {design.formula!r} is zero: nothing can be estimated.")
     X = design.X
     if note := aliasing_note(design, solution):
-        warnings.warn(note, RegkitWarning, stacklevel=stacklevel)
+        warn(note)
         X = X[:, solution.kept]
     names = [design.columns[j] for j in solution.kept]
     return (

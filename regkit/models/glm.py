@@ -1,6 +1,5 @@
 """Regression for yes-or-no outcomes, proportions and counts, as statsmodels results."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,8 @@ from statsmodels.genmod import families
 from statsmodels.genmod import generalized_linear_model as statsmodels_glm
 
 from regkit.common.arguments import check_choice, check_share
-from regkit.common.messages import listing, rows_named
-from regkit.errors import InputError, RegkitWarning
+from regkit.common.messages import listing, rows_named, warn
+from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.formula.parsing import RandomEffectsError
 from regkit.models.bridge import FormulaResults, attach
@@ -108,11 +107,9 @@ def fit_generalized(design: Design, family: Family) -> statsmodels_glm.GLMResult
     if isinstance(solution.family, NegativeBinomial):
         options["alpha"] = 1 / solution.family.theta
         if solution.family.theta >= largest_theta(design.y):
-            warnings.warn(
+            warn(
                 f"{design.response} varies no more than Poisson counts do, so theta has no finite "
-                "estimate and this is the Poisson fit. Use family='poisson'.",
-                RegkitWarning,
-                stacklevel=3,
+                "estimate and this is the Poisson fit. Use family='poisson'."
             )
     name, link, _ = family.in_statsmodels
     theirs = getattr(families, name)(getattr(families.links, link)(), **options)

@@ -1,6 +1,7 @@
 """Least squares on arrays, by QR decomposition."""
 
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.linalg import lapack, qr
@@ -9,6 +10,7 @@ from scipy.special import stdtrit
 from regkit.errors import InputError
 from regkit.models.criteria import log_likelihood
 from regkit.models.solution import Solution
+from regkit.models.threads import WIDE, threads_for
 
 # A column is aliased when the earlier ones leave less than this share of its length. R's 1e-7
 # would discard real terms, such as the cube of a calendar year.
@@ -19,6 +21,9 @@ PERFECT = 1e-14
 UNEXPLAINED = 1e-9
 # Below this, the cases left in say nothing about some combination of the coefficients.
 LEAST_INFORMATION = 1e-10
+BLOCK = 2048  # Rows of tall data taken at once: they stay in the cache, and need no fresh memory.
+# Up to this condition number, X R⁻¹ is orthonormal to 12 digits, so Q need not be stored.
+WELL_CONDITIONED = 1e4
 
 
 class LeastSquares(Solution):
@@ -41,15 +46,24 @@ class LeastSquares(Solution):
         self.n, width = X.shape
         self.root_weights = None if weights is None else np.sqrt(weights)
         self.kept = np.arange(width) if kept is None else kept
-        triangle = self._decompose(X if len(self.kept) == width else X[:, self.kept])
+        self._is_tall = self.n > 4 * BLOCK and 0 < width < WIDE
+        triangle = self._decompose()
         if not np.isfinite(triangle).all():
             raise InputError("The data holds missing, infinite or overflowing values.")
         if kept is None and _first_aliased(triangle) is not None:
             while (column := _first_aliased(triangle)) is not None:
                 self.kept = np.delete(self.kept, column)
                 triangle = qr(np.delete(triangle, column, axis=1), mode="r")[0]
-            triangle = self._decompose(X[:, self.kept])
+            triangle = self._decompose()
         self.rank = rank = len(self.kept)
+        self.hat_error = 1e-12  # How far rounding can move a leverage.
+        if self._is_tall:
+            condition = _condition(triangle[:rank, :rank])
+            if condition <= WELL_CONDITIONED:
+                self.hat_error = max(self.hat_error, PERFECT * condition)
+            else:
+                self._is_tall = False
+                triangle = self._decompose()
         self.df = self.n - rank
         self.r = triangle[:rank, :rank]
         self.effects = triangle[:rank, rank]  # Squared, the sequential sums of squares.
@@ -72,16 +86,28 @@ class LeastSquares(Solution):
         self.coef = np.full(width, np.nan)
         self.coef[self.kept] = coef
 
-    def _decompose(self, X: np.ndarray) -> np.ndarray:
-        """The triangular factor of [X y], which holds all that the coefficients depend on."""
-        both = np.empty((self.n, X.shape[1] + 1), order="F")
-        both[:, :-1], both[:, -1] = X, self.y
+    def _weighted(self, rows: slice = slice(None)) -> np.ndarray:
+        """These rows of [X y], weighted, and without the aliased columns."""
+        X = self.X[rows] if len(self.kept) == self.X.shape[1] else self.X[rows, self.kept]
+        both = np.empty((len(X), X.shape[1] + 1), order="F")
+        both[:, :-1], both[:, -1] = X, self.y[rows]
         if self.root_weights is not None:
-            both *= self.root_weights[:, None]
-        self._reflections, self._scales, _, _ = lapack.dgeqrf(
-            both, lwork=32 * both.shape[1], overwrite_a=True
-        )
-        return np.triu(self._reflections[: both.shape[1]])
+            both *= self.root_weights[rows, None]
+        return both
+
+    def _blocks(self) -> Iterator[slice]:
+        step = BLOCK if self._is_tall else max(self.n, 1)
+        return (slice(start, start + step) for start in range(0, self.n or 1, step))
+
+    def _decompose(self) -> np.ndarray:
+        """The triangular factor of [X y], which holds all that the coefficients depend on."""
+        size = len(self.kept) + 1
+        with threads_for(size):
+            if self._is_tall:  # The blocks' own triangles have the cross-products of the whole.
+                parts = [triangle_of(self._weighted(rows)) for rows in self._blocks()]
+                return triangle_of(np.vstack(parts))
+            self._reflections = _householder(self._weighted())
+        return np.triu(self._reflections[0][:size])
 
     @cached_property
     def fitted(self) -> np.ndarray:
@@ -105,8 +131,28 @@ class LeastSquares(Solution):
         """Orthonormal columns that span the weighted X."""
         if not self.rank:
             return np.empty((self.n, 0))
-        reflections, scales = self._reflections[:, : self.rank], self._scales[: self.rank]
-        return lapack.dorgqr(reflections, scales, lwork=32 * self.rank)[0]
+        with threads_for(self.rank):
+            if not self._is_tall:
+                reflections, scales = (part[..., : self.rank] for part in self._reflections)
+                return lapack.dorgqr(reflections, scales, lwork=32 * self.rank)[0]
+            basis = np.empty((self.n, self.rank), order="F")
+            for rows in self._blocks():
+                basis[rows] = self._basis_at(rows)
+        return basis
+
+    def _basis_at(self, rows: slice) -> np.ndarray:
+        if self._is_tall:
+            return (self.r_inverse.T @ self._weighted(rows)[:, :-1].T).T
+        return self.basis[rows]
+
+    def hat_diagonal(self) -> np.ndarray:
+        """Each case's leverage. Tall data gives it without a copy of X."""
+        hat = np.empty(self.n)
+        with threads_for(self.rank):
+            for rows in self._blocks():
+                np.einsum("ij,ij->i", basis := self._basis_at(rows), basis, out=hat[rows])
+        hat[hat > 1 - self.hat_error] = 1
+        return hat
 
     @cached_property
     def r_inverse(self) -> np.ndarray:
@@ -137,7 +183,8 @@ class LeastSquares(Solution):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """The fitted mean at these rows of a model matrix."""
-        return X @ np.where(np.isnan(self.coef), 0, self.coef)
+        with threads_for(len(self.coef)):
+            return X @ np.where(np.isnan(self.coef), 0, self.coef)
 
     def gain_over(self, smaller: "LeastSquares") -> float:
         """The fall in the residual sum of squares."""
@@ -147,8 +194,11 @@ class LeastSquares(Solution):
 
     def coordinates(self, columns: np.ndarray) -> np.ndarray:
         """These columns, weighted and projected on `basis`."""
+        if columns is self.X and self.rank == len(self.coef):
+            return self.r
         weighted = columns if self.root_weights is None else columns * self.root_weights[:, None]
-        return self.basis.T @ weighted
+        with threads_for(self.rank):
+            return reduce(np.add, (self._basis_at(at).T @ weighted[at] for at in self._blocks()))
 
     def estimable(self, X: np.ndarray) -> np.ndarray:
         """Which rows can be predicted: those that obey the relations among aliased columns."""
@@ -178,6 +228,22 @@ class LeastSquares(Solution):
         variance = np.einsum("ij,ij->i", scores, scores) + (interval == "prediction")
         fit, margin = self.predict(X), self.t_quantile(level) * self.sigma * np.sqrt(variance)
         return fit, fit - margin, fit + margin
+
+
+def _householder(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Overwrite the matrix with R and, below it, the reflections. Their scales come second."""
+    return lapack.dgeqrf(matrix, lwork=32 * matrix.shape[1], overwrite_a=True)[:2]
+
+
+def triangle_of(matrix: np.ndarray) -> np.ndarray:
+    """A triangle with the same cross-products as the matrix, which is overwritten."""
+    return np.triu(_householder(matrix)[0][: matrix.shape[1]])
+
+
+def _condition(triangle: np.ndarray) -> float:
+    """The condition number, whatever the units of the columns."""
+    sizes = np.abs(triangle).max(axis=0, initial=0)
+    return float(np.linalg.cond(triangle / sizes)) if len(sizes) and sizes.all() else np.inf
 
 
 def _first_aliased(triangle: np.ndarray) -> int | None:
@@ -223,8 +289,6 @@ def spans(large: np.ndarray, small: np.ndarray) -> bool:
     zero = np.zeros(len(large))
     outer, inner = least_squares(large, zero), least_squares(small, zero)
     # Rounding grows with collinearity, as between a calendar year and its powers.
-    condition = sum(
-        np.linalg.cond(one.r / np.linalg.norm(one.r, axis=0)) for one in (outer, inner) if one.rank
-    )
+    condition = sum(_condition(one.r) for one in (outer, inner) if one.rank)
     left = inner.basis - outer.basis @ (outer.basis.T @ inner.basis)
     return bool(np.linalg.norm(left) <= min(1e-10 + 1e-13 * condition, 1e-3))

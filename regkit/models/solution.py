@@ -33,10 +33,7 @@ class Solution:
 
     @cached_property
     def leverage(self) -> np.ndarray:
-        basis = self.working.basis
-        leverage = np.einsum("ij,ij->i", basis, basis)
-        leverage[leverage > 1 - 1e-12] = 1
-        return leverage
+        return self.working.hat_diagonal()
 
     @cached_property
     def _remainder(self) -> np.ndarray:

@@ -1,13 +1,12 @@
 """The terms of a generalized linear model as candidates. Each set of them needs a fit."""
 
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from regkit.common.messages import listing
-from regkit.errors import InputError, RegkitWarning
+from regkit.common.messages import listing, warn
+from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.models.criteria import small_sample_penalty
 from regkit.models.families import Family, NegativeBinomial
@@ -128,10 +127,8 @@ def best_by_refitting(
 
     visit(candidates.everything, candidates.members(candidates.everything ^ forced))
     if apart := [size for size in sorted(best) if best[size][1] in candidates.separated]:
-        warnings.warn(
+        warn(
             f"The best models of size {listing(apart)} predict some cases perfectly (separation), "
-            "so they have no finite estimates. Merge sparse levels, or leave out a term.",
-            RegkitWarning,
-            stacklevel=3,
+            "so they have no finite estimates. Merge sparse levels, or leave out a term."
         )
     return {size: best[size][1] for size in sorted(best)}

@@ -15,6 +15,7 @@ from regkit.errors import InputError
 from regkit.formula.design import Design, as_table
 from regkit.models.fit import Results, Weights, design_from
 from regkit.models.interface import Interval
+from regkit.models.threads import one_thread
 from regkit.selection.validation import Folds, assign_folds, pool_folds
 
 Penalty = float | Literal["min", "1se"]
@@ -109,6 +110,7 @@ class Lasso(Summarized):
         ]
 
 
+@one_thread
 def lasso(
     formula: str | Results,
     data: pd.DataFrame | None = None,

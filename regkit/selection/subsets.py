@@ -12,6 +12,7 @@ from regkit.errors import InputError
 from regkit.models import criteria
 from regkit.models.families import FamilyName, LinkName
 from regkit.models.fit import Results, Weights
+from regkit.models.threads import one_thread
 from regkit.selection import subset_search as search
 from regkit.selection.candidates import (
     Candidates,
@@ -25,6 +26,7 @@ from regkit.selection.generalized import GlmCandidates, best_by_refitting, searc
 MOST_LISTED = 19  # terms
 
 
+@one_thread
 def best_subsets(
     formula: str | Results,
     data: pd.DataFrame | None = None,

@@ -57,7 +57,7 @@ class Density:
         size, half = int(np.ptp(values) / step) + 2, REACH * BINS_PER_BANDWIDTH
         if len(values) <= EXACT_ROWS or size > 20 * len(values):
             return None
-        counts, _ = linear_bins((values - values.min()) / step, values, size)
+        counts = linear_bins((values - values.min()) / step, size)
         sums = np.convolve(counts, gaussian(np.arange(-half, half + 1) / BINS_PER_BANDWIDTH))
         return values.min() + step * np.arange(-half, size + half), sums
 
@@ -97,7 +97,7 @@ def density(values: ArrayLike | pd.Series, bandwidth: float | Rule | None = None
     Kernel density of 272 values, bandwidth 0.14
     """
     x = numeric_series(values).to_numpy()
-    x = x[~np.isnan(x)]
+    x = x[~missing] if (missing := np.isnan(x)).any() else x.copy()
     if bandwidth is None or isinstance(bandwidth, str):
         rule = {"sj": sheather_jones, "silverman": silverman}.get((bandwidth or "sj").lower())
         if rule is None:

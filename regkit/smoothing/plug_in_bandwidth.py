@@ -3,11 +3,15 @@
 The trimming, grid and constants are those of KernSmooth's dpill, so that the answers agree.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.polynomial import polynomial
 from numpy.typing import ArrayLike
+from scipy.linalg import pascal
 
 from regkit.errors import InputError
+from regkit.models.least_squares import triangle_of
 from regkit.smoothing.aicc_bandwidth import aicc_bandwidth
 from regkit.smoothing.local_fit import checked_pairs, gaussian, moment_matrices
 
@@ -17,24 +21,27 @@ SINGULAR = 1e10  # the condition number beyond which a pilot fit is mostly round
 ROOT_PI = np.sqrt(np.pi)
 
 
-def linear_bins(position: np.ndarray, y: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Share each case between the grid points either side of it: counts, and sums of y."""
-    cell = np.minimum(position.astype(int), size - 2)
+def linear_bins(position: np.ndarray, size: int, y: np.ndarray | None = None) -> np.ndarray:
+    """Share each case between the grid points either side of it: counts, or else sums of y."""
+    cell = position.astype(int)
     right = position - cell
-
-    def share(left_part: np.ndarray, right_part: np.ndarray) -> np.ndarray:
-        return np.bincount(cell, left_part, size) + np.bincount(cell + 1, right_part, size)
-
-    return share(1 - right, right), share((1 - right) * y, right * y)
+    if y is not None:
+        right *= y
+    moved = np.bincount(cell, right, size)[: size - 1]
+    return np.bincount(cell, y, size) - np.diff(moved, prepend=0, append=0)
 
 
 def plug_in_bandwidth(x: ArrayLike, y: ArrayLike) -> float:
     x, y = checked_pairs(x, y)
-    order = np.argsort(x)
-    if not np.diff(x[order]).all():
-        order = np.argsort(x, kind="stable")  # slower, but ties must fall in the same blocks as R's
-    x, y = x[order], y[order] - y.mean()
-    if np.count_nonzero(np.diff(x)) < 5 or not np.ptp(y):
+    x = x[order := np.argsort(x)]
+    if not (rises := x[1:] > x[:-1]).all():
+        # Ties keep their order, to fall in the same blocks as R's. A stable sort is 3 times slower.
+        shift = np.cumsum(rises) * len(x)
+        order[1:] += shift
+        order.sort()
+        order[1:] -= shift
+    y = y[order] - y.mean()
+    if np.count_nonzero(rises) < 5 or not np.ptp(y):
         raise InputError(
             "No bandwidth can be chosen: x has fewer than 6 values, or y is constant. "
             "Give bandwidth= yourself, in the units of x, or use rk.loess."
@@ -64,7 +71,7 @@ def _local_pilots(
 ) -> tuple[float, float]:
     """Better estimates of the error variance and of the mean square of the second derivative."""
     n = len(x)
-    counts, sums = linear_bins(x * (GRID - 1), y, GRID)
+    counts, sums = (linear_bins(x * (GRID - 1), GRID, each) for each in (None, y))
     constant = 3 / 8 if roughness < 0 else 15 / 16
     pilot = (constant * variance / (ROOT_PI * abs(roughness) * n)) ** (1 / 7)
     inner = slice(EDGE, -EDGE)
@@ -100,21 +107,37 @@ def _blocked_quartics(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     """The error variance and the mean of m'' m'''', from the quartics that Cp picks."""
     n = len(x)
     most = max(min(n // 20, 5), 1)
-    if np.count_nonzero(np.diff(x)) < 5:
+    if np.count_nonzero(x[1:] > x[:-1]) < 5:
         raise ArithmeticError("a quartic leaves no residuals")
+    splits = [[*range(0, n // count * count, n // count), n] for count in range(1, most + 1)]
+    # Every block is made of the same few runs of cases, and a triangle stands in for each run.
+    runs = {}
+    for start, end in pairwise(sorted(set().union(*splits))):
+        middle, half = _middle_and_half(x[start:end])
+        table = polynomial.polyvander((x[start:end] - middle) / half, 5)
+        table[:, 5] = y[start:end]
+        runs[start] = middle, half, triangle_of(table)
     rss, roughness = np.zeros((2, most))
-    for index in range(most):
-        cuts = n // (index + 1) * np.arange(1, index + 1)
-        for xs, ys in zip(np.split(x, cuts), np.split(y, cuts), strict=True):
-            half = (xs[-1] - xs[0]) / 2 or 1.0
-            powers = polynomial.polyvander((xs - xs[0]) / half - 1, 4).T
-            gram = moment_matrices(np.append(powers.sum(axis=1), powers[1:] @ powers[4])[None])[0]
-            coef = np.linalg.lstsq(gram, powers @ ys)[0]
-            residual = ys - coef @ powers
-            rss[index] += residual @ residual
-            second = polynomial.polyder(coef, 2)
+    power, binomials = np.arange(5), pascal(5, "upper").astype(float)
+    for index, cuts in enumerate(splits):
+        for start, end in pairwise(cuts):
+            (middle, half), rows = _middle_and_half(x[start:end]), []
+            for own_middle, own_half, triangle in (runs[at] for at in runs if start <= at < end):
+                # The binomial theorem turns powers on the run's scale into those on the block's.
+                shift = ((own_middle - middle) / half) ** np.abs(power - power[:, None])
+                change = binomials * shift * (own_half / half) ** power[:, None]
+                rows.append(np.column_stack([triangle[:, :5] @ change, triangle[:, 5]]))
+            powers, ys = (table := np.vstack(rows).T)[:5], table[5]
+            coef = np.linalg.lstsq(gram := powers @ powers.T, powers @ ys)[0]
+            rss[index] += np.sum((ys - coef @ powers) ** 2)
+            second = coef[2:] * [2, 6, 12]
             roughness[index] += second @ gram[0, :3] * 24 * coef[4] / half**6 / n
     if rss[-1] < 1e-20 * (y @ y):
         raise ArithmeticError("the quartics leave only rounding error")
     best = np.argmin((n - 5 * most) * rss / rss[-1] + 10 * np.arange(most))
     return rss[best] / (n - 5 * (best + 1)), roughness[best]
+
+
+def _middle_and_half(x: np.ndarray) -> tuple[float, float]:
+    half = (x[-1] - x[0]) / 2
+    return x[0] + half, half or 1.0

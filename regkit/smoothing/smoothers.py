@@ -1,6 +1,5 @@
 """Smoothers that take a formula and data. Their array-level cores are beside this file."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,11 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from regkit.common.display import Summarized, Table
-from regkit.errors import InputError, RegkitError, RegkitWarning
+from regkit.common.messages import warn
+from regkit.errors import InputError, RegkitError
 from regkit.formula.design import Design, as_table, build_design
 from regkit.models.covariance import quantile
 from regkit.models.fit import Weights
 from regkit.models.interface import Interval
+from regkit.models.threads import one_thread
 from regkit.smoothing.local_polynomial import KernelCurve
 from regkit.smoothing.loess import LoessCurve, LoessSurface
 from regkit.smoothing.spline import Penalty, spline_curve
@@ -105,6 +106,7 @@ class Smooth(Summarized):
         ]
 
 
+@one_thread
 def loess(
     formula: str,
     data: pd.DataFrame,
@@ -156,16 +158,15 @@ def loess(
         at = X[:, 0] if X.shape[1] == 1 else X
         curve = core(at, design.y, span, degree, weights=design.weights, robust=robust)
     if isinstance(curve, LoessCurve) and curve.widened:
-        warnings.warn(
+        warn(
             f"With span={span:g} one value of {next(iter(design.terms))} fills a whole window, "
-            "which was widened to reach the next values. For a smoother curve, raise the span.",
-            RegkitWarning,
-            stacklevel=2,
+            "which was widened to reach the next values. For a smoother curve, raise the span."
         )
     method = "Robust loess" if robust else "Loess"
     return Smooth(method, design, curve, {"span": span, "degree": degree})
 
 
+@one_thread
 def local_polynomial(
     formula: str, data: pd.DataFrame, bandwidth: float | None = None, degree: int = 1
 ) -> Smooth:
@@ -209,6 +210,7 @@ def local_polynomial(
     return Smooth("Local polynomial", design, curve, settings)
 
 
+@one_thread
 def penalized_spline(
     formula: str,
     data: pd.DataFrame,

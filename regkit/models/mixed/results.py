@@ -1,6 +1,5 @@
 """What rk.gls and rk.lmm return."""
 
-import warnings
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -11,7 +10,7 @@ from scipy.special import stdtr
 
 from regkit.common.arguments import check_choice, check_level
 from regkit.common.display import Summarized
-from regkit.errors import RegkitWarning
+from regkit.common.messages import warn
 from regkit.models.mixed.correlation import Autoregressive, Unstructured
 from regkit.models.mixed.fit import MixedFit
 from regkit.models.mixed.specification import Model
@@ -55,7 +54,7 @@ class MixedResults(Summarized):
         self.rho = structure.rho(theta)
         self._wanders = isinstance(structure, Autoregressive) and structure.wanders(theta)
         if self._wanders:
-            warnings.warn(WANDERING, RegkitWarning, stacklevel=3)
+            warn(WANDERING)
         self.error_sd = pd.Series(self.sigma * estimates.sd_ratios, model.strata, name="error sd")
 
         grouping = self.likelihood.grouping

@@ -1,6 +1,5 @@
 """From a formula, data and options to the arrays of the likelihood, with every check on the way."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -8,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice
-from regkit.common.messages import listing, rows_named
-from regkit.errors import InputError, InputTypeError, RegkitWarning
+from regkit.common.messages import listing, rows_named, warn
+from regkit.errors import InputError, InputTypeError
 from regkit.formula.design import Design, as_table, build_design
 from regkit.models.mixed.correlation import STRUCTURES
 from regkit.models.mixed.grouping import Grouping, group_rows, label_column, time_values
@@ -193,12 +192,10 @@ def _check_random(spec: Specification, random: Design, grouping: Grouping) -> No
         )
     _check_columns(random)
     if spec.correlation in ("compound", "unstructured") and random.has_intercept:
-        warnings.warn(
+        warn(
             f"A random intercept and the {spec.correlation} correlation describe the same thing. "
             "The coefficients and likelihood hold, but the split between the two is arbitrary. "
-            "Keep one: use rk.gls, or leave out correlation=.",
-            RegkitWarning,
-            stacklevel=5,
+            "Keep one: use rk.gls, or leave out correlation=."
         )
 
 

@@ -206,18 +206,20 @@ import gc, re, resource, sys, time, tracemalloc, numpy as np, pandas as pd, regk
 path, call = sys.argv[1:]
 for name in re.findall(r"rk\\.(\\w+)", call):
     getattr(rk, name)
+if "glm(" in call or "family=" in call:
+    import statsmodels.base.covtype
+if "calibration" in call:
+    import statsmodels.stats.proportion
 if "smf." in call:
     import statsmodels.formula.api as smf, statsmodels.stats.outliers_influence
     import statsmodels.sandbox.tools.cross_val
-if "lasso" in call:
-    import sklearn.linear_model
 d = pd.read_csv(path, dtype=dict.fromkeys(["a", "b", "drug", "variety"], "category"))
 code, loaded = compile(call, "job", "eval"), set(sys.modules)
 def now():
     return time.perf_counter(), time.process_time(), resource.getrusage(0).ru_minflt
 gc.collect()
 before, answer, after = now(), eval(code), now()
-if late := sorted(set(sys.modules) - loaded):
+if late := [m for m in set(sys.modules) - loaded if m.split(".")[0] not in sys.stdlib_module_names]:
     print("Loaded while the clock ran:", *late[:5], file=sys.stderr)
 tracemalloc.start()
 "smf." in call or eval(code)
@@ -229,7 +231,7 @@ for (name in scan(text = "{packages}", what = "", quiet = TRUE))
 d <- read.csv("{path}", stringsAsFactors = TRUE, colClasses = c({classes}))
 now <- function() c(as.numeric(Sys.time()), sum(proc.time()[1:2]))
 invisible(c(now(), now(), now(), gc()))
-before <- now(); answer <- {{ {call} }}; after <- now()
+before <- now(); answer <- suppressMessages(suppressWarnings({{ {call} }})); after <- now()
 cat(format(answer, digits = 12), after - before)
 """
 

@@ -124,7 +124,7 @@ class Encoder:
                 f"The model has no level {listing(unseen)} of {name}. "
                 f"Its levels are {listing(levels, 12)}."
             )
-        codes = np.array([position[label] for label in labels.tolist()], dtype=int)[codes]
+        codes = np.array([position[label] for label in labels.tolist()], dtype=np.int16)[codes]
         if not reduced:
             return {f"{name}[{level}]": codes == i for level, i in position.items()}
         if factor.contrasts is None:

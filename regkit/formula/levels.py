@@ -1,5 +1,6 @@
 """A design's factors: their levels, rows that average over them, and a coding that sums to zero."""
 
+from functools import cache
 from itertools import product
 from math import prod
 from typing import Any
@@ -95,22 +96,23 @@ def sum_coded(design: Design) -> np.ndarray:
     X[:, 0] = 1
     parts = {part.name: part for term in design.parts.values() for part in term}
     values: dict[str, Any] = {name: _values(design, part, columns) for name, part in parts.items()}
-    factors = {
-        name: (pd.Index(levels := value.observed_levels()).get_indexer(value.labels), len(levels))
-        for name, value in values.items()
-        if isinstance(value, Factor)
-    }
+
+    @cache
+    def indicators(name: str, reduced: bool) -> np.ndarray:
+        count = len(levels := values[name].observed_levels())
+        coding = np.eye(count)[1:] - 1 / count if reduced else np.eye(count)
+        return coding.take(pd.Index(levels).get_indexer(values[name].labels), axis=1)
+
     earlier: list[frozenset[str]] = [frozenset()] * design.has_intercept
     for term, positions in design.terms.items():
         names, blocks = design.names_in(term), []
         for name in (part.name for part in design.parts[term]):
-            if name not in factors:
+            if not isinstance(values[name], Factor):
                 blocks.append(np.atleast_2d(values[name].T))
                 continue
-            (codes, count), rest = factors[name], names - {name}
+            rest = names - {name}
             reduced = any(rest <= other for other in earlier) if rest else rest in earlier
-            coding = np.eye(count)[1:] - 1 / count if reduced else np.eye(count)
-            blocks.append(coding.take(codes, axis=1))
+            blocks.append(indicators(name, reduced))
             earlier += [] if rest else [rest]  # A factor alone supplies the constant.
         if prod(map(len, blocks)) != len(positions):
             raise InputError(f"{term} needs the terms that it is made of. Write it with *, not :.")

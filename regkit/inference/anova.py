@@ -18,10 +18,12 @@ from regkit.models.comparability import is_nested, why_not_comparable
 from regkit.models.covariance import Errors, f_tail
 from regkit.models.fit import Fit, IndependentFit, Results, as_fit, independent_fit, linear_fit
 from regkit.models.mixed.fit import MixedFit
+from regkit.models.threads import limit_threads
 
 Kind = Literal["sequential", "partial", "marginal"]
 
 
+@limit_threads
 def anova(
     fit: Results, *others: Results, kind: Kind = "sequential", errors: Errors | None = None
 ) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from regkit.models.fit import Results, independent_fit
 from regkit.models.irls import GlmSolution
 from regkit.models.least_squares import LEAST_INFORMATION, LeastSquares
 from regkit.models.refitting import reweighted
-from regkit.models.threads import one_thread
+from regkit.models.threads import limit_threads
 
 MOST_RESAMPLES = 1_000_000
 BLOCK_NUMBERS = 2**18
@@ -91,7 +91,7 @@ class Bootstrap(Summarized):
         ]
 
 
-@one_thread
+@limit_threads
 def bootstrap(
     fit: Results,
     resamples: int | ArrayLike = 2000,

@@ -11,8 +11,10 @@ from regkit.errors import InputError, InputTypeError
 from regkit.models.comparability import why_not_comparable
 from regkit.models.covariance import Errors, f_tail
 from regkit.models.fit import Fit, Results, as_fit
+from regkit.models.threads import limit_threads
 
 
+@limit_threads
 def coefficients(fit: Results, level: float = 0.95, errors: Errors | None = None) -> pd.DataFrame:
     """Each coefficient with its standard error, test and confidence interval.
 

@@ -24,10 +24,12 @@ from regkit.inference.grid import (
 from regkit.inference.multiplicity import Adjustment, adjusted
 from regkit.models.covariance import Errors
 from regkit.models.fit import Results, as_fit
+from regkit.models.threads import limit_threads
 
 MOST_PAIRS, MOST_CORRELATED = 50_000, 500
 
 
+@limit_threads
 def contrasts(
     fit: Results,
     factor: str | Sequence[str],

@@ -14,8 +14,10 @@ from regkit.inference.grid import noted_table
 from regkit.models.covariance import Errors, f_tail, quantile
 from regkit.models.fit import Results, as_fit
 from regkit.models.margins import Effects
+from regkit.models.threads import limit_threads
 
 
+@limit_threads
 def marginal_effects(
     fit: Results, level: float = 0.95, *, errors: Errors | None = None
 ) -> pd.DataFrame:

@@ -10,8 +10,10 @@ from regkit.common.arguments import check_choice, check_level
 from regkit.inference.grid import Names, Scale, antilogs, estimated, noted_table, reference_grid
 from regkit.models.covariance import Errors, quantile
 from regkit.models.fit import Results, as_fit
+from regkit.models.threads import limit_threads
 
 
+@limit_threads
 def means(
     fit: Results,
     factor: str | Sequence[str],

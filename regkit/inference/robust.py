@@ -12,8 +12,10 @@ from regkit.models import bridge
 from regkit.models.covariance import LEVERAGE_POWERS, Errors, clustered
 from regkit.models.fit import Results, independent_fit
 from regkit.models.mixed.grouping import label_column
+from regkit.models.threads import limit_threads
 
 
+@limit_threads
 def robust(fit: Results, errors: Errors = "HC3", *, cluster: str | None = None) -> Any:
     """A copy of a fit that carries sandwich errors. Every table and band then uses them.
 

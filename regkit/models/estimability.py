@@ -12,6 +12,7 @@ from regkit.models.families import Family
 from regkit.models.irls import GlmSolution, fit_glm
 from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.models.solution import Solution
+from regkit.models.threads import threads_for
 
 WIDEST_OFFSET = 50  # Exposures that differ by a factor of 10^21.
 
@@ -86,7 +87,8 @@ def solve_glm(design: Design, family: Family) -> GlmSolution:
             f"{design.offset.max():g}, which is too wide for the {family.link} scale. An exposure "
             "t enters as its logarithm: write offset(log(t))."
         )
-    solution = fit_glm(design.X, design.y, design.weights, family, design.offset)
+    with threads_for(len(design.columns)):
+        solution = fit_glm(design.X, design.y, design.weights, family, design.offset)
     if not solution.separated:
         return solution
     terms = [name for name, columns in design.terms.items() if solution.diverging[columns].any()]

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from regkit.models.blocks import row_blocks
 from regkit.models.families import FAMILIES, Family, NegativeBinomial
 from regkit.models.least_squares import LeastSquares
 from regkit.models.solution import Solution
@@ -168,12 +169,19 @@ def _newton(
     coef, eta, height = np.zeros(X.shape[1]), family.start(y, weights), -np.inf
     kept, stalled, shift = None, 0, 0 if offset is None else offset
     unit = (min(y.mean(), 1) if family.quasi else 1) or 1  # Only a quasi family's y can be tiny.
+    blocks, (response, information) = row_blocks(len(y)), np.empty((2, len(y)))
+
+    def height_at(eta: np.ndarray) -> float:
+        return sum(weights[rows] @ family.kernel(y[rows], eta[rows]) for rows in blocks)
+
     if start:
         coef, eta, kept = np.nan_to_num(start.coef), start.eta, start.kept
-        height = weights @ family.kernel(y, eta)
+        height = height_at(eta)
     for steps in range(1, MOST_STEPS + 1):
-        response, information = family.working(y, eta, weights, newton=True)
-        problem = LeastSquares(X, response - shift, information, kept)
+        for at in blocks:
+            response[at], information[at] = family.working(y[at], eta[at], weights[at], newton=True)
+        response -= shift
+        problem = LeastSquares(X, response, information, kept)
         # Aliasing is settled at the first step. Later, weights near 0 leave it to rounding.
         kept, aliased = problem.kept, np.isnan(problem.coef)
         step, move = np.where(aliased, 0, problem.coef) - coef, problem.fitted + shift - eta
@@ -183,7 +191,7 @@ def _newton(
         moving = np.abs(move).max() > family.runaway
         floor = height - 1e-9 * (weights.mean() + abs(height))
         for _ in range(60):
-            height = weights @ family.kernel(y, eta + move)
+            height = height_at(eta + move)
             if height >= floor:
                 break
             step, move = step / 2, move / 2

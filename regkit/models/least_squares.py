@@ -1,13 +1,13 @@
 """Least squares on arrays, by QR decomposition."""
 
-from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack, qr
 from scipy.special import stdtrit
 
 from regkit.errors import InputError
+from regkit.models.blocks import ROWS, row_blocks
 from regkit.models.criteria import log_likelihood
 from regkit.models.solution import Solution
 from regkit.models.threads import WIDE, threads_for
@@ -21,7 +21,6 @@ PERFECT = 1e-14
 UNEXPLAINED = 1e-9
 # Below this, the cases left in say nothing about some combination of the coefficients.
 LEAST_INFORMATION = 1e-10
-BLOCK = 2048  # Rows of tall data taken at once: they stay in the cache, and need no fresh memory.
 # Up to this condition number, X R⁻¹ is orthonormal to 12 digits, so Q need not be stored.
 WELL_CONDITIONED = 1e4
 
@@ -46,7 +45,7 @@ class LeastSquares(Solution):
         self.n, width = X.shape
         self.root_weights = None if weights is None else np.sqrt(weights)
         self.kept = np.arange(width) if kept is None else kept
-        self._is_tall = self.n > 4 * BLOCK and 0 < width < WIDE
+        self._is_tall = self.n > 2 * ROWS and 0 < width < WIDE
         triangle = self._decompose()
         if not np.isfinite(triangle).all():
             raise InputError("The data holds missing, infinite or overflowing values.")
@@ -95,16 +94,12 @@ class LeastSquares(Solution):
             both *= self.root_weights[rows, None]
         return both
 
-    def _blocks(self) -> Iterator[slice]:
-        step = BLOCK if self._is_tall else max(self.n, 1)
-        return (slice(start, start + step) for start in range(0, self.n or 1, step))
-
     def _decompose(self) -> np.ndarray:
         """The triangular factor of [X y], which holds all that the coefficients depend on."""
         size = len(self.kept) + 1
         with threads_for(size):
             if self._is_tall:  # The blocks' own triangles have the cross-products of the whole.
-                parts = [triangle_of(self._weighted(rows)) for rows in self._blocks()]
+                parts = [triangle_of(self._weighted(rows)) for rows in row_blocks(self.n)]
                 return triangle_of(np.vstack(parts))
             self._reflections = _householder(self._weighted())
         return np.triu(self._reflections[0][:size])
@@ -136,7 +131,7 @@ class LeastSquares(Solution):
                 reflections, scales = (part[..., : self.rank] for part in self._reflections)
                 return lapack.dorgqr(reflections, scales, lwork=32 * self.rank)[0]
             basis = np.empty((self.n, self.rank), order="F")
-            for rows in self._blocks():
+            for rows in row_blocks(self.n):
                 basis[rows] = self._basis_at(rows)
         return basis
 
@@ -149,7 +144,7 @@ class LeastSquares(Solution):
         """Each case's leverage. Tall data gives it without a copy of X."""
         hat = np.empty(self.n)
         with threads_for(self.rank):
-            for rows in self._blocks():
+            for rows in row_blocks(self.n):
                 np.einsum("ij,ij->i", basis := self._basis_at(rows), basis, out=hat[rows])
         hat[hat > 1 - self.hat_error] = 1
         return hat
@@ -198,7 +193,11 @@ class LeastSquares(Solution):
             return self.r
         weighted = columns if self.root_weights is None else columns * self.root_weights[:, None]
         with threads_for(self.rank):
-            return reduce(np.add, (self._basis_at(at).T @ weighted[at] for at in self._blocks()))
+            if not self._is_tall:
+                return self.basis.T @ weighted
+            if self.root_weights is not None:
+                weighted *= self.root_weights[:, None]
+            return self.r_inverse.T @ (self.X.T @ weighted)[self.kept]
 
     def estimable(self, X: np.ndarray) -> np.ndarray:
         """Which rows can be predicted: those that obey the relations among aliased columns."""

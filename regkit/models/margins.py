@@ -134,7 +134,8 @@ class Effects:
                 spread if x.min() < 0 < x.max() else np.where(x, np.minimum(abs(x), spread), spread)
             )
             up, down = x + STEP * size, x - STEP * size
-            yield name, self._slope(moved, (moved.to(up) - moved.to(down)) / (up - down)[:, None])
+            change = moved.to(up, self.data) - moved.to(down, self.data)
+            yield name, self._slope(moved, change / (up - down)[:, None])
 
     def _means(self, moved: "_Moved", values: list) -> list[np.ndarray]:
         """The average fitted mean if every case had each of these values, and its gradient."""
@@ -163,12 +164,24 @@ class _Moved:
         self.design, self.data, self.name = design, data, name
         blocks = [block for block in column_blocks(design) if name in block[0]]
         self.positions = [j for _, positions in blocks for j in positions]
-        self.partners = sorted({other for used, _ in blocks for other in used} - {name})
+        partners = sorted({other for used, _ in blocks for other in used} - {name})
+        # A plain number only multiplies its columns, so it need not be coded case by case.
+        plain = [
+            other
+            for other in partners
+            if data[other].dtype.kind == "f"
+            and other not in design.offset_columns
+            and all(part.is_column for part in parts_using(design, other))
+        ]
+        self.partners = [other for other in partners if other not in plain]
+        self.multiplies = {
+            other: [other in used for used, positions in blocks for _ in positions]
+            for other in plain
+        }
 
-    def to(self, value: Any, rows: Any = slice(None)) -> np.ndarray:
+    def to(self, value: Any, data: pd.DataFrame) -> np.ndarray:
         with warnings.catch_warnings(action="ignore"):  # A step may pass a spline's last knot.
-            data = self.data.iloc[rows].assign(**{self.name: value})
-            return with_offset(self.design, data)[:, self.positions]
+            return with_offset(self.design, data.assign(**{self.name: value}))[:, self.positions]
 
     def all_to(self, values: list) -> Iterator[np.ndarray]:
         """With every case at one value, cases differ only by the variables that share its terms."""
@@ -177,4 +190,9 @@ class _Moved:
             kind = self.data.groupby(self.partners, sort=False, observed=True).ngroup().to_numpy()
         examples = np.empty(kind.max() + 1, int)
         examples[kind] = np.arange(len(kind))
-        return (self.to(value, examples).take(kind, axis=0) for value in values)
+        data = self.data.iloc[examples].assign(**dict.fromkeys(self.multiplies, 1.0))
+        for value in values:
+            block = self.to(value, data).T.take(kind, axis=1)
+            for other, columns in self.multiplies.items():
+                block[columns] *= self.data[other].to_numpy()
+            yield block.T

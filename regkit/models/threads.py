@@ -10,6 +10,7 @@ from functools import wraps
 from threading import Lock
 from typing import ParamSpec, TypeVar
 
+import numpy as np
 import scipy.linalg  # noqa: F401  A pool must be loaded to be found.
 from threadpoolctl import ThreadpoolController
 
@@ -44,12 +45,12 @@ def threads_for(columns: int) -> Iterator[None]:
                     pool.set_num_threads(count)
 
 
-def one_thread(function: Callable[P, T]) -> Callable[P, T]:
-    """For a function whose work is many small steps."""
+def limit_threads(function: Callable[P, T]) -> Callable[P, T]:
+    """For a function of many small steps: one thread, unless it is given a wide fit."""
 
     @wraps(function)
     def limited(*args: P.args, **kwargs: P.kwargs) -> T:
-        with threads_for(1):
+        with threads_for(np.size(getattr(args[0], "params", ())) if args else 0):
             return function(*args, **kwargs)
 
     return limited

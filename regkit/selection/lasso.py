@@ -1,6 +1,5 @@
 """The lasso, with the scaling and the sequence of penalties of R's glmnet."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,13 +14,15 @@ from regkit.errors import InputError
 from regkit.formula.design import Design, as_table
 from regkit.models.fit import Results, Weights, design_from
 from regkit.models.interface import Interval
-from regkit.models.threads import one_thread
+from regkit.models.threads import limit_threads
+from regkit.selection.candidates import TIE
 from regkit.selection.validation import Folds, assign_folds, pool_folds
 
 Penalty = float | Literal["min", "1se"]
 PATH_LENGTH = 100
 # glmnet ends the path once R² is this high, or gains less than this share of itself.
 ENOUGH_R2, LEAST_GAIN = 0.999, 1e-5
+ALREADY_EXPLAINED = 1e-12  # A column adds nothing if the active ones leave less of its variance.
 
 
 @dataclass(repr=False)
@@ -110,7 +111,7 @@ class Lasso(Summarized):
         ]
 
 
-@one_thread
+@limit_threads
 def lasso(
     formula: str | Results,
     data: pd.DataFrame | None = None,
@@ -222,23 +223,62 @@ def lasso_path(
 
 def _solve(Z: np.ndarray, target: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     """Minimise half the RSS plus each penalty times the sum of absolute coefficients."""
-    from sklearn import exceptions, linear_model  # slow to load, and rk.plots imports this file
-
-    alphas = penalties / len(Z)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", exceptions.ConvergenceWarning)
-        knots, _, at_knots = linear_model.lars_path(
-            Z, target, Gram="auto", method="lasso", alpha_min=alphas[-1] / 2, max_iter=20 * len(Z)
-        )
-    at_knots[np.abs(at_knots) < 1e-13] = 0  # a column that has just left keeps rounding noise
-    slopes = np.array([np.interp(-alphas, -knots, own) for own in at_knots]).T
-    # LARS is exact and quick, but tied columns can mislead it; coordinate descent is sure.
+    slopes = _follow_path(Z, target, penalties)
+    # That is exact and quick, but tied columns can mislead it; coordinate descent is sure.
     pull = (target - slopes @ Z.T) @ Z / penalties[:, None]
-    wrong = (np.where(slopes, np.abs(pull - np.sign(slopes)), np.abs(pull) - 1) > 1e-5).any(axis=1)
-    if wrong.any():
-        slopes[wrong] = linear_model.lasso_path(
-            Z, target, alphas=alphas[wrong], tol=1e-9, max_iter=200_000
+    right = (np.where(slopes, np.abs(pull - np.sign(slopes)), np.abs(pull) - 1) <= 1e-5).all(axis=1)
+    if not right.all():
+        from sklearn import linear_model  # Slow to load.
+
+        slopes[~right] = linear_model.lasso_path(
+            Z, target, alphas=penalties[~right] / len(Z), tol=1e-9, max_iter=200_000
         )[1].T
+    return slopes
+
+
+def _follow_path(Z: np.ndarray, target: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """The slopes are linear in the penalty, between knots at which a column enters or leaves.
+
+    scikit-learn's `lars_path` does this too, but it takes longer to load than R takes to finish.
+    """
+    p, done = Z.shape[1], 0
+    slopes, signs, barred = np.zeros((len(penalties), p)), np.zeros(p), np.zeros(p, bool)
+    # Rows of the swept cross-products: the target's, and then those of the active columns.
+    swept, active = np.empty((min(Z.shape) + 2, p)), list[int]()
+    swept[0] = target @ Z
+    for _ in range(20 * len(swept)):
+        rows = swept[: len(active) + 1]
+        # An active column's slope, or another's product with the residual, is start + rate * λ.
+        start, rate = rows[0], signs[active] @ rows[1:]
+        room = (signs == 0) - np.sign(start) * rate
+        possible = (signs * start <= 0) & (room > 1e-12) & ~barred
+        knots = np.divide(np.abs(start), room, out=np.zeros(p), where=possible)
+        j = int((knots >= knots.max() * (1 - TIE)).argmax())  # Of equal columns, the first enters.
+        if knots[j] <= penalties[done]:
+            first, done = done, np.count_nonzero(penalties >= knots[j])
+            slopes[first:done] = np.where(signs, start + penalties[first:done, None] * rate, 0)
+            if done == len(penalties):
+                break
+        if signs[j]:
+            own = rows[place := active.index(j) + 1].copy()
+            rows[place], active[place - 1] = rows[-1], active[-1]
+            active.pop()
+        else:
+            own = Z[:, j] @ Z
+            own = np.where(signs, 0, own) - own[active] @ rows[1:]
+            if own[j] < ALREADY_EXPLAINED or len(active) == len(Z):
+                barred[j] = True
+                continue
+        leaves, pivot, share = bool(signs[j]), own[j], rows[:, j] / own[j]
+        signs[j] = 0 if leaves else np.sign(start[j])
+        rows -= share[:, None] * own
+        rows[:, j] = -share if leaves else share
+        if leaves:
+            barred[:] = False
+        else:
+            own[j] = -1
+            active.append(j)
+            swept[len(active)] = own / pivot
     return slopes
 
 

@@ -17,7 +17,7 @@ from regkit.models.families import FamilyName, LinkName
 from regkit.models.fit import Results, Weights, independent_fit
 from regkit.models.glm import fit_generalized
 from regkit.models.lm import fit_linear
-from regkit.models.threads import one_thread
+from regkit.models.threads import limit_threads
 from regkit.selection.candidates import (
     CRITERION_NAMES,
     Candidates,
@@ -105,7 +105,7 @@ class Stepwise(Summarized):
         ]
 
 
-@one_thread
+@limit_threads
 def stepwise(
     formula: str | Results,
     data: pd.DataFrame | None = None,

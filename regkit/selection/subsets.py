@@ -12,7 +12,7 @@ from regkit.errors import InputError
 from regkit.models import criteria
 from regkit.models.families import FamilyName, LinkName
 from regkit.models.fit import Results, Weights
-from regkit.models.threads import one_thread
+from regkit.models.threads import limit_threads
 from regkit.selection import subset_search as search
 from regkit.selection.candidates import (
     Candidates,
@@ -26,7 +26,7 @@ from regkit.selection.generalized import GlmCandidates, best_by_refitting, searc
 MOST_LISTED = 19  # terms
 
 
-@one_thread
+@limit_threads
 def best_subsets(
     formula: str | Results,
     data: pd.DataFrame | None = None,

@@ -20,7 +20,7 @@ from regkit.models.fit import Results, Weights, as_fit
 from regkit.models.irls import GlmSolution
 from regkit.models.least_squares import LEAST_INFORMATION, least_squares, root_weights
 from regkit.models.refitting import reweighted
-from regkit.models.threads import one_thread
+from regkit.models.threads import limit_threads
 from regkit.selection.candidates import model_from
 
 Folds: TypeAlias = int | Literal["loo"] | Sequence | np.ndarray | pd.Series
@@ -110,7 +110,7 @@ class CrossValidation(Summarized):
         ]
 
 
-@one_thread
+@limit_threads
 def cross_validate(
     formula: str | Results,
     data: pd.DataFrame | None = None,

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from regkit.common.arguments import check_positive
 from regkit.common.series import numeric_series
 from regkit.errors import InputError
+from regkit.models.blocks import row_blocks
 from regkit.smoothing.brent import brent_root
 from regkit.smoothing.local_fit import BLOCK, gaussian
 from regkit.smoothing.local_polynomial import BINS_PER_BANDWIDTH, EXACT_ROWS, REACH
@@ -57,7 +58,7 @@ class Density:
         size, half = int(np.ptp(values) / step) + 2, REACH * BINS_PER_BANDWIDTH
         if len(values) <= EXACT_ROWS or size > 20 * len(values):
             return None
-        counts = linear_bins((values - values.min()) / step, size)
+        counts = linear_bins(values, values.min(), step, size)
         sums = np.convolve(counts, gaussian(np.arange(-half, half + 1) / BINS_PER_BANDWIDTH))
         return values.min() + step * np.arange(-half, size + half), sums
 
@@ -124,8 +125,9 @@ def sheather_jones(x: np.ndarray) -> float:
             'Give a number as bandwidth=, or use bandwidth="silverman".'
         )
     width = np.ptp(x) * 1.01 / BINS
-    bins = (x / width).astype(np.int64)
-    counts = np.bincount(bins - bins.min()).astype(float)
+    first, counts = int(x.min() / width), np.zeros(BINS)
+    for rows in row_blocks(len(x)):
+        np.add.at(counts, (x[rows] / width).astype(np.int64) - first, 1.0)
     pairs = np.correlate(counts, counts, "full")[len(counts) - 1 :]
     pairs[1:] *= 2
     distance = np.arange(len(pairs)) * (width / scale)
@@ -153,9 +155,10 @@ def sheather_jones(x: np.ndarray) -> float:
 
 def _quartile_range(x: np.ndarray) -> float:
     # np.quantile partitions at several places at once, which is much slower than one at a time.
-    quartiles = []
+    quartiles, x = [], x.copy()
     for share in (0.25, 0.75):
         below, part = divmod(share * (len(x) - 1), 1)
-        rest = np.partition(x, int(below))[int(below) :]
+        x.partition(int(below))
+        rest = x[int(below) :]
         quartiles.append(rest[0] + part * (rest[1:].min() - rest[0]))
     return float(quartiles[1] - quartiles[0])

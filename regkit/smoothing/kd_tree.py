@@ -4,11 +4,15 @@ The method is Cleveland, Grosse and Shyu's. Ties and limits are treated as in R.
 Points are columns here, so that each predictor's values lie together in memory.
 """
 
+from collections.abc import Callable
+from functools import partial
 from itertools import product
+from math import prod
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval, polyvander
 
-BLOCK = 4096  # points blended at once: small enough to stay in the processor's cache
+from regkit.models.blocks import row_blocks
 
 
 def padded_range(x: np.ndarray) -> tuple[float, float]:
@@ -70,13 +74,35 @@ class KdTree:
                 for corner in product(*boxes[-1]):
                     numbers.setdefault(corner, len(numbers))
         self.vertices = np.array(list(numbers)).T
+        self._cuts = [np.unique(places) for places in self.vertices]
         self._axis, self._cut, self._lower = map(np.array, zip(*splits, strict=True))
         self._corners = np.array([[numbers[c] for c in product(*box)] for box in boxes]).T
 
     def blend(self, fits: np.ndarray, at: np.ndarray) -> np.ndarray:
         """The surface at points, given the value and the slopes (rows) at each vertex."""
-        blocks = np.array_split(at, at.shape[1] // BLOCK + 1, axis=1)
-        return np.concatenate([self._blend(fits, block) for block in blocks])
+        many = at.shape[1] > 2 * prod(4 * len(cuts) for cuts in self._cuts)
+        surface = self._tabulated(fits) if many else partial(self._blend, fits)
+        return np.concatenate([surface(at[:, rows]) for rows in row_blocks(at.shape[1])])
+
+    def _tabulated(self, fits: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Between cuts the surface is cubic in each predictor, so four points each way fix it."""
+        nodes, widths = np.arange(4) / 4, [np.diff(cuts) for cuts in self._cuts]
+        axes = [c[1:] - nodes[:, None] * w for c, w in zip(self._cuts, widths, strict=True)]
+        mesh = np.reshape(np.meshgrid(*axes, indexing="ij"), (len(axes), -1))
+        coef = self.blend(fits, mesh).reshape([size for axis in axes for size in axis.shape])
+        to_powers = np.linalg.inv(polyvander(nodes, 3))
+        for axis in reversed(range(len(axes))):  # The powers move to the front, in order.
+            coef = np.tensordot(to_powers, coef, (1, len(axes) - 1 + axis))
+        shape, table = coef.shape[len(axes) :], coef.reshape(*coef.shape[: len(axes)], -1)
+
+        def surface(at: np.ndarray) -> np.ndarray:
+            cells = [cuts[1:-1].searchsorted(x) for cuts, x in zip(self._cuts, at, strict=True)]
+            own = table.take(np.ravel_multi_index(cells, shape), axis=-1)
+            for cuts, width, cell, x in zip(self._cuts, widths, cells, at, strict=True):
+                own = polyval((cuts[cell + 1] - x) / width[cell], own, tensor=False)
+            return own
+
+        return surface
 
     def rows(self, at: np.ndarray) -> np.ndarray:
         """Each point's weights on the value and the slopes of each vertex in turn."""

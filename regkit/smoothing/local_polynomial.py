@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regkit.common.arguments import check_count, check_positive
+from regkit.models.blocks import row_blocks
 from regkit.smoothing.local_fit import (
     LocalFit,
     checked_pairs,
@@ -43,7 +44,7 @@ class KernelCurve:
         self._grid = None
         if len(self.x) > EXACT_ROWS and size < 20 * len(self.x):
             self._grid = np.linspace(self._low, self._high, size)
-            position = (self.x - self._low) / (self._high - self._low) * (size - 1)
+            position = self._position(self.x, size)
             # Each bin stands at its cases' own mean, so that a lone case stays a single point.
             cell = position.astype(int)
             counts, x_sums, y_sums = (np.bincount(cell, each) for each in (None, position, self.y))
@@ -87,14 +88,21 @@ class KernelCurve:
         inside = (at >= self._low) & (at <= self._high)
         values = np.full(at.shape, np.nan)
         if self._grid is not None and at.size > len(self._grid):
-            position = (at[inside] - self._low) / (self._high - self._low) * (len(self._grid) - 1)
-            cell = np.minimum(position.astype(int), len(self._grid) - 2)
             curve = function(self._grid)
-            values[inside] = curve[cell] + (position - cell) * np.diff(curve)[cell]
+            rise = np.diff(curve, append=curve[-1])
+            for rows in row_blocks(len(at)):
+                known = inside[rows]
+                position = self._position(at[rows][known], len(curve))
+                cell = position.astype(int)
+                values[rows][known] = curve[cell] + (position - cell) * rise[cell]
         elif inside.any():
             points, back = np.unique(at[inside], return_inverse=True)
             values[inside] = function(points)[back]
         return values
+
+    def _position(self, at: np.ndarray, size: int) -> np.ndarray:
+        """On a grid of this size, counted from 0."""
+        return (at - self._low) / (self._high - self._low) * (size - 1)
 
     def local(self, center: float) -> LocalFit:
         at = np.array([center], float)

@@ -251,9 +251,9 @@ def _local_fit(
     squares = np.einsum("ij,ij->j", offsets, offsets)
     reach = _reach(squares, span)
     near = np.flatnonzero(squares < reach)
-    root = np.sqrt(tricube(np.sqrt(squares[near] / reach)) * weights[near])
+    root = np.sqrt(tricube(np.sqrt(squares.take(near) / reach)) * weights.take(near))
     rows = polynomial_rows(offsets.take(near, axis=1), degree, root)
-    coef = _least_squares(rows, rows[0] * y[near])
+    coef = _least_squares(rows, rows[0] * y.take(near))
     if coef is None:
         raise InputError(f"With span={span:g} some local fits are singular. {_ADVICE}")
     return coef[: p + 1] if degree else np.append(coef, np.zeros(p))

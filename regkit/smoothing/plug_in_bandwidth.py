@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import pascal
 
 from regkit.errors import InputError
+from regkit.models.blocks import row_blocks
 from regkit.models.least_squares import triangle_of
 from regkit.smoothing.aicc_bandwidth import aicc_bandwidth
 from regkit.smoothing.local_fit import checked_pairs, gaussian, moment_matrices
@@ -21,14 +22,17 @@ SINGULAR = 1e10  # the condition number beyond which a pilot fit is mostly round
 ROOT_PI = np.sqrt(np.pi)
 
 
-def linear_bins(position: np.ndarray, size: int, y: np.ndarray | None = None) -> np.ndarray:
+def linear_bins(
+    x: np.ndarray, low: float, step: float, size: int, y: np.ndarray | None = None
+) -> np.ndarray:
     """Share each case between the grid points either side of it: counts, or else sums of y."""
-    cell = position.astype(int)
-    right = position - cell
-    if y is not None:
-        right *= y
-    moved = np.bincount(cell, right, size)[: size - 1]
-    return np.bincount(cell, y, size) - np.diff(moved, prepend=0, append=0)
+    whole, moved = np.zeros((2, size))
+    for rows in row_blocks(len(x)):
+        cell = (position := (x[rows] - low) / step).astype(int)
+        amount = 1.0 if y is None else y[rows]
+        np.add.at(whole, cell, amount)
+        np.add.at(moved, cell, (position - cell) * amount)
+    return whole - np.diff(moved[:-1], prepend=0, append=0)
 
 
 def plug_in_bandwidth(x: ArrayLike, y: ArrayLike) -> float:
@@ -36,17 +40,17 @@ def plug_in_bandwidth(x: ArrayLike, y: ArrayLike) -> float:
     x = x[order := np.argsort(x)]
     if not (rises := x[1:] > x[:-1]).all():
         # Ties keep their order, to fall in the same blocks as R's. A stable sort is 3 times slower.
-        shift = np.cumsum(rises) * len(x)
-        order[1:] += shift
-        order.sort()
-        order[1:] -= shift
-    y = y[order] - y.mean()
+        tied = np.flatnonzero(np.append(~rises, False) | np.append(False, ~rises))
+        run = np.cumsum(np.append(True, rises)[tied]) * len(x)
+        order[tied] = np.sort(order[tied] + run) - run
+    y = y[order]
+    y -= y.mean()
     if np.count_nonzero(rises) < 5 or not np.ptp(y):
         raise InputError(
             "No bandwidth can be chosen: x has fewer than 6 values, or y is constant. "
             "Give bandwidth= yourself, in the units of x, or use rk.loess."
         )
-    y /= np.abs(y).max()
+    y /= max(y.max(), -y.min())
     trim = int(0.01 * len(x))
     kept = slice(trim, len(x) - trim)
     width = np.ptp(x[kept])
@@ -71,7 +75,7 @@ def _local_pilots(
 ) -> tuple[float, float]:
     """Better estimates of the error variance and of the mean square of the second derivative."""
     n = len(x)
-    counts, sums = (linear_bins(x * (GRID - 1), GRID, each) for each in (None, y))
+    counts, sums = (linear_bins(x, 0, 1 / (GRID - 1), GRID, each) for each in (None, y))
     constant = 3 / 8 if roughness < 0 else 15 / 16
     pilot = (constant * variance / (ROOT_PI * abs(roughness) * n)) ** (1 / 7)
     inner = slice(EDGE, -EDGE)

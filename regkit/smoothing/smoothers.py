@@ -16,7 +16,7 @@ from regkit.formula.design import Design, as_table, build_design
 from regkit.models.covariance import quantile
 from regkit.models.fit import Weights
 from regkit.models.interface import Interval
-from regkit.models.threads import one_thread
+from regkit.models.threads import limit_threads
 from regkit.smoothing.local_polynomial import KernelCurve
 from regkit.smoothing.loess import LoessCurve, LoessSurface
 from regkit.smoothing.spline import Penalty, spline_curve
@@ -37,6 +37,7 @@ class Smooth(Summarized):
         raise AttributeError(f"A smoother has no attribute {name!r}.")
 
     @property
+    @limit_threads
     def fitted(self) -> pd.Series:
         return pd.Series(self.curve.fitted, self.design.index, name="fitted")
 
@@ -66,6 +67,7 @@ class Smooth(Summarized):
             result.attrs["note"] = "An empty row lacks a value, or lies outside the data's range."
         return result
 
+    @limit_threads
     def limits(
         self, at: np.ndarray, level: float, weights: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -106,7 +108,7 @@ class Smooth(Summarized):
         ]
 
 
-@one_thread
+@limit_threads
 def loess(
     formula: str,
     data: pd.DataFrame,
@@ -166,7 +168,7 @@ def loess(
     return Smooth(method, design, curve, {"span": span, "degree": degree})
 
 
-@one_thread
+@limit_threads
 def local_polynomial(
     formula: str, data: pd.DataFrame, bandwidth: float | None = None, degree: int = 1
 ) -> Smooth:
@@ -210,7 +212,7 @@ def local_polynomial(
     return Smooth("Local polynomial", design, curve, settings)
 
 
-@one_thread
+@limit_threads
 def penalized_spline(
     formula: str,
     data: pd.DataFrame,

@@ -8,9 +8,11 @@ import pandas as pd
 from regkit.errors import InputError, InputTypeError
 from regkit.models.fit import Results, linear_fit
 from regkit.models.least_squares import least_squares, root_weights
+from regkit.models.threads import limit_threads
 from regkit.transform.power_profile import PowerEstimate, powers_from_logs, require_positive
 
 
+@limit_threads
 def boxcox(fit: Results, *, level: float = 0.95) -> PowerEstimate:
     """Find the power of the response that best suits a normal linear model.
 

@@ -13,6 +13,7 @@ from regkit.common.display import Summarized, Table
 from regkit.common.messages import rows_named
 from regkit.errors import InputError
 from regkit.models.criteria import log_likelihood
+from regkit.models.threads import limit_threads
 
 WIDEST_POWER = 10.0
 LADDER = (1.0, 0.0, 0.5, -1.0, -0.5, 1 / 3, -1 / 3, 2.0, -2.0)  # the plainest first
@@ -72,6 +73,7 @@ class PowerEstimate(Summarized):
     def __post_init__(self) -> None:
         check_level(self.level)
 
+    @limit_threads
     def rss(self, powers: np.ndarray | float) -> np.ndarray:
         """The residual sum of squares at each of some powers."""
         powers = np.atleast_1d(np.asarray(powers, float))

@@ -6,8 +6,10 @@ from regkit.errors import InputError, InputTypeError, RegkitError
 from regkit.formula.random_terms import split_formula
 from regkit.models.mixed.results import MixedResults
 from regkit.models.mixed.specification import Correlation, Inference, Specification, build_model
+from regkit.models.threads import limit_threads
 
 
+@limit_threads
 def gls(
     formula: str,
     data: pd.DataFrame,
@@ -68,6 +70,7 @@ def gls(
     return MixedResults(build_model(spec, formula, None, data))
 
 
+@limit_threads
 def lmm(
     formula: str,
     data: pd.DataFrame,

@@ -1,82 +1,13 @@
-"""Models for counts: their speed beside R, and how often their intervals cover.
+"""How often the intervals for counts cover. Run `python benchmarks/counts.py [TRIALS]`."""
 
-Run `python benchmarks/counts.py speed [ROWS]` (needs Rscript) or `... coverage [TRIALS]`.
-Each time is a first call, by the clock, in a new process that has its libraries and data loaded.
-"""
-
-import subprocess
 import sys
-import tempfile
 import time
 import warnings
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, ndtr
 
 import regkit as rk
-
-TERMS = "x1 + x2 + x3 + x4 + x5 + group"
-RATES = f"count ~ {TERMS} + offset(log(t))"
-SPLINE = "x2 ~ ns(x1, df = 8) + cut(x3, 5)"
-# Each job in regkit, and in R. Both give the deviance.
-JOBS = {
-    "poisson with an offset": (f"glm('{RATES}', d, 'poisson')", f"glm({RATES}, poisson, d)"),
-    "quasipoisson": (f"glm('{RATES}', d, 'quasipoisson')", f"glm({RATES}, quasipoisson, d)"),
-    "negative binomial": (f"glm('{RATES}', d, 'negative_binomial')", f"glm.nb({RATES}, d)"),
-    **{
-        link: (
-            f"glm('any ~ {TERMS}', d, link='{link}')",
-            f"glm(any ~ {TERMS}, binomial({link}), d)",
-        )
-        for link in ("probit", "cloglog")
-    },
-    "ns and cut": (f"lm('{SPLINE}', d)", f"lm({SPLINE}, d)"),
-}
-IN_PYTHON = """
-import sys, time, pandas as pd
-from regkit import glm, lm
-d = pd.read_csv(sys.argv[1], dtype={{"group": "category"}})
-clock, cpu = time.perf_counter(), time.process_time()
-fit = {}
-fit.bse
-clock, cpu = time.perf_counter() - clock, time.process_time() - cpu
-print(clock, cpu, fit.ssr if hasattr(fit, "ssr") else fit.deviance)
-"""
-IN_R = """
-library(MASS); library(splines); d <- readRDS(commandArgs(TRUE)[1])
-took <- system.time(vcov(fit <- {}))
-cat(took[3], sum(took[1:2]), format(deviance(fit), digits = 12))
-"""
-
-
-def speed(n=200_000):
-    rng = np.random.default_rng(n)
-    data = pd.DataFrame(rng.normal(size=(n, 5)).round(4), columns=[f"x{j + 1}" for j in range(5)])
-    mean = np.exp(0.2 * data.sum(axis=1))
-    data = data.assign(group=rng.choice(list("abcd"), n), t=rng.uniform(0.5, 2, n).round(3))
-    data["count"] = rng.poisson(rng.gamma(2, mean * data["t"] / 2))
-    data["any"] = data["count"].clip(upper=1)
-
-    def run(*command):
-        done = subprocess.run(command, capture_output=True, text=True, check=True)
-        return [float(word) for word in done.stdout.split()]
-
-    with tempfile.TemporaryDirectory() as folder:
-        table, stored = Path(folder, "data.csv"), Path(folder, "data.rds")
-        data.to_csv(table, index=False)
-        save = "a <- commandArgs(TRUE); saveRDS(read.csv(a[1], stringsAsFactors = TRUE), a[2])"
-        run("Rscript", "-e", save, table, stored)
-        for name, (ours, theirs) in JOBS.items():
-            clock, cpu, deviance = run(sys.executable, "-c", IN_PYTHON.format(ours), table)
-            r_clock, r_cpu, expected = run("Rscript", "-e", IN_R.format(theirs).strip(), stored)
-            np.testing.assert_allclose(deviance, expected, rtol=1e-5)
-            print(
-                f"{name}, {n:,} rows: regkit {clock:.2f} s, R {r_clock:.2f} s, "
-                f"{r_clock / clock:.1f}x (goal 2x); in CPU time {r_cpu / cpu:.1f}x",
-                flush=True,
-            )
 
 
 def drawn(model, eta, t, rng):
@@ -123,4 +54,4 @@ def coverage(trials=250):
 
 
 if __name__ == "__main__":
-    {"speed": speed, "coverage": coverage}[sys.argv[1]](*map(int, sys.argv[2:]))
+    coverage(*map(int, sys.argv[1:]))

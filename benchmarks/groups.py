@@ -1,124 +1,14 @@
-"""Time the comparison of groups beside R, or measure how often its intervals cover.
+"""How often the 95% intervals for groups cover, and how often the 5% tests reject.
 
-    python benchmarks/groups.py [SCALE]          first calls, by the clock, each in a new process
-    python benchmarks/groups.py cover [REPEATS]  coverage of 95% intervals, and sizes of 5% tests
-
-The times include the fit, but not loading libraries or data. They need Rscript with emmeans, car,
-lmerTest and sandwich. For average effects, the R side uses no package: it moves the data itself.
+Run `python benchmarks/groups.py [REPEATS]`.
 """
 
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import regkit as rk
-
-ROWS = 100_000
-AVERAGE = """f <- glm(won ~ a * x + b + log(z), binomial, d); right <- delete.response(terms(f))
-at <- function(v, value) { d[[v]] <- value; X <- model.matrix(right, d, xlev = f$xlevels)
-  p <- plogis(drop(X %*% coef(f))); c(mean(p), drop((p * (1 - p)) %*% X) / nrow(X)) }
-G <- cbind(sapply(c("x", "z"), function(v) (at(v, d[[v]] + 1e-5) - at(v, d[[v]] - 1e-5)) / 2e-5),
-  do.call(cbind, lapply(c("a", "b"), function(v) { m <- sapply(levels(d[[v]]), function(l)
-    at(v, factor(l, levels(d[[v]])))); m[, -1] - m[, 1] })))
-sqrt(diag(t(G[-1, ]) %*% vcov(f) %*% G[-1, ]))"""
-# Name: share of the rows, our call, R's call.
-JOBS = {
-    "means": (
-        1,
-        lambda d: rk.means(rk.lm("y ~ a * b + x", d), "a", "b"),
-        'summary(emmeans(lm(y ~ a * b + x, d), "a", by = "b"))',
-    ),
-    "Tukey, 4,950 pairs": (
-        0.1,
-        lambda d: rk.contrasts(rk.lm("y ~ variety + x", d), "variety"),
-        'summary(pairs(emmeans(lm(y ~ variety + x, d), "variety")), infer = TRUE)',
-    ),
-    "Dunnett, 11 levels": (
-        0.1,
-        lambda d: rk.contrasts(rk.lm("y ~ drug + x", d), "drug", control="d0"),
-        'summary(contrast(emmeans(lm(y ~ drug + x, d), "drug"), "trt.vs.ctrl1", adjust = "mvt"),'
-        " infer = TRUE)",
-    ),
-    "type III": (
-        1,
-        lambda d: rk.anova(rk.lm("y ~ a * b * x", d), kind="marginal"),
-        "Anova(lm(y ~ a * b * x, d, contrasts = list(a = contr.sum, b = contr.sum)), type = 3)",
-    ),
-    "type II, HC3": (
-        1,
-        lambda d: rk.anova(rk.lm("y ~ a * b + x", d), kind="partial", errors="HC3"),
-        'Anova(lm(y ~ a * b + x, d), white.adjust = "hc3")',
-    ),
-    "clusters, HC1": (
-        1,
-        lambda d: rk.robust(rk.lm("y ~ a + b + x", d), "HC1", cluster="g").bse,
-        'vcovCL(lm(y ~ a + b + x, d), d$g, "HC1")',
-    ),
-    "clusters, HC3": (
-        0.2,
-        lambda d: rk.robust(rk.lm("y ~ a + b + x", d), cluster="g").bse,
-        'vcovCL(lm(y ~ a + b + x, d), d$g, "HC3")',
-    ),
-    "mixed terms": (
-        0.3,
-        lambda d: rk.anova(rk.lmm("y ~ a * b + x + (1 | g)", d), kind="marginal"),
-        "anova(lmer(y ~ a * b + x + (1 | g), d))",
-    ),
-    "marginal effects": (
-        1,
-        lambda d: rk.marginal_effects(rk.glm("won ~ a * x + b + log(z)", d)),
-        AVERAGE,
-    ),
-}
-IN_R = """suppressMessages({{library(emmeans); library(car); library(lmerTest); library(sandwich)}})
-d <- read.csv("{path}", stringsAsFactors = TRUE); cat(system.time({{ {call} }})[["elapsed"]])"""
-
-
-def simulated(n):
-    rng = np.random.default_rng(0)
-    sizes = {"a": 5, "b": 4, "drug": 11, "variety": 100}
-    d = pd.DataFrame({k: [f"{k[0]}{i}" for i in rng.integers(m, size=n)] for k, m in sizes.items()})
-    d = d.assign(x=rng.normal(size=n), z=rng.uniform(1, 9, n), g=rng.integers(n // 20, size=n))
-    d["y"] = d["x"] + rng.normal(size=n) + rng.normal(size=n // 20)[d["g"]]
-    return d.assign(won=(d["y"] > 0).astype(int))
-
-
-def first_call(name, path):
-    d = pd.read_csv(path, dtype=dict.fromkeys(["a", "b", "drug", "variety"], "category"))
-    for function in [
-        "lm",
-        "glm",
-        "lmm",
-        "means",
-        "contrasts",
-        "anova",
-        "robust",
-        "marginal_effects",
-    ]:
-        getattr(rk, function)  # Load it, as library() does.
-    start = time.perf_counter()
-    JOBS[name][1](d)
-    print(time.perf_counter() - start)
-
-
-def speed(scale):
-    with tempfile.TemporaryDirectory() as folder:
-        for name, (share, _, call) in JOBS.items():
-            n, path = int(ROWS * share * scale), Path(folder, f"{share}.csv")
-            if not path.exists():
-                simulated(n).to_csv(path, index=False)
-            (script := Path(folder, "job.R")).write_text(IN_R.format(path=path, call=call))
-            ours, theirs = (
-                float(subprocess.check_output(command))
-                for command in ([sys.executable, __file__, "one", name, path], ["Rscript", script])
-            )
-            times = f"regkit {ours:6.3f} s   R {theirs:6.3f} s   {theirs / ours:5.1f}x"
-            print(f"{name:20}{n:9,} rows   {times}", flush=True)
 
 
 def trial(rng):
@@ -172,10 +62,4 @@ def coverage(repeats):
 
 
 if __name__ == "__main__":
-    match sys.argv[1:]:
-        case ["one", name, path]:
-            first_call(name, path)
-        case ["cover", *rest]:
-            coverage(int(rest[0]) if rest else 400)
-        case rest:
-            speed(float(rest[0]) if rest else 1)
+    coverage(int(sys.argv[1]) if sys.argv[1:] else 400)

@@ -61,6 +61,11 @@ class Design:
         """The response less any offset: what least squares fits."""
         return self.y if self.offset is None else self.y - self.offset
 
+    @property
+    def case_weights(self) -> np.ndarray:
+        """The weights, which are all 1 if none were given."""
+        return np.ones(len(self.y)) if self.weights is None else self.weights
+
     def offset_at(self, new: Any = None) -> np.ndarray:
         """The offset of new rows, or of those fitted. Zeros if the model has none."""
         table = self.data if new is None else self.new_table(new)

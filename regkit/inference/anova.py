@@ -135,7 +135,7 @@ def lack_of_fit(fit: Results) -> pd.DataFrame:
             f"The model already fits a separate mean to each of the {count} settings of its "
             "predictors, so it cannot lack fit."
         )
-    weights = np.ones(solution.n) if design.weights is None else design.weights
+    weights = design.case_weights
     means = (np.bincount(group, weights * y) / np.bincount(group, weights))[group]
     lack, pure = weights @ (means - fitted) ** 2, weights @ (y - means) ** 2
     df = [count - solution.rank, solution.n - count]

@@ -27,7 +27,7 @@ def why_not_comparable(a: Fit, b: Fit, *, any_order: bool = False) -> str | None
             f"The fits have different responses ({first.response} and {second.response}), so they "
             "cannot be compared. Fit both to the same values."
         )
-    weights = [np.ones(len(rows)) if d.weights is None else d.weights for d in (first, second)]
+    weights = [d.case_weights for d in (first, second)]
     if not _same(weights[0], weights[1][order]):
         return "The fits have different weights. Fit both with the same ones."
     # Both of these give the chance of each count, so their likelihoods are on one scale.

@@ -88,9 +88,7 @@ class Effects:
         self.family, self.design, self.dummy = fit.family, (design := fit.design), dummy
         self.coef, self.eta = np.append(np.nan_to_num(fit.coef), 1), fit.linear_predictor
         self.X = np.vstack([design.X.T, design.offset_at()]).T
-        weights = (
-            design.weights if fit.family and design.weights is not None else np.ones(len(self.X))
-        )
+        weights = design.case_weights if fit.family else np.ones(len(self.X))
         self.shares = weights / weights.sum()
         self.rates = self.shares * np.array(
             fit.family.slopes(self.eta) if fit.family else [[1], [0]]

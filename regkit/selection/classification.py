@@ -193,7 +193,7 @@ def _outcomes(fit: Any, new: Any, weights: Weights, method: str) -> tuple[Any, .
         if not (known := np.isfinite(p)).any():
             raise InputError("Every new row lacks a predictor's value, so none can be judged.")
         note = f"For {known.sum():,} new rows that have every value."
-    trials = np.ones(len(y)) if design.weights is None else design.weights
+    trials = design.case_weights
     order = np.argsort(p)[: np.isfinite(p).sum()]
     p, y, trials = p[order], y[order], trials[order]
     # Cases with the same predictors must tie, however their sums were rounded.

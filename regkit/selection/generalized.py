@@ -45,7 +45,7 @@ class GlmCandidates(Candidates):
         design, family, terms = self.design, self.family, list(self.design.terms.values())
         columns = [0] * self.intercept + [j for t in self.members(model) for j in terms[t]]
         basis = (orthonormal_basis(self.coordinates[:, columns], ALIASED).T @ self.span.T).T
-        y, weights = design.y, np.ones(self.n) if design.weights is None else design.weights
+        y, weights = design.y, design.case_weights
         coef = quick_fits(basis, y, weights[None], family, design.offset, self.start)[0]
         if len(coef) and np.isfinite(coef).all():
             eta = basis @ coef + design.offset_at()
@@ -75,7 +75,7 @@ def searchable(design: Design, family: Family | None) -> Candidates:
             f"A {family.name} model has no likelihood, and so no AIC to select by. Test its terms "
             "with rk.anova(fit, kind='partial'). For counts, use family='negative_binomial'."
         )
-    y, weights = design.y, np.ones(len(design.y)) if design.weights is None else design.weights
+    y, weights = design.y, design.case_weights
     whole = least_squares(design.X, y)
     coordinates = whole.basis.T @ design.X
     coordinates /= np.maximum(np.linalg.norm(coordinates, axis=0), 1e-300)

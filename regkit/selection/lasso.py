@@ -163,7 +163,7 @@ def lasso(
     if not design.has_intercept or not design.terms:
         raise InputError("The lasso needs an intercept and at least one term, as in 'y ~ .'.")
     X, y = design.X[:, 1:], design.net_y
-    weight = np.ones(len(y)) if design.weights is None else design.weights
+    weight = design.case_weights
     fold, labels = assign_folds(design, data, folds, seed)
     grid, coef, r2 = lasso_path(X, y, None if penalties is None else _checked(penalties), weight)
     fold_mse = np.empty((len(labels), len(grid)))
@@ -255,7 +255,7 @@ def _follow_path(Z: np.ndarray, target: np.ndarray, penalties: np.ndarray) -> np
         knots = np.divide(np.abs(start), room, out=np.zeros(p), where=possible)
         j = int((knots >= knots.max() * (1 - TIE)).argmax())  # Of equal columns, the first enters.
         if knots[j] <= penalties[done]:
-            first, done = done, np.count_nonzero(penalties >= knots[j])
+            first, done = done, int((penalties >= knots[j]).sum())
             slopes[first:done] = np.where(signs, start + penalties[first:done, None] * rate, 0)
             if done == len(penalties):
                 break

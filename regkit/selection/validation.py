@@ -175,7 +175,7 @@ def cross_validate(
             f"{', or the rest are separated' * bool(rules)}. "
             "Merge rare levels, drop terms or use more folds."
         )
-    weight = root_weights(design.weights, len(fold)) ** 2
+    weight = design.case_weights
     fold_weight = np.bincount(fold, weight)
     fold_mse = np.bincount(fold, weight * errors**2) / fold_weight
     mse, se = pool_folds(fold_mse, fold_weight)

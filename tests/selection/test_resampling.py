@@ -145,3 +145,11 @@ def test_results_show_column_names_as_text():
     for result in rk.stepwise(fit), rk.lasso(fit), rk.bootstrap(fit), rk.predictor_power(fit):
         assert "<b>" in repr(result)
         assert "&lt;b&gt;" in result._repr_html_() and "<b>" not in result._repr_html_()
+
+
+def test_of_two_equal_columns_the_lasso_takes_the_first():
+    for seed in range(10):
+        x, z, noise = np.random.default_rng(seed).normal(size=(3, 30))
+        coef = lasso_path(np.column_stack([x, z, 3 * x]), x + z + noise)[1]
+        assert coef[-1, 1]
+        assert not coef[:, 3].any()

@@ -30,11 +30,15 @@ RESULTS = {
     "loess": lambda: rk.loess("dist ~ speed", CARS),
     "penalized_spline": lambda: rk.penalized_spline("dist ~ speed", CARS),
     "predictor_power": lambda: rk.predictor_power("dist ~ speed", CARS),
+    "robust": lambda: rk.robust(rk.lm("distance ~ age", TEETH), cluster="Subject"),
+    "roc": lambda: rk.roc(rk.glm("lfp ~ k5", rk.load("Mroz"))),
     "stepwise": lambda: rk.stepwise(MODEL, PRESTIGE),
 }
 RETURN_TABLES = {"anova", "best_subsets", "coefficients", "influence", "lack_of_fit", "log_effects"}
 RETURN_TABLES |= {"model_table", "predict", "ratios", "scaled_power", "split", "vif"}
+RETURN_TABLES |= {"calibration", "compare", "contrasts", "marginal_effects", "means"}
 NEW = {"lm": PRESTIGE[:3], "lasso": PRESTIGE[:3], "glm": {"k5": 1, "age": 40}, "lmm": TEETH[:3]}
+NEW["robust"] = TEETH[:3]
 
 
 def test_no_statistical_function_is_left_out():

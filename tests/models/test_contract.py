@@ -132,7 +132,7 @@ def test_nothing_is_written_onto_a_users_model_and_it_can_be_freed(make):
         (lambda: rk.coefficients(smf.mixedlm("mpg ~ wt", CARS, groups="cyl").fit()), "rk.lmm"),
         (lambda: rk.predict("mpg ~ wt"), "not a str"),
         (lambda: rk.influence(EVERY["gls"]("wt")), "rk.influence needs a linear or logistic"),
-        (lambda: rk.bootstrap(OURS["logistic"]("wt")), "not a binomial fit"),
+        (lambda: rk.boxcox(OURS["logistic"]("wt")), "not a binomial fit"),
         (lambda: rk.plots.qq(OURS["lm"]("wt"), ax="left"), "matplotlib axes"),
     ],
 )

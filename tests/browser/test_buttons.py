@@ -98,7 +98,7 @@ def test_a_click_answers_a_choice_and_the_help_opens_from_the_verdict(room):
     for fold, words in {
         "Hint": "contain the sex column",
         "Another hint": "Compare the result",
-        "Solution": "knows nothing of holes",
+        "Solution": "do not affect its mean",
     }.items():
         expect(answer.get_by_text(words)).to_be_hidden()
         answer.get_by_text(fold, exact=True).click()

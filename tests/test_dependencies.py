@@ -45,19 +45,19 @@ def test_all_that_is_imported_is_declared():
 
 
 def test_all_that_is_declared_is_used():
-    used_without_import = {"ipykernel", "ipywidgets", "tzdata"}
+    used_without_import = {"ipykernel", "tzdata"}
     assert set(bounds()) - imported("regkit") - imported("autograder") == used_without_import
 
 
 def test_every_library_has_a_floor():
-    for name, allowed in bounds("cluster", "hub", "site").items():
+    for name, allowed in bounds("cluster", "hub", "site", "slides").items():
         assert any(rule.operator == ">=" for rule in allowed), name
 
 
 def test_the_pinned_versions_are_allowed():
     lines = (ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
     for name, version in (line.split("==") for line in lines if "==" in line):
-        assert version in bounds("dev")[name], name
+        assert version in bounds("dev", "slides")[name], name
 
 
 @pytest.mark.parametrize(

@@ -165,7 +165,7 @@ class Notebook:
 
     def _note(self, url):
         parts = urlsplit(url)
-        if parts.scheme not in ("blob", "data") and parts.hostname != "127.0.0.1":
+        if parts.scheme not in ("attachment", "blob", "data") and parts.hostname != "127.0.0.1":
             self.outside.append(url)
 
     def wait_for_kernel(self):

@@ -415,6 +415,20 @@ def attach(model: Any, design: Design, solution: Solution) -> None:
     model.df_resid = float(solution.df)
 
 
+class KnownRank:
+    """Spares a solved GLM the decomposition by which statsmodels finds what `attach` will set."""
+
+    def __init__(self, *args: Any, solved: bool = False, **kwargs: Any) -> None:
+        self._solved = solved
+        super().__init__(*args, **kwargs)
+
+    def initialize(self: Any) -> None:
+        if self._solved:
+            self.wnobs = float(len(self.endog))
+        else:
+            super().initialize()  # type: ignore[misc]
+
+
 class FormulaResults:
     """Makes a statsmodels result read new data through its `Design`, and adds regkit's notes."""
 

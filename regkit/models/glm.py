@@ -12,7 +12,7 @@ from regkit.common.messages import listing, rows_named, warn
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.formula.parsing import RandomEffectsError
-from regkit.models.bridge import FormulaResults, attach
+from regkit.models.bridge import FormulaResults, KnownRank, attach
 from regkit.models.estimability import labelled_arrays, solve_glm
 from regkit.models.families import Family, FamilyName, LinkName, NegativeBinomial, family_of
 from regkit.models.fit import Weights, independent_fit
@@ -113,12 +113,12 @@ def fit_generalized(design: Design, family: Family) -> statsmodels_glm.GLMResult
             )
     name, link, _ = family.in_statsmodels
     theirs = getattr(families, name)(getattr(families.links, link)(), **options)
-    model = GLM(y, X, family=theirs, offset=design.offset, var_weights=design.weights)
+    model = GLM(y, X, family=theirs, offset=design.offset, var_weights=design.weights, solved=True)
     attach(model, design, solution)
     return model.fit()
 
 
-class GLM(statsmodels_glm.GLM):
+class GLM(KnownRank, statsmodels_glm.GLM):
     """Gives statsmodels our solution, also when it is fitted again with another ``cov_type``."""
 
     solution: GlmSolution

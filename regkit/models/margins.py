@@ -179,7 +179,10 @@ class _Moved:
 
     def to(self, value: Any, data: pd.DataFrame) -> np.ndarray:
         with warnings.catch_warnings(action="ignore"):  # A step may pass a spline's last knot.
-            return with_offset(self.design, data.assign(**{self.name: value}))[:, self.positions]
+            data = data.assign(**{self.name: value})
+            moves_offset = self.name in self.design.offset_columns
+            X = with_offset(self.design, data) if moves_offset else self.design.matrix(data)
+        return X[:, self.positions]
 
     def all_to(self, values: list) -> Iterator[np.ndarray]:
         """With every case at one value, cases differ only by the variables that share its terms."""
@@ -192,5 +195,6 @@ class _Moved:
         for value in values:
             block = self.to(value, data).T.take(kind, axis=1)
             for other, columns in self.multiplies.items():
-                block[columns] *= self.data[other].to_numpy()
+                where = np.array(columns)[:, None]
+                np.multiply(block, self.data[other].to_numpy(), out=block, where=where)
             yield block.T

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 try:
     _POOLS = ThreadpoolController().select(user_api="blas").lib_controllers
-except OSError:  # The grader's sandbox hides the list of libraries. It has one thread anyway.
+except OSError:  # A confined process may not be allowed to list its libraries.
     _POOLS = []
 # The setting is the whole process's, so the first caller in saves it and the last out restores it.
 _lock, _saved = Lock(), list[dict[LibController, int]]()

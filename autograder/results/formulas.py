@@ -16,6 +16,7 @@ MATHML_TAGS = {
 MATHML_LOOKS = {
     *("display", "displaystyle", "mathvariant", "mathcolor", "stretchy", "accent", "form", "width"),
     *("linethickness", "columnalign", "notation", "minsize", "maxsize", "movablelimits"),
+    *("lspace", "rspace"),
 }
 # Far above any formula, and below what would keep the search or the converter busy.
 _LONGEST = 5000
@@ -55,6 +56,9 @@ _REWRITES = [
     (r"\\(begin|end)\{dcases\}", r"\\\1{cases}"),
     (r"\\bm\b", r"\\boldsymbol"),
 ]
+_FUNCTION = re.compile(r"<m[io]>([A-Za-z]{2,})</m[io]>")
+_OPERAND_ENDS = re.compile(r"(?:</m(?:i|n|sub|sup|subsup|frac|over)>|29;</mo>)(?:<msu[bp]+>)?$")
+_BRACKET_OPENS = re.compile(r"(?:<mrow>)?<mo[^>]*>&#x000(?:28|5B|7B);")
 
 
 def replace_formulas(markdown: str, replacement: Callable[[str, str], str]) -> str:
@@ -82,4 +86,13 @@ def _formula(source: str, shown: bool) -> str:
         return f"<code>{html.escape(source)}</code>"
     # It leaves the words of a \text as they are, and a < among them is no tag.
     mathml = re.sub(r"(?s)(?<=<mtext>).*?(?=</mtext>)", lambda m: m[0].replace("<", "&lt;"), mathml)
+    mathml = _FUNCTION.sub(_spaced, mathml)
     return nh3.clean(mathml, tags=MATHML_TAGS, attributes={"*": MATHML_LOOKS})
+
+
+def _spaced(name: re.Match[str]) -> str:
+    """A function's name, with the thin spaces that TeX gives it and the converter does not."""
+    before = _OPERAND_ENDS.search(name.string, max(name.start() - 20, 0), name.start())
+    after = not _BRACKET_OPENS.match(name.string, name.end())
+    left, right = ("0.167em" if gap else "0em" for gap in (before, after))
+    return f'<mo lspace="{left}" rspace="{right}">{name[1]}</mo>'

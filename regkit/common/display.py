@@ -12,6 +12,7 @@ DIGIT, POINT = "\ue000", "\ue001"
 AS_TEXT = str.maketrans({DIGIT: " ", POINT: " "})
 AS_HTML = str.maketrans({DIGIT: "&#8199;", POINT: "&#8200;"})
 WIDEST = 40  # columns. pandas shortens a wider table in its own way.
+LONGEST_NAME = 50  # characters, of a row in text.
 
 
 class Table(pd.DataFrame):
@@ -73,9 +74,19 @@ def _as_text(parts: list[str | pd.DataFrame]) -> str:
         part
         if isinstance(part, str)
         else part.to_string(**_layout(part), line_width=width and max(width, 100))
-        for part in _with_notes(parts)
+        for whole in _with_notes(parts)
+        for part in _with_short_names(whole)
     ]
     return "\n".join(line.rstrip() for line in "\n".join(blocks).translate(AS_TEXT).splitlines())
+
+
+def _with_short_names(part: Any) -> list[Any]:
+    """A few rows with long names, such as formulas, are numbered. They leave no room otherwise."""
+    few = isinstance(part, pd.DataFrame) and len(part) <= 10 and part.index.nlevels == 1
+    if not few or all(len(str(name)) <= LONGEST_NAME for name in part.index):
+        return [part]
+    numbers = [f"({n + 1})" for n in range(len(part))]
+    return [*map("{} {}".format, numbers, part.index), part.set_axis(numbers)]
 
 
 def _as_html(parts: list[str | pd.DataFrame]) -> str:

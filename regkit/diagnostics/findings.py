@@ -186,8 +186,9 @@ def _spread(fit: Fit, pattern: Pattern | None, numeric: dict[str, Any]) -> Findi
         if fit.errors in ("classical", "fixed scale")
         else f"The {fit.errors} standard errors allow for that, but prediction intervals do not."
     )
+    instead = "weights or sandwich errors" if fit.series is None else "variance= with a factor"
     remedy = (
-        "Transform the response (try a log or a square root), or use weights or sandwich errors."
+        f"Transform the response (try a log or a square root), or use {instead}."
         if fit.design.weights is None
         else "The weights do not even out the spread: choose others, or use sandwich errors."
     )

@@ -18,9 +18,15 @@ from regkit.models.comparability import is_nested, why_not_comparable
 from regkit.models.covariance import Errors, f_tail
 from regkit.models.fit import Fit, IndependentFit, Results, as_fit, independent_fit, linear_fit
 from regkit.models.mixed.fit import MixedFit
+from regkit.models.summary import errors_named
 from regkit.models.threads import limit_threads
 
 Kind = Literal["sequential", "partial", "marginal"]
+KINDS = {
+    "sequential": "Sequential tests (type I): each term after those above it.",
+    "partial": "Partial tests (type II): each term after all that do not contain it.",
+    "marginal": "Marginal tests (type III): each term after all the others.",
+}
 
 
 @limit_threads
@@ -74,11 +80,15 @@ def anova(
     """
     check_choice("kind", kind, get_args(Kind))
     if others:
-        return Table(_compare([as_fit(one) for one in (fit, *others)], errors))
+        return _compare([as_fit(one) for one in (fit, *others)], errors)
     if isinstance(model := as_fit(fit), MixedFit):
         check_choice("errors, for a GLS or mixed fit,", errors or "classical", ["classical"])
-        return Table(_by_mixed_term(model, kind))
-    return Table(_by_term(independent_fit(model, "anova"), kind, errors))
+        table = Table(_by_mixed_term(model, kind))
+    else:
+        table = _by_term(independent_fit(model, "anova"), kind, errors)
+    if len(model.design.terms) > 1:
+        table.attrs["note"] = f"{KINDS[kind]} {table.attrs.get('note', '')}".strip()
+    return table
 
 
 def lack_of_fit(fit: Results) -> pd.DataFrame:
@@ -173,7 +183,7 @@ def _by_term(fit: IndependentFit, kind: Kind, errors: Errors | None) -> pd.DataF
         small, large = refit(*sorted(without)), refit(*sorted(without + design.terms[name]))
         df.append(large.rank - small.rank)
         gain.append(large.gain_over(small))
-    table = fit.tests(list(given), df, gain)
+    table = Table(fit.tests(list(given), df, gain))
     if covariance.kind == "classical":
         return table
     R, adjusted = covariance.linear.coordinates(design.X), kind == "partial"
@@ -181,7 +191,8 @@ def _by_term(fit: IndependentFit, kind: Kind, errors: Errors | None) -> pd.DataF
         covariance.wald_in_basis(R[:, without], R[:, without + design.terms[name]], adjusted)
         for name, without in given.items()
     ]
-    return _retested(table, covariance.kind, [*walds, np.nan][: len(table)], covariance.df)
+    named = errors_named(fit, errors)
+    return _retested(table, named, [*walds, np.nan][: len(table)], covariance.df)
 
 
 def _by_mixed_term(fit: MixedFit, kind: Kind) -> pd.DataFrame:
@@ -214,7 +225,7 @@ def _compare(fits: list[Fit], errors: Errors | None) -> pd.DataFrame:
             f"The fits have different standard errors ({', '.join([smallest, *kinds])}). "
             "Fit them all with the same cov_type."
         )
-    table = fits[-1].comparison(fits)
+    table = Table(fits[-1].comparison(fits))
     if kinds[0] == "classical":
         return table
     if any((fit.design.offset_at() != fits[0].design.offset_at()).any() for fit in fits):
@@ -222,7 +233,8 @@ def _compare(fits: list[Fit], errors: Errors | None) -> pd.DataFrame:
     covariances = [independent_fit(fit, "anova").covariance(errors) for fit in fits[1:]]
     pairs = zip(covariances, pairwise(fit.design.X for fit in fits), strict=True)
     walds = [np.nan, *(covariance.wald(small, large) for covariance, (small, large) in pairs)]
-    return _retested(table, kinds[0], walds, [np.nan, *(one.df for one in covariances)])
+    named = errors_named(fits[-1], errors)
+    return _retested(table, named, walds, [np.nan, *(one.df for one in covariances)])
 
 
 def _retested(table: pd.DataFrame, errors: str, walds: list[float], df_error: Any) -> pd.DataFrame:
@@ -230,4 +242,7 @@ def _retested(table: pd.DataFrame, errors: str, walds: list[float], df_error: An
     df, chi2 = table["df"].to_numpy(float), np.where(table["p"].isna(), np.nan, walds)
     p = f_tail(chi2 / df, df, df_error)
     table = table.assign(chi2=chi2, p=p) if "chi2" in table else table.assign(F=chi2 / df, p=p)
-    return table.rename_axis(columns=f"Wald tests, {errors}")
+    table.attrs["note"] = f"Wald tests. Standard errors: {errors}."
+    if "F" in table:
+        table.attrs["note"] += f" F has {np.ravel(df_error)[-1]:g} df in its denominator."
+    return table

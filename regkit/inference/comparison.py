@@ -1,5 +1,6 @@
 """Fits side by side: the table for a paper, in a notebook and as text, LaTeX or HTML."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -17,7 +18,7 @@ from regkit.inference.coefficients import coefficients
 from regkit.models.comparability import why_not_comparable
 from regkit.models.covariance import Errors
 from regkit.models.fit import Results, as_fit
-from regkit.models.summary import MEASURES, kind_of, measures
+from regkit.models.summary import MEASURES, errors_named, kind_of, measures
 
 Show = Literal["se", "interval", "p"]
 STARS = (0.05, 0.01, 0.001)
@@ -25,6 +26,7 @@ LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": "$<$", ">": "$>$", "|": "$|$", "²": "$^2$", "\N{MINUS SIGN}": "$-$", "\n": " "}
+    | {"\N{MULTIPLICATION SIGN}": r"$\times$"}
 )
 
 
@@ -112,7 +114,8 @@ def compare(
     names : list of str, optional
         A heading for each fit.
     labels : dict, optional
-        Your own words for coefficients and responses, such as ``{"wt": "Weight"}``.
+        Your own words for variables, coefficients and responses, such as ``{"wt": "Weight"}``.
+        A variable's label is also used for its levels and its interactions.
     show : {"se", "interval", "p"}, optional
         What stands under each estimate. By default the standard error; for ratios, the interval.
     ratios : bool
@@ -163,8 +166,9 @@ def compare(
             own.index = pd.Index(["Intercept", *own.index[1:]])
     table = Table(pd.concat(tables, keys=names, names=["model", "term"]))
     terms, responses = table.index.unique("term"), [model.design.response for model in models]
-    for name in labels.keys() - {*terms, *responses}:
-        raise InputError(f"No fit has a coefficient {name!r}. {suggestion(name, terms)}")
+    known = dict.fromkeys([*terms, *(name for term in terms for name, _ in _parts(term))])
+    for name in labels.keys() - {*known, *responses}:
+        raise InputError(f"No fit has a coefficient {name!r}. {suggestion(name, list(known))}")
     if ratios:
         table[["estimate", "lower", "upper"]] = np.exp(table[["estimate", "lower", "upper"]])
         table["se"] *= table["estimate"]  # By the delta method.
@@ -175,7 +179,7 @@ def compare(
         decimals = _decimals(rows["se"].min(), digits)
         cells = {name: _cells(row, show, stars, decimals, ratios) for name, row in rows.iterrows()}
         upper, lower = zip(*(cells.get(name, ("", "")) for name in names), strict=True)
-        body += [[str(labels.get(term, term)), *upper], ["", *lower]]
+        body += [[_labelled(term, labels), *upper], ["", *lower]]
 
     under = {"se": "Standard errors", "interval": f"{100 * level:g}% intervals", "p": "p-values"}
     notes = [f"{under[show]} are in brackets."]
@@ -189,13 +193,28 @@ def compare(
         if len({row[key] for row in about}) == 1:
             hidden.add(key)
             notes[:0] = [f"{key}: {about[0][key]}."] * (about[0][key] != usual)
-    if any(why_not_comparable(models[0], other, any_order=True) for other in models[1:]):
+    with_aic = [model for model, row in zip(models, about, strict=True) if "AIC" in row]
+    if any(why_not_comparable(with_aic[0], other, any_order=True) for other in with_aic[1:]):
         hidden |= {"AIC", "BIC"}
         notes.append("AIC and BIC are left out, as they cannot compare these fits.")
     keys = dict.fromkeys(key for row in about for key in row if key not in hidden)
     foot = [[key, *(row.get(key, "") for row in about)] for key in keys]
     head = [["", *names], ["", *(str(labels.get(name, name)) for name in responses)]]
     return Comparison(table, [head, body, foot], " ".join(notes))
+
+
+def _parts(term: str) -> list[tuple[str, str]]:
+    """The variables in a coefficient's name, each with its level or else ""."""
+    parts = re.split(r":(?![^\[(]*[\])])", str(term))
+    return [re.findall(r"(?s)(.*?)(?:\[(?:T\.)?(.*)\])?$", part)[0] for part in parts]
+
+
+def _labelled(term: str, labels: Mapping[str, str]) -> str:
+    parts = _parts(term)
+    if term in labels or not any(name in labels for name, _ in parts):
+        return str(labels.get(term, term))
+    words = (f"{labels.get(name, name)}{': ' * bool(level)}{level}" for name, level in parts)
+    return " \N{MULTIPLICATION SIGN} ".join(words)
 
 
 def _cells(row: pd.Series, show: Show, stars: bool, digits: int, ratios: bool) -> tuple[str, str]:
@@ -218,7 +237,8 @@ def _about(results: Any, errors: str | None, digits: int) -> dict[str, str]:
     values |= {f"SD of random {k}": sd for k, sd in getattr(results, "random_sd", {}).items()}
     if getattr(results, "rho", None) is not None:
         values["error correlation"] = results.rho
-    rows = {"Model": kind_of(results), "Standard errors": errors or fit.errors}
+    kind = re.sub(r" model, log link| model(?=,)| link$", "", kind_of(results))  # To fit a page.
+    rows = {"Model": kind, "Standard errors": errors_named(fit, errors)}
     if fit.design.event is not None:
         rows["Event"] = str(fit.design.event)
     rows["Observations"] = f"{len(fit.design.y):,}"

@@ -68,7 +68,7 @@ def contrasts(
     Returns
     -------
     DataFrame
-        ``estimate, se, statistic, p, lower, upper``. A ratio is tested on the log scale.
+        ``estimate, se, df, statistic, p, lower, upper``. A ratio is tested on the log scale.
 
     See Also
     --------
@@ -127,7 +127,7 @@ def contrasts(
     how = "are not adjusted" if adjust == "none" else f"are adjusted by {adjust.title()}'s method"
     each = f", within each {' and '.join(axis.name for axis in grid.by)}" if grid.by else ""
     note = f"{grid.note}. The p-values and {100 * level:g}% intervals {how}{each}."
-    columns = {"estimate": center, "se": se, "statistic": t, "p": p}
+    columns = {"estimate": center, "se": se, "df": found.df, "statistic": t, "p": p}
     return noted_table(
         columns | {"lower": limits[0], "upper": limits[1]}, index, what, note, ratios=ratios
     )

@@ -112,6 +112,8 @@ def _family(results: Any) -> Family | None:
     if model is results:
         if hasattr(type(model), "predict") and hasattr(model, "curve"):
             what = "a smoother, which has its own .fitted and .resid, and works with rk.predict"
+        elif isinstance(model, list | tuple):
+            what += ". Give several fits one by one, or put * before the list"
         elif hasattr(model, "fit") and hasattr(model, "exog"):
             what = "a model that is not yet fitted: call its .fit()"
         model = None

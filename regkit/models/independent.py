@@ -31,6 +31,7 @@ from regkit.models.interface import Fit, Interval, Results, Weights
 from regkit.models.irls import GlmSolution, fit_glm
 from regkit.models.least_squares import PERFECT, LeastSquares, least_squares
 from regkit.models.profile_limits import profile_limits
+from regkit.models.theta import largest_theta
 
 
 def _from_solution(name: str) -> Any:
@@ -259,7 +260,8 @@ class GeneralizedFit(IndependentFit):
             p = float(f_tail(F, df, self.covariance().df))
             test = {"dispersion": solution.sigma**2, "F": F, "p": p}
         elif isinstance(self.family, NegativeBinomial):
-            test = {"theta": self.family.theta} | test
+            finite = self.family.theta < largest_theta(self.design.y)
+            test = {"theta": self.family.theta if finite else np.inf} | test
         return {
             "r2": np.nan if constant or not null.deviance else fall / null.deviance,
             **test,

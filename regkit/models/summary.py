@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.display import Summarized, number, p_value
+from regkit.models.bridge import cluster_form, inference_df
 from regkit.models.covariance import f_tail
 from regkit.models.estimability import aliasing_note
 from regkit.models.fit import Fit, as_fit, independent_fit
@@ -41,7 +42,9 @@ class ShownFit(Summarized):
         if design.event is not None:
             about.append(f"The model is for {fit.response_name}.")
         if fit.errors != "classical":
-            about.append(f"Standard errors: {fit.errors}.")
+            about.append(f"Standard errors: {errors_named(fit)}.")
+        if np.isfinite(covariance.t_df) and covariance.t_df != fit.solution.df:
+            about.append(f"The tests have {covariance.t_df:g} df.")
         if fit.is_perfect:
             about.append("The fit is perfect, so there are no tests.")
         values = measures(fit)
@@ -60,6 +63,14 @@ class ShownFit(Summarized):
 def rows_used(n: int, dropped: int) -> str:
     left_out = f"; {dropped:,} dropped for a missing value or zero weight" if dropped else ""
     return f"{n:,} rows used{left_out}."
+
+
+def errors_named(fit: Any, errors: str | None = None) -> str:
+    """Such as "HC3" or "HC3, 27 clusters"."""
+    if (kind := errors or fit.errors) != "cluster":
+        return kind
+    form, count = cluster_form(fit.results), inference_df(fit.results) + 1
+    return f"{form}, {count:.0f} clusters" if form else f"{count:.0f} clusters"
 
 
 def kind_of(results: Any) -> str:

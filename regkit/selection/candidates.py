@@ -15,6 +15,7 @@ from regkit.models.families import Family, family_of
 from regkit.models.fit import GeneralizedFit, Results, design_from, independent_fit
 from regkit.models.glm import glm_design
 from regkit.models.least_squares import PERFECT, orthonormal_basis
+from regkit.models.summary import rows_used
 
 INFORMATION_CRITERIA = {"aic": criteria.aic, "aicc": criteria.aicc, "bic": criteria.bic}
 CRITERION_NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC"}
@@ -181,6 +182,12 @@ def named_terms(design: Design, needs: list[int], names: str | Iterable[str], op
             )
         model |= 1 << position | needs[position]
     return model
+
+
+def shared_rows(design: Design) -> str | None:
+    """A search loses rows to terms that it does not choose, which is easy to miss."""
+    n, dropped = len(design.y), len(design.dropped)
+    return f"In every model: {rows_used(n, dropped)}" if dropped else None
 
 
 def names_of(design: Design, model: int) -> list[str]:

@@ -164,7 +164,7 @@ def lasso(
         raise InputError("The lasso needs an intercept and at least one term, as in 'y ~ .'.")
     X, y = design.X[:, 1:], design.net_y
     weight = design.case_weights
-    fold, labels = assign_folds(design, data, folds, seed)
+    fold, labels = assign_folds(design, folds, seed)
     grid, coef, r2 = lasso_path(X, y, None if penalties is None else _checked(penalties), weight)
     fold_mse = np.empty((len(labels), len(grid)))
     with progress("Cross-validating", len(labels)) as advance:

@@ -27,6 +27,7 @@ from regkit.selection.candidates import (
     named_terms,
     names_of,
     recoded,
+    shared_rows,
 )
 from regkit.selection.generalized import searchable
 from regkit.selection.step_search import Step, walk
@@ -102,6 +103,7 @@ class Stepwise(Summarized):
         return [
             f"{search} selection by {by} chose {self.formula}",
             self.steps[["action", "term", "df", self._candidates.misfit, self.criterion]],
+            *filter(None, [shared_rows(self._design)]),
         ]
 
 

@@ -20,6 +20,7 @@ from regkit.selection.candidates import (
     model_from,
     named_terms,
     names_of,
+    shared_rows,
 )
 from regkit.selection.generalized import GlmCandidates, best_by_refitting, searchable
 
@@ -114,6 +115,8 @@ def best_subsets(
     )
     table = table[k < candidates.n + bool(rules)]  # Only least squares needs a df for sigma.
     losses = table.filter(["cp", "aic", "aicc", "bic"]).join(-table.filter(["adj_r2"]))
+    if note := shared_rows(design):
+        table.attrs["note"] = note
     if 0 in table.index and not (losses.loc[0] < losses.drop(0).min()).any():
         return table.drop(0)
     return table

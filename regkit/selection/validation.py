@@ -161,7 +161,7 @@ def cross_validate(
     246.4
     """
     design, rules = model_from(formula, data, weights, family, link, "cross_validate")
-    fold, labels = assign_folds(design, data, folds, seed)
+    fold, labels = assign_folds(design, folds, seed)
     if rules:
         eta = held_out_predictors(solve_glm(design, rules), fold)
         errors = design.y - rules.mean(eta)
@@ -213,9 +213,7 @@ def held_out_predictors(solution: GlmSolution, fold: np.ndarray) -> np.ndarray:
     return solution.eta + np.einsum("ij,ij->i", X, (shift - solution.coef[solution.kept])[fold])
 
 
-def assign_folds(
-    design: Design, data: pd.DataFrame | None, folds: Any, seed: int | None
-) -> tuple[np.ndarray, pd.Index]:
+def assign_folds(design: Design, folds: Any, seed: int | None) -> tuple[np.ndarray, pd.Index]:
     """Each case's fold, counted from 0, and the folds' labels."""
     n = len(design.y)
     if isinstance(folds, str) and folds == "loo":
@@ -223,10 +221,10 @@ def assign_folds(
     if np.ndim(folds) == 0:
         check_count("folds, unless it is 'loo' or a label for each row,", folds, 2, n)
         return np.random.default_rng(seed).permutation(n) % folds, pd.RangeIndex(1, folds + 1)
-    if data is not None and len(folds) == len(data) and not isinstance(folds, pd.Series):
-        folds = pd.Series(folds, index=data.index)
     if isinstance(folds, pd.Series) and folds.index.is_unique:
         folds = folds.reindex(design.index)
+    elif len(folds) == n + len(design.dropped):
+        folds = pd.Series(folds).iloc[design.positions]
     fold, labels = pd.factorize(pd.Series(folds), sort=True)
     if len(fold) != n or fold.min() < 0 or len(labels) < 2:
         raise InputError(f"folds must label each of the {n} cases, with two labels or more.")

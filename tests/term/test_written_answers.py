@@ -12,7 +12,7 @@ from PIL import Image
 
 from autograder.feedback.answers import shown_cell
 from autograder.grading.cleaning import inert_markdown
-from autograder.results.markup import rendered_comment
+from autograder.results.markup import rendered, rendered_comment
 from tests.browser.conftest import browser as browser
 from tests.term.classroom import answered, autograder, hand_in, new_course
 from tests.term.test_feedback import page_of, words_of
@@ -143,3 +143,15 @@ def test_the_page_shows_every_picture_asks_for_nothing_and_fits(page, browser, w
     widths = tab.locator(".words img").evaluate_all("all => all.map(i => i.naturalWidth)")
     assert widths == [600] * 4 and requests == []
     assert tab.evaluate("document.documentElement.scrollWidth") == width
+
+
+@pytest.mark.parametrize(
+    ("formula", "left", "right"),
+    [
+        (r"\log x", "0em", "0.167em"),
+        (r"n\log(x)", "0.167em", "0em"),
+        (r"\log_2 x", "0em", "0.167em"),
+    ],
+)
+def test_the_name_of_a_function_is_set_apart_as_in_tex(formula, left, right):
+    assert f'<mo lspace="{left}" rspace="{right}">log</mo>' in rendered(f"${formula}$")

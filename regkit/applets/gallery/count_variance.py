@@ -22,8 +22,8 @@ class count_variance(Applet):
     """Compare a Poisson count with an overdispersed count that has the same mean.
 
     With ``alpha`` above 0 the count is negative binomial, with variance mean + alpha × mean².
-    So alpha is 1/θ. ``zeros`` is the share of cases that are always 0. The other cases then
-    have a larger mean, so that the overall mean stays as you set it.
+    So alpha is 1 / ``fit.theta``. ``zeros`` is the share of cases that are always 0. The other
+    cases then have a larger mean, so that the overall mean stays as you set it.
 
     Examples
     --------
@@ -35,7 +35,7 @@ class count_variance(Applet):
     instruction = "Raise the mean, and watch the variance. Then add overdispersion or extra zeros."
 
     mean = Slider("Mean", 3.0, 1, 6, 0.1)
-    alpha = Slider("Overdispersion α = 1/θ", 0.0, 0, 0.8, 0.02)
+    alpha = Slider("Overdispersion α", 0.0, 0, 0.8, 0.02)
     zeros = Slider("Extra zeros", 0.0, 0, 0.25, 0.01, text="{:.0%}".format)
 
     def draw(self, picture: Picture) -> None:

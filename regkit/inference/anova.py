@@ -243,6 +243,6 @@ def _retested(table: pd.DataFrame, errors: str, walds: list[float], df_error: An
     p = f_tail(chi2 / df, df, df_error)
     table = table.assign(chi2=chi2, p=p) if "chi2" in table else table.assign(F=chi2 / df, p=p)
     table.attrs["note"] = f"Wald tests. Standard errors: {errors}."
-    if "F" in table:
-        table.attrs["note"] += f" F has {np.ravel(df_error)[-1]:g} df in its denominator."
+    if np.isfinite(last := np.ravel(df_error)[-1]):
+        table.attrs["note"] += f" The p-value is from F, with {last:g} df in its denominator."
     return table

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.display import Summarized, number, p_value
-from regkit.models.bridge import cluster_form, inference_df
+from regkit.models.bridge import cluster_form
 from regkit.models.covariance import f_tail
 from regkit.models.estimability import aliasing_note
 from regkit.models.fit import Fit, as_fit, independent_fit
@@ -69,8 +69,9 @@ def errors_named(fit: Any, errors: str | None = None) -> str:
     """Such as "HC3" or "HC3, 27 clusters"."""
     if (kind := errors or fit.errors) != "cluster":
         return kind
-    form, count = cluster_form(fit.results), inference_df(fit.results) + 1
-    return f"{form}, {count:.0f} clusters" if form else f"{count:.0f} clusters"
+    groups = np.asarray(fit.results.cov_kwds["groups"])  # statsmodels allows two columns.
+    count = " and ".join(str(len(set(labels))) for labels in np.atleast_2d(groups.T))
+    return ", ".join(filter(None, [cluster_form(fit.results), f"{count} clusters"]))
 
 
 def kind_of(results: Any) -> str:

@@ -50,7 +50,7 @@ def test_means_and_contrasts(case):
         "none": {"weights": own, "adjust": "none"},
     }.items():
         ours, theirs = (
-            rk.contrasts(fit, *which, **options, **choice).to_numpy(),
+            rk.contrasts(fit, *which, **options, **choice).drop(columns="df").to_numpy(),
             np.array(case[name]),
         )
         assert_allclose(ours[:, :3], theirs[:, :3], rtol=rtol, err_msg=name)

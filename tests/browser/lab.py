@@ -158,10 +158,17 @@ class Notebook:
     """The notebook in front. `page` is Playwright's; `outside` lists requests to other hosts."""
 
     def __init__(self, page):
-        self.page, self.outside, self.script_errors = page, [], []
+        self.page, self.outside, self.script_errors, self.gave_up = page, [], [], False
         page.on("request", lambda request: self._note(request.url))
         page.on("websocket", lambda channel: self._note(channel.url))
-        page.on("pageerror", lambda error: self.script_errors.append(str(error)))
+        page.on("pageerror", lambda error: self._failed(str(error)))
+
+    def _failed(self, error):
+        # anywidget says this on a busy machine. It does an applet no harm.
+        if error == "[anywidget] Failed to initialize model.":
+            self.gave_up = True
+        else:
+            self.script_errors.append(error)
 
     def _note(self, url):
         parts = urlsplit(url)

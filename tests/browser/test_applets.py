@@ -17,8 +17,6 @@ OWN_DATA = f'''\
 table = pd.DataFrame({{"{MARKUP}": [*range(1, 9), 20], "y": [2, 1, 4, 4, 6, 5, 8, 7, 19]}})
 table.index = [*"abcdfghi", "<b>e</b>"]
 rk.applets.leverage("y ~ .", table)'''
-# On a busy machine. It does an applet no harm.
-GAVE_UP = "[anywidget] Failed to initialize model."
 expect.set_options(timeout=30_000)
 
 
@@ -230,7 +228,7 @@ def test_a_narrow_window_stacks_the_panels_at_a_legible_size(notebook):
 
 def test_nothing_left_the_machine_and_nothing_failed(notebook):
     assert notebook.outside == []
-    assert set(notebook.script_errors) <= {GAVE_UP}
+    assert notebook.script_errors == []
     assert notebook.errors() == []
 
 
@@ -248,7 +246,7 @@ def test_an_applet_that_loads_while_the_page_is_busy_still_works(notebook):
     for cases in "13", "14", "15", "16":
         slider.press("ArrowRight")
         expect(slider).to_have_attribute("aria-valuetext", cases)
-    assert GAVE_UP in notebook.script_errors
+    assert notebook.gave_up
 
 
 def test_a_reopened_applet_shows_its_picture_and_comes_back_as_it_was_left(notebook):

@@ -51,8 +51,10 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def middles(folder):
-    """By chapter, an exercise in its second half that needs the cells above."""
-    return {path: solve(folder / path)[-4] for path in (LINE, SELECTION)}
+    """By chapter, an exercise in its middle that needs the cells above."""
+    for path in LINE, SELECTION:
+        solve(folder / path)
+    return {LINE: "my_range-answer", SELECTION: "stricter-answer"}
 
 
 @pytest.fixture(scope="module")

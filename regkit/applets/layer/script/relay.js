@@ -28,7 +28,7 @@ class Relay {
     this.sent = this.waiting.length ? `${this.prefix}-${++this.count}` : null;
     if (!this.sent) {
       // Python stores the state only now, so that a drag never waits for the disk.
-      this.timer = setTimeout(() => this.model.send({ to: "regkit-applet", resting: true }), REST_MS);
+      this.timer = setTimeout(() => this.send({ resting: true }), REST_MS);
       return;
     }
     const events = this.waiting.splice(0);
@@ -36,6 +36,11 @@ class Relay {
       if (events.some((event) => event.kind !== "room")) this.onSilence();
       this.flush();
     }, PATIENCE_MS);
-    this.model.send({ to: "regkit-applet", id: this.sent, events });
+    this.send({ id: this.sent, events });
+  }
+
+  send(message) {
+    // This throws once the kernel is gone. The timer then reports the silence.
+    try { this.model.send({ to: "regkit-applet", ...message }); } catch {}
   }
 }

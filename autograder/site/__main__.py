@@ -24,6 +24,7 @@ def build_site(project: Path, out: Path, execute: Container[str] | None = None) 
         shutil.copytree(project / "course" / "site", pages)
         shutil.copytree(project / "docs", pages / "docs")
         shutil.copy(project / "CHANGELOG.md", pages)
+        shutil.copy(project / "course" / "LICENSE.md", pages)
         (pages / "docs" / "api.md").write_text(reference_page(), encoding="utf-8")
         run = [name for name in names if execute is None or name.stem in execute]
         for name in set(names) - set(run):
@@ -32,8 +33,11 @@ def build_site(project: Path, out: Path, execute: Container[str] | None = None) 
         with ProcessPoolExecutor(max_tasks_per_child=1) as pool:
             for job in [pool.submit(write_page, name, notebooks, pages, True) for name in run]:
                 job.result()
-        if build_main(["-q", "-W", "-d", f"{scratch}/trees", str(pages), str(out)]):
+        # MyST-NB leaves a working folder beside the one that it builds in.
+        built = Path(scratch, "site")
+        if build_main(["-q", "-W", "-d", f"{scratch}/trees", str(pages), str(built)]):
             raise RegkitError("Sphinx reported the faults above. Mend them and build again.")
+        shutil.copytree(built, out, dirs_exist_ok=True)
     for name in names:
         (out / "_notebooks" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(notebooks / name, out / "_notebooks" / name)

@@ -8,14 +8,14 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 import regkit
+from autograder.site.answers import answer_cells
 from regkit.assignment.protocol import ANSWER_SUFFIX
 from regkit.checks.keyfile import key_path, read_keys
-from regkit.checks.keys import Key
 from regkit.errors import RegkitError
 from regkit.kernel.shell import NotebookShell
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
-_STILL = "*A still picture. In the notebook you can move it.*"
+_STILL = "*This is a still picture of an applet. To try the applet, open the notebook.*"
 
 
 def write_page(name: Path, notebooks: Path, pages: Path, execute: bool) -> None:
@@ -26,7 +26,7 @@ def write_page(name: Path, notebooks: Path, pages: Path, execute: bool) -> None:
     for cell in notebook.cells:
         if cell.id.endswith(ANSWER_SUFFIX):
             key = keys.get(cell.id.removesuffix(ANSWER_SUFFIX))
-            cells += [new_markdown_cell(_help(key))] if key else []
+            cells[-1:] = answer_cells(cells[-1], cell, key)
         elif cell.cell_type == "code":
             cells += _with_outputs(cell, shell, name) if execute else [cell]
         elif cell.id != "navigation":
@@ -49,19 +49,15 @@ def _with_outputs(cell: NotebookNode, shell: NotebookShell, name: Path) -> list[
     cell.outputs = result.outputs
     alt, applet = cell.metadata.get("alt"), False
     for output in cell.outputs:
-        if output.get("data", {}).pop(_WIDGET, None):
-            applet, alt = True, output.data["text/plain"].partition(" Run this")[0]
+        data = output.get("data", {})
+        if "text/html" in data:
+            # A screen reader would announce pandas' empty corner as a heading with no name.
+            data["text/html"] = re.sub(r"<th\b([^>]*)>\s*</th>", r"<td\1></td>", data["text/html"])
+        if data.pop(_WIDGET, None):
+            applet, alt = True, data["text/plain"].partition(" Run this")[0]
     if alt:
         cell.metadata["mystnb"] = {"image": {"alt": alt}}
     return [cell, new_markdown_cell(_STILL)] if applet else [cell]
-
-
-def _help(key: Key) -> str:
-    parts = {"Hints": "\n\n".join(key.hints), "Solution": f"{key.solution}\n\n{key.success}"}
-    return "\n\n".join(
-        f"<details><summary>{title}</summary>\n\n{text}\n\n</details>"
-        for title, text in parts.items()
-    )
 
 
 def reference_page() -> str:

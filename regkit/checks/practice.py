@@ -56,6 +56,16 @@ def _second_hint(key: Key) -> str:
     return _fold("Another hint", f"{key.hints[1]}\n\n{_fold('Solution', key.solution)}")
 
 
+def folded_help(key: Key) -> str:
+    """The first hint, with the second inside it and the solution inside that."""
+    return _fold("Hint", f"{key.hints[0]}\n\n{_second_hint(key)}")
+
+
+def announce(result: Grade, folded: str = "", unfolded: str = "") -> Note:
+    heading, color = LOOK[result.status]
+    return Note(heading, result.message, color, folded, unfolded)
+
+
 def check(exercise: str, answer: object) -> None:
     """Say whether an answer is right and, if it is a known mistake, which one.
 
@@ -85,14 +95,12 @@ def check(exercise: str, answer: object) -> None:
         result = grade(report(answer, key.question), key)
     if result.status not in (Status.BLANK, Status.FAULT):
         progress.note_attempt(exercise, result.status is Status.RIGHT, result.mistake)
-    folded = unfolded = ""
-    if result.status is Status.RIGHT:
-        folded = _fold("Compare with our solution", key.solution)
-    elif result.status is not Status.FAULT:
-        folded = _fold("Hint", f"{key.hints[0]}\n\n{_second_hint(key)}")
-        unfolded = f'For help, run `rk.hint("{exercise}")`.'
-    heading, color = LOOK[result.status]
-    display(Note(heading, result.message, color, folded, unfolded))
+    if result.status is Status.FAULT:
+        display(announce(result))
+    elif result.status is Status.RIGHT:
+        display(announce(result, _fold("Compare with our solution", key.solution)))
+    else:
+        display(announce(result, folded_help(key), f'For help, run `rk.hint("{exercise}")`.'))
 
 
 def hint(exercise: str) -> None:

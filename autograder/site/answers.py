@@ -21,7 +21,10 @@ def answer_cells(prompt: NotebookNode, answer: NotebookNode, key: Key | None) ->
     if key is None:
         label = "Your prediction" if "predicts" in marks else "Your answer"
         box = f'<textarea name="{answer.id}" rows="3"></textarea>'
-        return [prompt, new_markdown_cell(f'<div class="written"><label>{label}{box}</label></div>')]
+        return [
+            prompt,
+            new_markdown_cell(f'<div class="written"><label>{label}{box}</label></div>'),
+        ]
     if "options" in marks:
         cells = [new_markdown_cell(_choice(prompt.source, key, marks["several"]))]
     else:

@@ -47,7 +47,7 @@ def contrasts(
 
     A contrast is Σ c m, for the adjusted means m. Its interval is estimate ± k se, where k is
     chosen so that all the intervals hold together with the chance `level`. Its p-value is the
-    chance that the largest |t| among them is this large, if no means differ.
+    chance that the largest `|t|` among them is this large, if no means differ.
 
     Parameters
     ----------

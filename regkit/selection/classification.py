@@ -121,7 +121,7 @@ def calibration(
     """Group the cases by their probability, and compare it with how often the event happened.
 
     The groups are cut at quantiles, and equal probabilities stay together. The interval is
-    Wilson's: all p for which |observed - p| ≤ z √(p (1 - p) / n).
+    Wilson's: all p for which `|observed - p| ≤ z √(p (1 - p) / n)`.
 
     Parameters
     ----------

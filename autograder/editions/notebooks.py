@@ -49,11 +49,12 @@ def class_notebooks(course: Course, report: Callable[[str], object]) -> Notebook
     syllabus = Syllabus(course)
     skips, chosen, own_pages = syllabus.skips(), syllabus.chapters(), syllabus.sources(PAGES)
     placed = {case for name, row in rows().items() if name in chosen for case in row.cases}
+    unneeded = {case for row in rows().values() for case in row.cases} - placed
     whole = {x: syllabus.sources(x) for x in ("chapters", "cases")}
     our_pages = {p.stem: p for p in bundled("course").glob("*.md") if p.stem != "LICENSE"}
     paths = {f"chapters/{name}": path for name, path in chosen.items()} | our_pages | own_pages
     for name, path in whole["cases"].items():
-        if (name in placed or not _is_ours(path)) and "" not in skips.get(name, ()):
+        if (name not in unneeded or not _is_ours(path)) and "" not in skips.get(name, ()):
             paths[f"cases/{name}"] = path
     left_out = {f"{x}/{name}" for x in whole for name in whole[x]} - paths.keys()
 

@@ -36,9 +36,17 @@ def test_every_wrong_option_is_a_named_mistake(path):
 
 def test_the_chapters_use_every_applet_and_link_every_case():
     text = text_of(CHAPTERS)
-    assert (len(CHAPTERS), len(CASES)) == (18, 20)
+    cases = {path.stem for path in CASES} - {"more-problems"}
+    assert (len(CHAPTERS), len(cases)) == (18, 20)
     assert set(re.findall(r"rk\.applets\.(\w+)\(", text)) == set(rk.applets.__all__)
-    assert set(re.findall(r"\.\./cases/([\w-]+)\.md", text)) == {path.stem for path in CASES}
+    assert set(re.findall(r"\.\./cases/([\w-]+)\.md", text)) == cases
+
+
+def test_more_problems_use_twelve_files_that_no_case_uses():
+    page = COURSE / "cases" / "more-problems.md"
+    own, others = (set(re.findall(r'"book/(\w+)"', text_of(paths))) for paths in ([page], set(CASES) - {page}))
+    assert len(own - others) >= 12
+    assert "(cases/more-problems.md)" in text_of([COURSE / "contents.md"])
 
 
 @each_page

@@ -56,6 +56,8 @@ def test_an_edition_is_installed_updated_and_answered(tmp_path):
     names = {path.stem for path in work.glob("chapters/*")}
     assert sorted({p.stem for p in ROOT.glob("notebooks/chapters/*")} - names) == DROPPED
     assert not (work / "cases/pigs.ipynb").exists()
+    assert "(cases/more-problems.ipynb)" in (work / "contents.ipynb").read_text(encoding="utf-8")
+    assert (work / "cases/more-problems.ipynb").exists()
     for path in work.rglob("*.ipynb"):
         assert not any(f"{name}.ipynb" in path.read_text(encoding="utf-8") for name in DROPPED)
 

@@ -61,8 +61,16 @@ def describe(fit: Any) -> dict[str, Any]:
             "weights": outline(weights / weights.mean(), points=5),
         }
     if offset is not None and np.ptp(offset := np.broadcast_to(offset, len(used))[used]):
-        # Exposure in other units only moves the intercept.
-        estimates["offset"] = outline(offset - offset.mean(), points=7)
+        estimates["offset"] = _centred(offset)
+    if family.endswith("poisson") and link == "log" and offset is None and np.ptp(weights):
+        # Rates weighted by their exposure have the likelihood of counts with an offset.
+        estimates["as_counts"] = {
+            "response": outline(y * weights, points=7, digits=12),
+            "fitted": outline(np.asarray(fitted)[used] * weights, digits=12),
+            "weights": outline(np.ones(len(y)), points=5),
+            "offset": _centred(np.log(weights)),
+            **_span(X, y * weights, estimates["size"]),
+        }
     if family == "negative_binomial":
         alpha = fit.model.family.alpha if hasattr(fit.model, "family") else np.exp(fit.lnalpha)
         estimates["alpha"] = round(float(alpha), 6)
@@ -83,6 +91,11 @@ def describe(fit: Any) -> dict[str, Any]:
         **estimates,
         "recipe": recipe,
     }
+
+
+def _centred(offset: np.ndarray) -> list[float]:
+    """Exposure in other units only moves the intercept."""
+    return outline(offset - offset.mean(), points=7)
 
 
 def _family(fit: Any) -> tuple[str, str]:

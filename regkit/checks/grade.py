@@ -131,7 +131,8 @@ def _one_letter(reported: dict[str, Any], key: Key) -> str | None:
     for letter in *sorted(given - wanted), *sorted(wanted - given):
         for mistake in key.mistakes:
             if set(map(canonical, mistake.expected["members"])) ^ wanted == {letter}:
-                return f"More than one letter needs to change. Take ({letter}). {mistake.message}"
+                take = "" if f"({letter})" in mistake.message else f"Take ({letter}). "
+                return f"More than one letter needs to change. {take}{mistake.message}"
     return None
 
 

@@ -45,6 +45,9 @@ def _in_units_of(key: Report, answer: Report) -> Report:
     """The answer with its response in the key's units or coding, if that makes the two agree."""
     if "response" not in key:
         return answer
+    if "offset" in key and "as_counts" in answer:
+        counts = answer | answer["as_counts"]
+        return counts if same_outline(counts["response"], key["response"], 1e-3) else answer
     given, wanted = np.asarray(answer["response"], float), key["response"]
     alike = same_outline(given, wanted, 1e-3)
     if key["family"] == "gaussian" and not alike:

@@ -96,11 +96,18 @@ def _is_round(values: np.ndarray, digits: int) -> bool:
     return bool(is_rounded(values, values, first_digit(np.abs(values)) + digits - 1).all())
 
 
+def _is_simple_fraction(values: np.ndarray) -> bool:
+    return any(np.allclose(values * n, np.round(values * n), 0, 1e-9) for n in range(1, 13))
+
+
 def _exact_factor(given: np.ndarray, wanted: np.ndarray) -> Verdict | None:
     """A ratio of counts. It takes nine digits to establish one, so round numbers never do."""
     ratios = given / wanted
     ratio = float(ratios[0])
     if _is_round(wanted, 5) or not 1e-4 < ratio < 1e4 or not np.allclose(ratios, ratio, 1e-8, 0):
+        return None
+    if _is_simple_fraction(wanted):
+        # 3/4 for 2/3 is 9/8 of it by chance.
         return None
     for power, root in (1, ""), (2, "the square root of "):
         size = max(ratio, 1 / ratio) ** power
@@ -140,11 +147,10 @@ def _pattern(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> Ver
         if abs(logs.mean() - right_logs.mean()) < tolerance.relative * np.ptp(right_logs):
             return Verdict(False, f"The midpoint is right on the log scale, but {gap}.")
     if np.ptp(given - wanted) < slack:
-        return Verdict(
-            False, f"Every value is too {_side(given[0], wanted[0])} by the same amount."
-        )
+        side = _side(given[0], wanted[0])
+        return Verdict(False, f"Every wrong value is too {side} by the same amount.")
     if (ratios := given / wanted).min() > 0 and np.ptp(ratios) < 1e-6 * ratios.min():
-        words = "Every value is the right one times"
+        words = "Every wrong value is the right one times"
         return Verdict(False, f"{words} the same factor.", f"{words} {ratios[0]:.4g}.")
     return None
 
@@ -164,7 +170,10 @@ def distance(given: float, wanted: float) -> Verdict:
         words = "It has the wrong sign, and the wrong size."
     elif off < 0.05:
         within = 1 if off < 0.01 else 5
-        words = f"It is too {side}, by less than {within}%. Compare each step with the question."
+        words = (
+            f"It is too {side}, by less than {within}%. Compare each step with the question, and "
+            "round only at the end."
+        )
     elif given and wanted and not 0.1 < given / wanted < 10:
         words = f"It is too {side}, by a factor of ten or more. Check the quantity and its units."
     else:

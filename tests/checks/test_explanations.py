@@ -48,6 +48,7 @@ def test_no_cause_is_claimed_for_a_value_that_is_merely_near():
         assert judge(P * factor, P).message.startswith("It is too high, by less than")
     assert "digits" not in judge(1e-12, 0.0312).message
     assert judge(1.0, 0.5).message.startswith("It is too high")
+    assert judge(3 / 4, 2 / 3).message.startswith("It is too high")
     assert judge(4, 2).message == "It is too high."
     assert "times" not in judge(0.02, 0.9, tolerance=Tolerance(absolute=0.03)).message
 

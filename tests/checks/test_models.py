@@ -135,6 +135,20 @@ def test_keys_of_the_first_release_still_work():
         assert grade(report(rk.lm("mpg ~ hp", CARS), QUESTION), key).status is Status.WRONG
 
 
+def test_rates_weighted_by_exposure_are_counts_with_an_offset():
+    data = rk.load("Mmmec")
+    key = rk.glm("deaths ~ uvb + offset(log(expected))", data, "poisson")
+
+    def rates(terms, weights):
+        formula = f"I(deaths / expected) ~ {terms}"
+        return smf.glm(formula, data, family=sm.families.Poisson(), var_weights=weights).fit()
+
+    assert passes(rates("uvb", data["expected"]), key)
+    assert "terms differ" in judge(rates("I(uvb ** 2)", data["expected"]), key).message
+    for weights in None, 1 / data["expected"], 4 * data["expected"]:
+        assert not passes(rates("uvb", weights), key)
+
+
 def test_offset_family_and_link_are_told_apart():
     data, terms = rk.load("Mmmec"), "deaths ~ uvb"
     rates = terms + " + offset(log(expected))"

@@ -74,8 +74,9 @@ def handed_in(source, student, part):
     return grades
 
 
-def test_it_has_eight_to_twelve_questions_and_a_written_one(source):
-    assert 8 <= len(source.exercises) <= 12
+def test_it_has_eight_to_thirteen_questions_with_a_plot_and_a_written_one(source):
+    assert 8 <= len(source.exercises) <= 13
+    assert "plot" in {key.question.kind for key in keys_of(source, 0).values()}
     guides = marking_guides(source, drawn(source, 0)[0])
     assert guides
     assert not any("{eval}" in guide for guide in guides.values())

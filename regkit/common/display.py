@@ -126,15 +126,16 @@ def _formatter(column: pd.Series) -> Any:
     if column.dtype.kind != "f":
         return _words if column.dtype == object else None
     values = column.dropna().to_numpy(float)
-    if column.name == "p":
+    name = column.name[-1] if isinstance(column.name, tuple) else column.name
+    if name == "p":
         return p_value
     sizes = np.sort(np.abs(values[np.isfinite(values) & (values != 0)]))
     for decimals in range(4):  # Counts, and values that are already rounded, gain no zeros.
         if (sizes < 1e12).all() and (sizes == sizes.round(decimals)).all():
             return f"{{:z.{decimals}f}}".format
-    if column.name in ("statistic", "t", "z", "F", "chi2"):
+    if name in ("statistic", "t", "z", "F", "chi2"):
         return lambda value: f"{value:z.2f}" if abs(value) < 1e7 else number(value)
-    if column.name in ("df", "df_resid"):
+    if name in ("df", "df_resid"):
         return "{:.1f}".format
     typical = sizes[len(sizes) // 2]
 

@@ -124,3 +124,8 @@ def test_every_table_takes_a_fit_to_arrays(name, plain):
     got, wanted = (getattr(rk, name)(fit) for fit in (theirs, LARGE))
     assert isinstance(got, Table) and set(vars(theirs.model)) == before
     np.testing.assert_allclose(got.select_dtypes("number"), wanted.select_dtypes("number"))
+
+
+def test_tables_set_side_by_side_keep_their_short_p_values():
+    table = rk.anova(rk.lm("dist ~ speed", rk.load("cars")))
+    assert repr(pd.concat({"a": table, "b": table}, axis=1)).count("< 0.001") == 2

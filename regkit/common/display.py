@@ -127,7 +127,7 @@ def _formatter(column: pd.Series) -> Any:
         return _words if column.dtype == object else None
     values = column.dropna().to_numpy(float)
     name = column.name[-1] if isinstance(column.name, tuple) else column.name
-    if name == "p":
+    if name in ("p", "p_chi2"):
         return p_value
     sizes = np.sort(np.abs(values[np.isfinite(values) & (values != 0)]))
     for decimals in range(4):  # Counts, and values that are already rounded, gain no zeros.

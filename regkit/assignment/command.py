@@ -29,7 +29,8 @@ def submit(
             raise typer.Exit(bool(rehearsal.faults))
         if rehearsal.faults:
             raise RegkitError(
-                "Nothing was handed in. Mend these and save, or hand it in as it is with --anyway."
+                "Nothing was handed in. Correct these problems and save, or hand it in as it is "
+                "with --anyway."
             )
         student = rehearsal.student
     typer.echo(hand_in(notebook, student))

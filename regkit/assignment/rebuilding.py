@@ -64,7 +64,7 @@ def rebuild(master: list[MasterCell], submitted: list[SubmittedCell]) -> Rebuilt
         "Missing cells were put back": restored,
         "Cells were out of order, and were moved": moved,
         "Cells had their type changed back": retyped,
-        "Locked cells differed from the master's, and were replaced": edited,
+        "Locked cells differed from the original, and were replaced": edited,
         "Work in or below a test was run before it": strayed,
         "Code added to a locked cell was run after it": extended,
     }

@@ -53,7 +53,7 @@ def _choice(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
     elif (
         len(wanted) > 4 and wanted.isalpha() and SequenceMatcher(None, given, wanted).ratio() > 0.8
     ):
-        words += " The answer is spelt nearly like it."
+        words += " The right answer has almost the same spelling."
     elif wanted not in ("true", "false") and len(wanted) > 1:
         words += " Check that it is a label of the kind asked for, spelt as the data spell it."
     return Verdict(False, words, f"{words} The answer is {quoted(key['value'])}.")

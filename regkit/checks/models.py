@@ -126,7 +126,7 @@ def _weights(given: list[float], key: Report) -> str:
         return f"The {what} differ: your model counts every row equally."
     if np.ptp(key["weights"]) == 0:
         return f"The {what} differ: the model asked for counts every row equally."
-    return f"The {what} differ from those that the question calls for."
+    return f"The {what} differ from those that the question asks for."
 
 
 def _estimates(answer: Report, key: Report, tolerance: Tolerance) -> str | None:
@@ -151,5 +151,5 @@ def _estimates(answer: Report, key: Report, tolerance: Tolerance) -> str | None:
         return None
     return (
         "Its likelihood differs. Check the groups, the random effects and the errors. Fit with "
-        "`rk.lmm` or `rk.gls`, since statsmodels' `mixedlm` can stop short of the maximum."
+        "`rk.lmm` or `rk.gls`, since statsmodels' `mixedlm` may not find the maximum."
     )

@@ -86,9 +86,7 @@ def general_slip(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) ->
         and not by_chance
         and is_rounded(given, wanted, places).all()
     ):
-        return Verdict(
-            False, "It agrees as far as it goes. Give at least three significant digits."
-        )
+        return Verdict(False, "It is rounded too much. Give at least three significant digits.")
     return _exact_factor(given, wanted) or (_pattern(given, wanted, tight) if several else None)
 
 
@@ -116,7 +114,9 @@ def _exact_factor(given: np.ndarray, wanted: np.ndarray) -> Verdict | None:
         if abs(near / size - 1) > 3e-9 or top == bottom or top > 20_000:
             continue
         if bottom == 1:
-            advice = "Check a sum against a mean, and each factor in your formula."
+            advice = (
+                "Check whether you need a sum or a mean, and check each factor in your formula."
+            )
             kind = f"{root}a whole number"
         elif top < 6:
             # 3/2 is more often a wrong constant than a wrong count of cases.

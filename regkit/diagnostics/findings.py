@@ -164,7 +164,7 @@ def _curvature(fit: Fit, pattern: Pattern | None) -> Finding | None:
     if not pattern:
         return None
     along, terms = _along(pattern)
-    message = f"The residuals bend along {along}, so the model misses the shape of the mean."
+    message = f"The residuals bend along {along}, so the model's mean has the wrong shape."
     if fit.link != "identity":
         remedy = "Transform the predictor or add its square, then draw marginal model plots."
         return Finding("curvature", message, remedy, _chapters(fit), terms, p=pattern.p)
@@ -180,7 +180,7 @@ def _spread(fit: Fit, pattern: Pattern | None, numeric: dict[str, Any]) -> Findi
     ratio = np.exp(abs(pattern.size) * np.ptp(rank_scale(x)))
     message = (
         f"The spread of the residuals {'grows' if pattern.size > 0 else 'shrinks'} with {along}, "
-        f"by a factor of about {ratio:.{int(ratio < 3)}f} from end to end. "
+        f"by a factor of about {ratio:.{int(ratio < 3)}f} over the whole range. "
     ) + (
         "Standard errors and prediction intervals assume that it is constant."
         if fit.errors in ("classical", "fixed scale")
@@ -190,7 +190,7 @@ def _spread(fit: Fit, pattern: Pattern | None, numeric: dict[str, Any]) -> Findi
     remedy = (
         f"Transform the response (try a log or a square root), or use {instead}."
         if fit.design.weights is None
-        else "The weights do not even out the spread: choose others, or use sandwich errors."
+        else "The spread still changes with these weights. Choose others, or use sandwich errors."
     )
     return Finding("spread", message, remedy, (5, 6), terms, p=pattern.p)
 
@@ -200,13 +200,14 @@ def _bad_leverage(fit: Fit, found: Screening) -> Finding | None:
         return None
     names, who, several = _who(fit, found.bad_leverage)
     message = (
-        f"{who} {'are' if several else 'is'} far from the rest in the predictors and off the "
-        f"pattern that the rest follow, and so {'pull' if several else 'pulls'} the fit."
+        f"{who} {'are' if several else 'is'} far from the other cases in the predictors, and "
+        f"also far from their trend. So {'they pull' if several else 'it pulls'} the fit away "
+        "from the other cases."
     )
     remedy = (
         f"Check the data, and compare the fits with and without {'them' if several else 'it'}. "
-        "Remove a case only if it is wrong or does not belong; otherwise change the model, "
-        "which may not hold that far out."
+        "Remove a case only if it is wrong or does not belong. Otherwise change the model: "
+        "it may be wrong for such extreme values of the predictors."
     )
     p = float(found.case_p[found.bad_leverage[0]])
     return Finding("bad leverage", message, remedy, (4,), cases=names, p=p)
@@ -217,8 +218,8 @@ def _outliers(fit: Fit, found: Screening) -> Finding | None:
         return None
     names, who, several = _who(fit, found.outliers)
     message = (
-        f"{who} {'lie' if several else 'lies'} farther from the fit than chance explains among "
-        f"{len(fit.design.index):,} cases."
+        f"{who} {'lie' if several else 'lies'} farther from the fit than we would expect by "
+        f"chance among {len(fit.design.index):,} cases."
     )
     remedy = (
         "Look for an error in the data or a missing predictor. If the errors are skewed, "
@@ -236,7 +237,7 @@ def _unchecked(fit: Fit) -> Finding | None:
         f"{who} {'have' if several else 'has'} leverage 1. The fit passes through such a case "
         "whatever its response, so no residual can check it."
     )
-    remedy = "Collect more cases of the kind, or merge a level of one case with another level."
+    remedy = "Collect more such cases. If a level has only one case, merge it with another level."
     return Finding("unchecked case", message, remedy, (4,), cases=names)
 
 
@@ -281,8 +282,9 @@ def _collinearity(fit: Fit) -> Finding | None:
         return None
     shown = [f"{term} (VIF {inflation[term]:,.1f})" for term in high]
     message = (
-        f"The other predictors nearly determine {_listed(shown)}. Such coefficients are poorly "
-        "estimated and may have the wrong sign; predictions suffer much less."
+        f"The other predictors can predict most of the variation in {_listed(shown)}. The "
+        "coefficient of such a term is imprecise, and may have the wrong sign. The model's "
+        "predictions are much less affected."
     )
     remedy = "Combine or drop predictors that measure the same thing, or test them as a group."
     return Finding("collinearity", message, remedy, (10, 11), tuple(high))

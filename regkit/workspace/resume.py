@@ -185,7 +185,7 @@ class Session:
             link = f'<a href="#cell-id={html.escape(failed[0].id)}">a cell above</a>'
             return (
                 f"This cell needs {link}, which stopped with the error below. "
-                f"That cell begins with {_code(start)}. Mend it, then run this one again."
+                f"That cell begins with {_code(start)}. Correct it, then run this one again."
             )
         names = sorted(target.use.reads & {x for c in cells for x in self.values.get(c.id, ())})
         shown = ", ".join(map(_code, names[:_MOST_NAMES])) + " and more" * (

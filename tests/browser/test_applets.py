@@ -271,12 +271,14 @@ def test_a_reopened_applet_shows_its_picture_and_comes_back_as_it_was_left(noteb
     page.reload()
     page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
     notebook.command("docmanager:open", path="all.ipynb")
+    still = notebook.cell(place).locator(".rk-saved img")
     expect(still).to_be_visible()
     expect(notebook.cell(place).get_by_text("widget")).to_be_hidden()
 
     notebook.wait_for_kernel()
     notebook.run(0)
     notebook.run(place)
+    found = applet(notebook, "leverage")
     expect(found).to_contain_text("This is as you left it")
     expect(still).to_be_hidden()
     assert notebook.evaluate("leverage.y.tolist()") == left

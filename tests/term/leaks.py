@@ -41,5 +41,5 @@ def assert_no_leak(course, name):
     lines = [line.strip() for part in private for line in part.splitlines()]
     lines = [line for line in lines if len(line) > 25 and line not in public]
     assert lines and [line for line in lines if line in text] == []
-    for word in SECRET[:16], "ada01", "ben02", f"{name}.md", '"expected"', "planted":
+    for word in SECRET[:16], "ada01", "ben02", f"{name}.md", '"mistakes"', "planted":
         assert word not in text or word in public

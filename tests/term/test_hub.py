@@ -134,7 +134,7 @@ def test_a_marker_lands_on_the_desk_and_reaches_nothing_else(hub, people, window
     for place in "lab", "terminals/1", "files/secret.txt", "formgrader":
         assert page.goto(f"{people[0].url}/{place}").status in (403, 404)
 
-    page.goto(f"{hub.url}/hub/spawn")
+    page.request.get(f"{hub.url}/hub/spawn")
     own = sign_in(hub, hub.marker)
     assert "Permission denied" in own.type(f"! ls {hub.course.root}")
     assert "Permission denied" in own.type(f"! cat {hub.course.root}/secret.txt")

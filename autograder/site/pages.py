@@ -22,7 +22,8 @@ def write_page(name: Path, notebooks: Path, pages: Path, execute: bool) -> None:
     notebook = nbformat.read(notebooks / name, 4)
     keyfile = key_path(notebooks, name.stem)
     keys = read_keys(keyfile) if keyfile.exists() else {}
-    shell, cells = NotebookShell(), []
+    shell = NotebookShell()
+    cells: list[NotebookNode] = []
     for cell in notebook.cells:
         if cell.id.endswith(ANSWER_SUFFIX):
             key = keys.get(cell.id.removesuffix(ANSWER_SUFFIX))
@@ -50,9 +51,6 @@ def _with_outputs(cell: NotebookNode, shell: NotebookShell, name: Path) -> list[
     alt, applet = cell.metadata.get("alt"), False
     for output in cell.outputs:
         data = output.get("data", {})
-        if "text/html" in data:
-            # A screen reader would announce pandas' empty corner as a heading with no name.
-            data["text/html"] = re.sub(r"<th\b([^>]*)>\s*</th>", r"<td\1></td>", data["text/html"])
         if data.pop(_WIDGET, None):
             applet, alt = True, data["text/plain"].partition(" Run this")[0]
     if alt:

@@ -6,6 +6,7 @@ copyright = "2027, the regkit authors. Prose CC BY 4.0, code BSD-3-Clause"
 
 extensions = [
     "autograder.site.search",
+    "autograder.site.tables",
     "myst_nb",
     "sphinx.ext.autodoc",
     "sphinx.ext.napoleon",

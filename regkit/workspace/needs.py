@@ -10,13 +10,19 @@ from typing import Any
 from IPython.core.inputtransformer2 import TransformerManager
 
 # Calls that are left out when a cell is brought back. The first kind only shows or records.
-_VERDICTS = re.compile(r"((rk|regkit)\.)?(check|hint|solution|record|rehearse|progress)")
+_VERDICTS = re.compile(
+    r"((rk|regkit)\.)?(check|hint|solution|record|rehearse|progress)|\w+\.answer"
+)
 _OUTSIDE = re.compile(
     r"input|breakpoint|exit|quit|get_ipython|(subprocess|shutil|webbrowser)\..*"
     r"|os\.(?!path\.|getcwd|listdir|environ\.|getenv|cpu_count).*|(.*\.)?(hand_in|submit)"
-    r"|.*\.(to_(csv|excel|parquet|pickle|feather|stata|sql|hdf)|save(fig|txt|z)?|dump|write\w*"
-    r"|unlink|mkdir|rmdir|touch|post)"
+    r"|.*\.(to_(excel|parquet|pickle|feather|stata|sql|hdf)|save(fig|txt|z\w*)?|dump|write\w*"
+    r"|tofile|urlretrieve|extractall|unlink|mkdir|rmdir|touch|post)"
 )
+# These write a file if they are given one. Otherwise they return the text.
+_EXPORTS = re.compile(r".*\.to_(csv|json|html|latex|markdown|string|xml)")
+# A path's, if the result is thrown away. A table's or a string's would then do nothing.
+_MOVES = re.compile(r".*\.(rename|replace)")
 _GENERATORS = re.compile(r"(.*\.)?(default_rng|RandomState|Generator|Random)")
 _SHARED_GENERATORS = re.compile(r"((np|numpy)\.)?random(?=\.)")
 _SETTINGS = re.compile(r".*\.(style|use|rc|set_option|set_printoptions|rcParams\.\w+)")
@@ -82,7 +88,8 @@ class _Reader(ast.NodeTransformer):
     """Walks the cells in the order that Python runs them, and takes out what must not run twice."""
 
     def __init__(self) -> None:
-        self.modules: set[str] = set()
+        # By the name that an import binds, the full name.
+        self.modules: dict[str, str] = {}
         self.generators: set[str] = set()
         self.functions: dict[str, Use] = {}
 
@@ -153,12 +160,14 @@ class _Reader(ast.NodeTransformer):
         self.use.binds.add(name)
         if not self.depth:
             self.functions.pop(name, None)
-            self.modules.discard(name)
+            self.modules.pop(name, None)
             self.generators.discard(name)
 
     def _calls(self, call: ast.Call, pattern: re.Pattern[str]) -> bool:
         name = _dotted(call.func)
-        return name not in self.functions and bool(pattern.fullmatch(name))
+        root, dot, rest = name.partition(".")
+        spellings = name, self.modules.get(root, root) + dot + rest
+        return name not in self.functions and any(map(pattern.fullmatch, spellings))
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if not isinstance(node.ctx, ast.Store):
@@ -177,7 +186,8 @@ class _Reader(ast.NodeTransformer):
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.AST:
         for alias in node.names:
             self._bind(name := alias.asname or alias.name.partition(".")[0])
-            self.modules.add(name)
+            package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            self.modules[name] = package + (alias.name if alias.asname else name)
         return node
 
     visit_ImportFrom = visit_Import
@@ -211,10 +221,12 @@ class _Reader(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         # A call whose result is thrown away is made for what it changes.
         if isinstance(call := node.value, ast.Call):
+            if len(call.args) == 1 and not call.keywords:
+                self.use.acts_outside |= self._calls(call, _MOVES)
             if _root(call.func) not in self.modules or self._calls(call, _SETTINGS):
                 self.use.changes |= {_root(call.func)} - self.functions.keys()
             if not self._calls(call, _ONLY_LOOKS) and "." not in _dotted(call.func).lstrip("."):
-                self.use.changes |= set(map(_dotted, call.args)) - self.modules
+                self.use.changes |= set(map(_dotted, call.args)) - self.modules.keys()
             elif re.search(r"shuffle|fill_diagonal|copyto|\.put", _dotted(call.func)):
                 self.use.changes |= set(map(_root, call.args[:1]))
         return self.generic_visit(node)
@@ -231,6 +243,8 @@ class _Reader(ast.NodeTransformer):
             (self.use.binds if name.endswith("seed") else self.use.changes).add("np.random")
         modes = [*texts, *(ast.unparse(x.value).strip("'") for x in node.keywords)]
         writes = name.endswith("open") and any(re.fullmatch(r"[wax][bt+]*", x) for x in modes)
+        if node.args or any(re.match("buf|path", x.arg or "") for x in node.keywords):
+            writes |= self._calls(node, _EXPORTS)
         self.use.acts_outside |= writes or self._calls(node, _OUTSIDE)
         # A formula, and `rk.record`, name variables inside a string.
         for text in texts[:1]:

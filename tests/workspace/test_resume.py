@@ -113,6 +113,33 @@ def test_nothing_is_written_asked_or_handed_in(reopened, tmp_path):
     assert list(tmp_path.glob("*.txt")) == []
 
 
+@pytest.mark.parametrize(
+    "act",
+    [
+        "table.to_json('mine.txt')",
+        "table.to_html(buf='mine.txt')",
+        "table.to_numpy().tofile('mine.txt')",
+        "Path('old.txt').rename('mine.txt')",
+        "from os import remove\nremove('mine.txt')",
+        "import shutil as files\nfiles.copy('old.txt', 'mine.txt')",
+    ],
+)
+def test_a_file_that_the_learner_has_since_changed_is_kept(reopened, tmp_path, act):
+    (tmp_path / "old.txt").write_text("old")
+    (tmp_path / "mine.txt").write_text("mine")
+    start = "from pathlib import Path\nimport pandas as pd\ntable = pd.DataFrame({'a': [1]})"
+    kernel = reopened(start, f"{act}\ntext = table.to_csv(index=False)", "text.split()")
+    assert last(kernel.run("c2")) == "['a', '1']"
+    assert (tmp_path / "mine.txt").read_text() == "mine"
+
+
+def test_an_old_answer_is_not_given_to_a_new_drill(reopened, tmp_path):
+    (tmp_path / ".regkit/keys").mkdir(parents=True)
+    kernel = reopened("import regkit as rk\nd = rk.drill(1)", "d.answer('b')", "d.answered")
+    assert last(kernel.run("c2")) == "0"
+    assert not (tmp_path / ".regkit/progress.jsonl").exists()
+
+
 def test_an_editor_with_ids_of_its_own_is_placed_by_the_text(reopened):
     kernel = reopened("total = 1", "print(total + 10)", "total = 2")
     assert last(kernel.run("vscode-notebook-cell:W1", "print(total + 20)")) == "21"

@@ -60,6 +60,11 @@ class Drill:
         chosen = str(letter).strip("(). ").lower()
         if chosen not in self._drawn.choices:
             raise InputError(f'Answer with one letter from "a" to "d", not {letter!r}.')
+        if not self._seen:
+            # As after a restart, when the question on screen is that of an earlier drill.
+            print("This question is new, so your answer was not counted. Read it, then answer.")
+            display(self)
+            return
         display(self._judge(chosen))
         self._refresh()
 
@@ -75,7 +80,7 @@ class Drill:
         self._heading = f"Question {self.asked}"
         self._heading += ". This one returns to a mistake that you made." if again else ""
         self._verdict: Note | None = None
-        self._chosen = ""
+        self._chosen, self._seen = "", "_view" in vars(self)
 
     def _judge(self, letter: str) -> Note:
         drawn = self._drawn
@@ -95,6 +100,7 @@ class Drill:
         return self._verdict
 
     def __repr__(self) -> str:
+        self._seen = True
         options = [f"({letter}) {choice.text}" for letter, choice in self._drawn.choices.items()]
         prompt = re.sub(r"&#(\d+);", lambda m: chr(int(m[1])), self._drawn.prompt(plots=False))
         return "\n".join([self._heading, "", prompt, "", *options])

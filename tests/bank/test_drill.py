@@ -78,6 +78,14 @@ def test_a_mistake_is_explained_and_comes_back_until_it_is_avoided_twice(workspa
     assert [turn for turn, name in enumerate(names) if name == "p"] == [1, 3]
 
 
+def test_an_answer_to_a_question_that_was_never_shown_is_not_counted(workspace, capsys):
+    drill = rk.drill(99)
+    drill.answer("b")
+    assert "what is" in capsys.readouterr().out and not list(attempts(workspace))
+    drill.answer("b")
+    assert len(list(attempts(workspace))) == 1
+
+
 def test_a_mistake_in_a_chapter_is_offered_first():
     # The cut-off is 4/n for 35 races; this is the average leverage.
     rk.check("04-leverage/cutoff", 2 / 35)

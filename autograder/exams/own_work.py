@@ -1,8 +1,11 @@
 """A five-minute paper about one student's own graded work, for any personal assignment."""
 
 import ast
+import contextlib
+import io
 import json
 import textwrap
+import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,7 +14,6 @@ from autograder.assignments.mark import Mark
 from autograder.assignments.marking import reports_in
 from autograder.assignments.source import data_owner, source_of
 from autograder.authoring.exercise import Exercise, WrongRoute
-from autograder.authoring.passages import of_code
 from autograder.authoring.prompts import own_prompts
 from autograder.authoring.running import among, unattended
 from autograder.authoring.solving import walk, with_mistake
@@ -132,8 +134,7 @@ def _varied(answers: list[_Answer]) -> list[_Answer]:
 
 def _explanation(answer: _Answer, key: Key) -> Item:
     exercise, mark, value = answer.exercise, answer.mark, literal(as_text(answer.report))
-    # Comments could hold the answer.
-    parts = [answer.context, "Your code:", _shortened(of_code(answer.code)[0].text)]
+    parts = [answer.context, "Your code:", _shortened(_uncommented(answer.code))]
     shown = [] if answer.kind == "plot" else [f"Your answer: **{value}**"]
     shown += [f'<img src="{answer.figure}" alt="Your figure">'] if answer.figure else []
     shown.append(f"**{_ASK['plot' if answer.figure else answer.kind]}**")
@@ -183,6 +184,17 @@ def _setting(exercise: Exercise, source: Source) -> str:
 
 def _title(exercise: Exercise) -> str:
     return exercise.title or exercise.name
+
+
+def _uncommented(code: str) -> str:
+    """Comments could hold the answer. Past a fault of syntax, each # counts as one."""
+    lines, read = code.split("\n"), 0
+    with contextlib.suppress(tokenize.TokenError, SyntaxError, ValueError):
+        for token in tokenize.generate_tokens(io.StringIO(code).readline):
+            read, column = token.start
+            if token.type == tokenize.COMMENT:
+                lines[read - 1] = lines[read - 1][:column]
+    return "\n".join([*lines[:read], *(line.partition("#")[0] for line in lines[read:])])
 
 
 def _shortened(code: str) -> str:

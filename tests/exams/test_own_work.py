@@ -43,7 +43,7 @@ def course(tmp_path_factory):
     blank = dict.fromkeys(["slope", "spread", "top"])
     graded(
         course,
-        ada={"top": DRAWS + "top = 'C1'  # a note to self", "spread": None},
+        ada={"top": DRAWS + "name = 'case #1'\ntop = 'C1'# a note to self", "spread": None},
         ben=blank | {"top": f"'''\n```\n'''\ntop = {TRICK!r}"},
         cy=blank,
     )
@@ -59,6 +59,7 @@ def test_a_paper_has_the_students_own_number_and_figure_and_a_flaw_on_their_data
     assert f"{sample['x'].cov(sample['y']) / sample['x'].var():.6g}" in number.text
     assert f"{sample['y'].std() * (11 / 12) ** 0.5:.6g}" in flaw.text
     assert figure.img["src"].startswith("data:image/png") and "note to self" not in figure.text
+    assert "name = 'case #1'" in figure.text
     assert "You divided by" in key.text and "You divided by" not in paper.text
 
 

@@ -41,7 +41,7 @@ def _sections(tree: nodes.document, name: str, page: str) -> list[dict[str, Any]
             folds += len(re.findall("<details|<div aria-live", node.astext()))
             folds -= len(re.findall("</details|</div></form", node.astext()))
         elif anchor := _anchor(node):
-            title = node.get("_toc_name") or _text(node)
+            title = _text(node) if isinstance(node, nodes.title) else anchor.replace("regkit", "rk")
             address = f"{name}.html#{anchor}"
             found.append({"address": address, "page": page, "title": title, "text": []})
         elif found and not folds:

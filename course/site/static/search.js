@@ -29,9 +29,11 @@ function weight(text) {
 function score({ address, page, title, text }) {
   const body = plain(text.join(" | "));
   if (!words.every((word) => count(word, `${plain(title)} ${body}`))) return 0;
-  const named = count(phrase, plain(title)) ? 1 : 0;
+  const named = count(phrase, plain(title)) + (plain(title) === plain(query.trim()) ? 4 : 0);
+  // The opening of a page says what the whole page is about.
+  const opening = page === title && count(phrase, body) ? 1 : 0;
   const mentions = weight(body) / (0.75 + body.length / 16000);
-  const found = 0.1 + Math.log1p(mentions) + named + count(phrase, plain(page)) / 2;
+  const found = 0.1 + Math.log1p(mentions) + named + opening + count(phrase, plain(page)) / 2;
   return address.startsWith("chapters/") ? 1.5 * found : found;
 }
 

@@ -172,6 +172,8 @@ def test_accessibility(site, visit, theme, width):
     faults = []
     for name in names if BUILT else [CHAPTER]:
         page = visit(name, width)
+        # Colours must not be measured while they fade from one theme to the other.
+        page.add_style_tag(content="* { transition: none !important; }")
         page.emulate_media(color_scheme=theme)
         expect(page.locator("html")).to_have_attribute("data-theme", theme)
         page.evaluate(UNFOLD)

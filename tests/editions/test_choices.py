@@ -104,7 +104,7 @@ def test_an_own_chapter_comes_with_its_data_and_nothing_private(course, tmp_path
 
 def test_a_skipped_exercise_leaves_the_notebook_and_the_count(course, tmp_path):
     taken(course, work := tmp_path / "work")
-    taken(choose(course, 'chapters = 30\nskip = ["30/half"]'), work)
+    taken(choose(course, 'chapters = 30\nskip = ["30/half", "more-problems"]'), work)
     assert [(row.notebook, row.remaining) for row in standings(work)] == [
         ("30-rivers", ["total", "n"])
     ]

@@ -1,4 +1,5 @@
 import os
+import sys
 
 # Set before numpy and matplotlib load: the tests already run in parallel, without a screen.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -18,6 +19,15 @@ SLOW = ("tests/term/", "tests/browser/", "tests/notebooks/", "tests/stored/", "t
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
+
+
+@pytest.fixture(autouse=True)
+def no_shell_is_left():
+    """A shell left in this process would take the output that later tests read."""
+    yield
+    if (ipython := sys.modules.get("IPython")) and (shell := ipython.get_ipython()):
+        type(shell).clear_instance()
+        pytest.fail("This test started an IPython shell. Start it in a process of its own.")
 
 
 @pytest.fixture(scope="session")

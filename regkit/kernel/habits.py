@@ -1,7 +1,6 @@
 """What a notebook does to suit its owner's screen and computer, which must cost no marks here."""
 
 import os
-import shutil
 import sys
 from collections.abc import Callable
 from functools import partial, wraps
@@ -65,8 +64,8 @@ def _enable_inline(enable: Callable[[str], Any], gui: str | None = None) -> Any:
 def _adapt_matplotlib(matplotlib: Any) -> None:
     checks = matplotlib.rcParams.validate
     checks["backend"] = lambda name: INLINE_BACKEND if isinstance(name, str) else name
-    truth = checks["text.usetex"]
-    checks["text.usetex"] = lambda wanted: truth(wanted) and bool(shutil.which("latex"))
+    # A mark must not depend on the grading machine's LaTeX.
+    checks["text.usetex"] = lambda wanted: False
     matplotlib.use = _choosing_inline(matplotlib.use)
 
 

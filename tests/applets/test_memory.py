@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +13,6 @@ import pytest
 import regkit as rk
 from regkit.applets.layer import applet as module
 from regkit.applets.layer.memory import Place
-from regkit.kernel.shell import NotebookShell
 
 DOWN = {"kind": "nudge", "name": "point 19", "x": 0, "y": 30}
 
@@ -127,7 +128,11 @@ def test_a_file_that_cannot_be_used_is_mentioned_and_a_newer_one_kept(
 
 
 def test_the_shell_of_the_build_and_the_grader_has_no_memory():
-    shell = NotebookShell()
-    result = shell.run("import regkit as rk\nboard = rk.applets.leverage()\nboard")
-    assert [("image/svg+xml" in output.data) for output in result.outputs] == [True]
-    assert shell.namespace["board"]._memory is None
+    script = """
+from regkit.kernel.shell import NotebookShell
+shell = NotebookShell()
+result = shell.run("import regkit as rk; board = rk.applets.leverage(); board")
+assert [("image/svg+xml" in output.data) for output in result.outputs] == [True]
+assert shell.namespace["board"]._memory is None
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -23,6 +23,8 @@ from regkit.sources.evaluating import Namespace, close_figures, fill, parse_code
 FORMAT = 1
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 _UNPREDICTED = "*Click here, press Enter, and type your prediction.*"
+# JupyterLab reads the first entry, and the website the second.
+_FOLD: dict[str, Any] = {"jupyter": {"source_hidden": True}, "tags": ["hide-input"]}
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def build_notebook(source: Source, navigation: str = "") -> Built:
             else:
                 if cell.predicted:
                     cells.append(_prediction_cell(cells, f"{section}-{count}"))
-                metadata = {"alt": cell.alt} if cell.alt else {}
+                metadata = ({"alt": cell.alt} if cell.alt else {}) | (_FOLD if cell.folded else {})
                 cells.append(
                     new_code_cell(str(cell.text), id=f"{section}-{count}", metadata=metadata)
                 )

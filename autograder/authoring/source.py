@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.authoring.exercise import Exercise, read_exercise
 from regkit.sources.blocks import Directive, SourceError, Text, split_blocks
 
-_TAGS = ("remove-cell", "draw", "predict")
+_TAGS = ("remove-cell", "draw", "predict", "hide-input")
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Code:
     alt: str = ""
     # The text above asks the learner what this cell will show.
     predicted: bool = False
+    # The learner runs it, but sees its code only on a click, because it answers an exercise.
+    folded: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,8 @@ def read_source(path: Path) -> Source:
             draw = Code(block.body, block.line, hidden=True)
         else:
             tags, alt = _tags(block, path), str(block.options.get("alt", ""))
-            cells.append(
-                Code(block.body, block.line, "remove-cell" in tags, alt, "predict" in tags)
-            )
+            hidden, folded = "remove-cell" in tags, "hide-input" in tags
+            cells.append(Code(block.body, block.line, hidden, alt, "predict" in tags, folded))
 
     opening = cells[0].text if cells and isinstance(cells[0], Prose) else ""
     if not (title := re.match(r"# (.+)", opening)):

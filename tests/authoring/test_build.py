@@ -28,6 +28,18 @@ def test_the_notebook_has_computed_numbers_and_no_solution(tmp_path):
     assert path.read_bytes() == first
 
 
+def test_a_cell_can_hide_its_code(tmp_path):
+    built(tmp_path, SOURCE + "\n```{code-cell}\n:tags: [hide-input]\nsecret = 1\n```\n")
+    notebook = nbformat.read(tmp_path / "notebooks/chapters/01-means.ipynb", 4)
+    nbformat.validate(notebook)
+    hidden = [
+        cell for cell in notebook.cells if cell.metadata.get("jupyter", {}).get("source_hidden")
+    ]
+    assert [(cell.source, cell.metadata.tags) for cell in hidden] == [
+        ("secret = 1", ["hide-input"])
+    ]
+
+
 def test_the_key_follows_the_solution(tmp_path):
     built(tmp_path, SOURCE.replace("[1, 2, 6]", "[1, 2, 7.5]").replace("`total`", "`total:.1f`"))
     key = read_keys(key_path(tmp_path / "notebooks", "01-means"))["mean"]

@@ -22,14 +22,14 @@ def write_page(name: Path, notebooks: Path, pages: Path, execute: bool) -> None:
     notebook = nbformat.read(notebooks / name, 4)
     keyfile = key_path(notebooks, name.stem)
     keys = read_keys(keyfile) if keyfile.exists() else {}
-    shell = NotebookShell()
+    shell = NotebookShell() if execute else None
     cells: list[NotebookNode] = []
     for cell in notebook.cells:
         if cell.id.endswith(ANSWER_SUFFIX):
             key = keys.get(cell.id.removesuffix(ANSWER_SUFFIX))
             cells[-1:] = answer_cells(cells[-1], cell, key)
         elif cell.cell_type == "code":
-            cells += _with_outputs(cell, shell, name) if execute else [cell]
+            cells += _with_outputs(cell, shell, name) if shell else [cell]
         elif cell.id != "navigation":
             cells.append(cell)
     address = "../" * (len(name.parts) - 1) + f"_notebooks/{name.as_posix()}"

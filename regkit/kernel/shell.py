@@ -97,8 +97,11 @@ class NotebookShell:
             os.environ["MPLBACKEND"] = INLINE_BACKEND
             return
         from IPython.core.pylabtools import select_figure_formats
+        from matplotlib import pyplot
 
         self.execute("%matplotlib inline")
+        # That hook would draw each figure once more, for a window that is not there.
+        pyplot.uninstall_repl_displayhook()
         select_figure_formats(self.ipython, {"png"}, bbox_inches="tight")
         self.ipython.execution_count = 1
 

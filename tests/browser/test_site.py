@@ -180,7 +180,7 @@ def test_accessibility(site, visit, theme, width):
         # The theme gives wide code a tab stop a moment after the last change.
         page.wait_for_function(TAB_STOPS)
         for fault in Axe().run(page, CHECKED).response["violations"]:
-            faults.append((name, fault["id"], fault["nodes"][0]["html"]))
+            faults.append((name, fault["id"], fault["nodes"][0]))
         assert page.evaluate("document.documentElement.scrollWidth") <= width, name
     assert faults == []
 

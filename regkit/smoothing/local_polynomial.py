@@ -67,6 +67,10 @@ class KernelCurve:
         """Of the curve, in units of the error variance."""
         return self._evaluate(lambda points: self._hat_sums(points)[1], at)
 
+    @property
+    def df(self) -> float:
+        return float(self._cases[2] @ self._hat_sums(self._cases[0])[0])
+
     @cached_property
     def scatter(self) -> tuple[float, float]:
         """The errors' standard deviation, and its degrees of freedom."""

@@ -36,6 +36,10 @@ class Loess:
     _prior: np.ndarray
     _band: Any  # A LoessBand, made when it is first needed.
 
+    @property
+    def df(self) -> float:
+        return self._band.trace
+
     @cached_property
     def scatter(self) -> tuple[float, float]:
         """The errors' standard deviation, and its degrees of freedom."""

@@ -44,7 +44,7 @@ class LoessBand:
             V = [own @ window(vertex, cases)[1] for vertex, own in enumerate(solved)]
             both = np.vstack([blend(points[:, cases]).T * np.sqrt(weights[cases]), *V])
             products += both @ both.T
-        self._covariance = products[m:, m:]
+        self._covariance, self.trace = products[m:, m:], float(np.trace(products[m:, :m]))
         # (I - BV)(I - BV)' less I has the nonzero eigenvalues of this.
         A = np.vstack([self._covariance @ products[:m] - products[m:], -products[:m]])
         self.divisor = n + np.trace(A)  # The expected RSS, in units of the error variance.

@@ -24,7 +24,7 @@ from regkit.smoothing.spline import Penalty, spline_curve
 
 @dataclass(repr=False)
 class Smooth(Summarized):
-    """A fitted smoother. Its settings (`span`, `bandwidth`, `df` and so on) are attributes."""
+    """A fitted smoother. Its settings (`span`, `bandwidth` and so on) are attributes."""
 
     method: str
     design: Design
@@ -35,6 +35,12 @@ class Smooth(Summarized):
         if name in vars(self).get("settings", ()):
             return self.settings[name]
         raise AttributeError(f"A smoother has no attribute {name!r}.")
+
+    @property
+    @limit_threads
+    def df(self) -> float:
+        """The effective degrees of freedom: the trace of the matrix that gives the fit."""
+        return self.curve.df
 
     @property
     @limit_threads
@@ -138,7 +144,7 @@ def loess(
     Returns
     -------
     Smooth
-        With ``fitted``, ``resid`` and ``predict(new)``.
+        With ``df``, ``fitted``, ``resid`` and ``predict(new)``.
 
     See Also
     --------
@@ -189,7 +195,7 @@ def local_polynomial(
     Returns
     -------
     Smooth
-        With ``bandwidth``, ``fitted``, ``resid`` and ``predict(new)``.
+        With ``bandwidth``, ``df``, ``fitted``, ``resid`` and ``predict(new)``.
 
     See Also
     --------

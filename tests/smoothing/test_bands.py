@@ -40,6 +40,14 @@ def test_a_weighted_band_is_that_of_the_whole_hat_matrix(formula):
     variance = w @ fit.resid**2 / np.trace(square) * (hat**2 @ (1 / w) + 1 / w)
     table = rk.predict(fit, interval="prediction")
     np.testing.assert_allclose(table["upper"] - table["fit"], t * np.sqrt(variance))
+    assert fit.df == pytest.approx(np.trace(hat))
+
+
+def test_degrees_of_freedom_are_the_trace_of_the_hat_matrix():
+    assert rk.loess("dist ~ speed", CARS).df == pytest.approx(5.238780613)  # R's trace.hat
+    fits = (rk.local_polynomial("dist ~ speed", CARS.assign(dist=y), 3) for y in np.eye(50))
+    trace = sum(fit.fitted.iloc[i] for i, fit in enumerate(fits))
+    assert rk.local_polynomial("dist ~ speed", CARS, 3).df == pytest.approx(trace)
 
 
 def test_binning_many_rows_keeps_the_band():

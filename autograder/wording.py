@@ -9,6 +9,11 @@ def figure(points: float | None) -> str:
     return "" if points is None else f"{points:.4f}".rstrip("0").rstrip(".")
 
 
+def basis(given: str) -> str:
+    """What comes before the message for an answer that was marked on earlier wrong ones."""
+    return f"Marked on the basis of {given}. "
+
+
 def printable(text: str) -> str:
     """A message can quote a student's output, which must not steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -13,6 +13,7 @@ from autograder.following.capping import capped
 from autograder.following.dependencies import behind
 from autograder.following.footing import RECOGNISED, Reworked, departs, rework
 from autograder.following.substance import is_measured, numbers
+from autograder.wording import basis
 from regkit.checks.grade import Grade, Status, form_problem, grade
 from regkit.checks.keys import Key
 from regkit.checks.labels import quoted
@@ -133,5 +134,5 @@ def _said(followed: Grade, given: str) -> Grade:
     if followed.status is Status.RIGHT:
         words = f"Right, given {given}. No marks are lost twice."
         return Grade(Status.RIGHT, words, 1.0)
-    lead = f"Marked on the basis of {given}. "
+    lead = basis(given)
     return replace(followed, message=lead + followed.message, disclosure=lead + followed.disclosure)

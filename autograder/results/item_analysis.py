@@ -10,6 +10,7 @@ from autograder.authoring.exercise import heading
 from autograder.authoring.source import Source
 from autograder.course.marks import GradedCell
 from autograder.results.standing import Standing, Standings, State
+from autograder.wording import basis
 
 # With fewer students, a correlation is mostly chance.
 FEWEST_TO_CORRELATE = 10
@@ -89,9 +90,7 @@ def _causes(question: GradedCell, failed: list[Standing]) -> list[Cause]:
             name = "mark set by hand"
         elif mark.mistake:
             name = mark.mistake.replace("-", " ")
-            # If it can be had, a message that does not speak of one student's earlier answers.
-            if name not in messages or not mark.given:
-                messages[name] = mark.message
+            messages[name] = mark.message.removeprefix(basis(mark.given))
         else:
             name = _UNNAMED.get(mark.status, "another wrong answer")
         counts[name] += 1

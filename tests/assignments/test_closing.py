@@ -2,6 +2,7 @@
 
 import shutil
 import statistics
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from autograder.assignments.source import frozen_path
 from autograder.course.folder import Course
 from autograder.results.item_analysis import analyze_items
 from autograder.results.standing import State, standings
+from autograder.wording import basis
 from regkit.assignment.tables import unpack
 from tests.term.classroom import answered, autograder, hand_in, new_course, scores
 from tests.term.test_feedback import page_of, words_of
@@ -51,6 +53,15 @@ def test_the_marks_the_page_the_report_and_the_guide_follow_the_student(course):
     items = analyze_items(standings(course, "chain"), None)
     assert {item.question.name for item in items if item.causes} == {"spread", "degree"}
     assert "a cubic" in open_assignment(course, "chain").guides("ada01")["note"]
+
+
+def test_the_report_words_a_mistake_for_the_class_and_not_for_one_student(course):
+    table = standings(course, "chain")
+    marks, given = table.students["ada01"].outcome.marks, "your power of 2"
+    words = marks["spread"].message
+    marks["spread"] = replace(marks["spread"], given=given, message=basis(given) + words)
+    (item,) = (x for x in analyze_items(table, None) if x.question.name == "spread")
+    assert [cause.message for cause in item.causes] == [words] != [""]
 
 
 def test_without_a_deadline_only_the_instructor_closes_it(course):

@@ -33,13 +33,13 @@ def typed(cells: pd.DataFrame, grid: Grid, decimal: Any, dayfirst: Any, keep: An
     figures = {name: found for name in cells if (found := _figures(cells[name], grid))}
     shown = {marks for _, marks in figures.values() if len(marks) == 1}
     numbers = {name: _numbers(*found, decimal, shown, grid) for name, found in figures.items()}
-    na_missing = any("NA" in cells[name].values for name in numbers)
+    na_missing = any("NA" in cells[n].values for n, x in numbers.items() if len(x) < len(cells))
     others = {n: _labels(cells[n], grid, keep, na_missing) for n in cells if n not in numbers}
     columns = numbers | {name: _dates(labels, grid, dayfirst) for name, labels in others.items()}
     return pd.DataFrame(columns, index=cells.index, columns=cells.columns)
 
 
-def _shapes(values: set[str]) -> set[str]:
+def _shapes(values: list[str]) -> set[str]:
     """The ways in which a column's values are written: few, so far quicker to match than all."""
     marked = "\x1f".join(["", *values]).replace("\x1f0", "\x1f\0").replace("-0", "-\0")
     return set(marked.translate(_SHAPE).split("\x1f")[1:])
@@ -56,10 +56,10 @@ def _marks(forms: set[str]) -> str:
 
 def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
     """A column's numbers without their unit, and the decimal marks that they could have."""
-    forms = _shapes(set(column.tolist()) - NO_NUMBER)
+    if (forms := _shapes(column.tolist())) & _shapes([*NO_NUMBER]):
+        forms = _shapes((column := column[~column.isin(NO_NUMBER)]).tolist())
     if forms and not any(_marks({_bare(form)}) for form in forms):
         return None
-    column = column[~column.isin(NO_NUMBER)]
     if marks := _marks(forms):
         is_code = any(re.fullmatch(r"0\d+|\d{19,}", form) for form in forms)
         return None if is_code or not forms else (column, marks)
@@ -76,7 +76,7 @@ def _figures(column: pd.Series, grid: Grid) -> tuple[pd.Series, str] | None:
         fault = f"has another unit than {column[units.index[0]]!r}. Write them all in one unit."
         raise InputError(f"{_at(grid, column[units.index[1:]])} {fault}")
     if odd.empty and (known or not any(units)):
-        return bare, _marks(_shapes(set(bare)))
+        return bare, _marks(_shapes(bare.tolist()))
     odd = odd if len(odd) else column[units.index[units != ""]]
     warn(f"{_at(grid, odd)} is not a number, so the column {column.name!r} was read as text.")
     return None

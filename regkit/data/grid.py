@@ -57,7 +57,7 @@ def read_grid(
     else:
         encoding = encoding or json.detect_encoding(content)  # Which form of Unicode.
         text, encoding = _decoded(path, content, encoding), codecs.lookup(encoding).name
-        lines = re.sub(r'\A(```.*|"?sep=.*)|\n```\s*\Z', "", text).split("\n")
+        lines = re.sub(r'\A(```.*|"?sep=.*)', "", re.sub(r"\n```\s*\Z", "", text)).split("\n")
         lines = [line if n >= first else "" for n, line in enumerate(lines, 1)]
         separator = separator or _separator(path, [*filter(str.strip, lines)][:200])
         found = _split(path, lines, separator)

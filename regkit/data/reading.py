@@ -124,11 +124,11 @@ def _totals(cells: pd.DataFrame, path: Path, sure: bool) -> list[int]:
     """Rows with a label such as Total or Average, if a sum shows that they are no cases."""
     found = pd.Series(False, cells.index)
     for _, column in cells.items():
-        labels = column.unique() if re.search("[g-zG-Z]", "".join(column.tolist())) else []
-        total = column.isin([*filter(_TOTAL.search, labels)])
-        other = column.isin([*filter(_SUMMARY.match, column.tail(6))])
-        # A label that starts the table, or comes twice running, is a group's: "average", say.
-        found |= total | (other & (not any(other & other.shift(fill_value=True))))
+        if re.search("[g-zG-Z]", "".join(column.tolist())):
+            total = column.isin([*filter(_TOTAL.search, column.unique())])
+            other = column.isin([*filter(_SUMMARY.match, column.tail(6))])
+            # A label that starts the table, or comes twice running, is a group's: "average", say.
+            found |= total | (other & (not (other & other.shift(fill_value=True)).any()))
     if found.any() and not sure:
         numbers = cells.apply(lambda c: pd.to_numeric(c.str.replace(",", "."), errors="coerce"))
         cases, sums = numbers[~found], numbers[found].replace(0, np.nan)

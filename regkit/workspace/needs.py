@@ -10,6 +10,7 @@ from typing import Any
 from IPython.core.inputtransformer2 import TransformerManager
 
 # Calls that are left out when a cell is brought back. The first kind only shows or records.
+# `read_only.py` stops any other call that changes a file through Python.
 _VERDICTS = re.compile(
     r"((rk|regkit)\.)?(check|hint|solution|record|rehearse|progress)|\w+\.answer"
 )
@@ -21,8 +22,6 @@ _OUTSIDE = re.compile(
 )
 # These write a file if they are given one. Otherwise they return the text.
 _EXPORTS = re.compile(r".*\.to_(csv|json|html|latex|markdown|string|xml)")
-# A path's, if the result is thrown away. A table's or a string's would then do nothing.
-_MOVES = re.compile(r".*\.(rename|replace)")
 _GENERATORS = re.compile(r"(.*\.)?(default_rng|RandomState|Generator|Random)")
 _SHARED_GENERATORS = re.compile(r"((np|numpy)\.)?random(?=\.)")
 _SETTINGS = re.compile(r".*\.(style|use|rc|set_option|set_printoptions|rcParams\.\w+)")
@@ -221,8 +220,6 @@ class _Reader(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         # A call whose result is thrown away is made for what it changes.
         if isinstance(call := node.value, ast.Call):
-            if len(call.args) == 1 and not call.keywords:
-                self.use.acts_outside |= self._calls(call, _MOVES)
             if _root(call.func) not in self.modules or self._calls(call, _SETTINGS):
                 self.use.changes |= {_root(call.func)} - self.functions.keys()
             if not self._calls(call, _ONLY_LOOKS) and "." not in _dotted(call.func).lstrip("."):
@@ -241,11 +238,9 @@ class _Reader(ast.NodeTransformer):
             # A name that no variable can have stands for the library's own generator.
             self._read("np.random")
             (self.use.binds if name.endswith("seed") else self.use.changes).add("np.random")
-        modes = [*texts, *(ast.unparse(x.value).strip("'") for x in node.keywords)]
-        writes = name.endswith("open") and any(re.fullmatch(r"[wax][bt+]*", x) for x in modes)
         if node.args or any(re.match("buf|path", x.arg or "") for x in node.keywords):
-            writes |= self._calls(node, _EXPORTS)
-        self.use.acts_outside |= writes or self._calls(node, _OUTSIDE)
+            self.use.acts_outside |= self._calls(node, _EXPORTS)
+        self.use.acts_outside |= self._calls(node, _OUTSIDE)
         # A formula, and `rk.record`, name variables inside a string.
         for text in texts[:1]:
             if "~" in text or name.endswith(".record"):

@@ -19,6 +19,7 @@ from IPython.display import display, publish_display_data
 from regkit.assignment.protocol import saved_cells
 from regkit.workspace import place
 from regkit.workspace.needs import Cell, makers, plain_python, read_cells
+from regkit.workspace.read_only import run_read_only
 from regkit.workspace.unseen import unseen
 
 _MARK = b'"regkit": {'
@@ -149,7 +150,10 @@ class Session:
             file = self.shell.compile.cache(source)
             ast.parse(source, file)
             with unseen(self.shell, cell) as applets:
-                self._execute(cell, file)
+                value = run_read_only(cell, file, self.variables)
+                # An applet recalls its state when it is shown.
+                if hasattr(type(value), "_ipython_display_"):
+                    display(value)
             self.applets |= {cell.id: applets} if applets else {}
         except (Exception, KeyboardInterrupt, SystemExit) as error:
             failure = error
@@ -162,18 +166,6 @@ class Session:
             made = self.values[cell.id].items()
             self.values[cell.id] = {k: v for k, v in made if k not in before or before[k] is not v}
         return failure
-
-    def _execute(self, cell: Cell, file: str) -> None:
-        *body, last = cell.statements or [ast.Pass(lineno=1, col_offset=0)]
-        shown = isinstance(last, ast.Expr)
-        exec(
-            compile(ast.Module(body if shown else [*body, last], []), file, "exec"), self.variables
-        )
-        if isinstance(last, ast.Expr):
-            value = eval(compile(ast.Expression(last.value), file, "eval"), self.variables)
-            # An applet recalls its state when it is shown.
-            if hasattr(type(value), "_ipython_display_"):
-                display(value)
 
     def _keep(self, cell: Cell) -> None:
         names = (cell.use.binds | cell.use.changes) & self.variables.keys()

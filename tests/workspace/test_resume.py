@@ -122,6 +122,10 @@ def test_nothing_is_written_asked_or_handed_in(reopened, tmp_path):
         "Path('old.txt').rename('mine.txt')",
         "from os import remove\nremove('mine.txt')",
         "import shutil as files\nfiles.copy('old.txt', 'mine.txt')",
+        "import zipfile\nzipfile.ZipFile('mine.txt', 'w').close()",
+        "import logging\nlog = logging.FileHandler('mine.txt', 'w')",
+        "mode = 'a'\nprint(1, file=open('mine.txt', mode))",
+        "moved = Path('mine.txt').replace('new.txt')",
     ],
 )
 def test_a_file_that_the_learner_has_since_changed_is_kept(reopened, tmp_path, act):
@@ -131,6 +135,21 @@ def test_a_file_that_the_learner_has_since_changed_is_kept(reopened, tmp_path, a
     kernel = reopened(start, f"{act}\ntext = table.to_csv(index=False)", "text.split()")
     assert last(kernel.run("c2")) == "['a', '1']"
     assert (tmp_path / "mine.txt").read_text() == "mine"
+
+
+def test_a_loop_goes_on_after_a_refused_write_and_temporary_files_work(reopened, tmp_path):
+    (tmp_path / "mine.xlsx").write_text("mine")
+    kernel = reopened(
+        "import tempfile, pandas as pd\nn = 0\nfor _ in 'ab':\n"
+        "    with pd.ExcelWriter('mine.xlsx') as book:\n        pd.DataFrame([1]).to_excel(book)\n"
+        "    with tempfile.TemporaryDirectory() as folder, open(folder + '/a', 'w') as file:\n"
+        "        n += 1\nopen('mine.xlsx', 'w')",
+        "open('new.txt', 'w').close()\nn",
+    )
+    text = kernel.run("c1")
+    assert last(text) == "2" and "with pd.ExcelWriter('mine.xlsx') as book:" in text
+    assert (tmp_path / "mine.xlsx").read_text() == "mine"
+    assert (tmp_path / "new.txt").exists(), "the cell that the learner runs may write"
 
 
 def test_an_old_answer_is_not_given_to_a_new_drill(reopened, tmp_path):

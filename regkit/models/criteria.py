@@ -1,7 +1,6 @@
-"""Criteria for comparing linear models, on numbers or arrays.
+"""Criteria for comparing models, on numbers or arrays.
 
-``k`` counts the coefficients, the intercept among them. The information criteria are those of
-R's ``AIC()`` and ``BIC()``: they use the whole normal log-likelihood, and count sigma as well.
+``k`` counts the coefficients, the intercept among them.
 """
 
 from typing import Any
@@ -15,25 +14,16 @@ def log_likelihood(rss: Any, n: Any) -> Any:
         return -n / 2 * (np.log(2 * np.pi * rss / n) + 1)
 
 
-def aic(rss: Any, n: Any, k: Any) -> Any:
-    """Akaike's criterion. R's ``step`` prints this less n (1 + log 2 pi) + 2."""
-    return -2 * log_likelihood(rss, n) + 2 * (k + 1)
+def information(loglik: Any, n: Any, parameters: Any) -> dict[str, Any]:
+    """Akaike's criterion, the same corrected for small samples, and Schwarz's.
 
-
-def aicc(rss: Any, n: Any, k: Any) -> Any:
-    """AIC corrected for small samples; infinite unless n > k + 2."""
-    return aic(rss, n, k) + small_sample_penalty(n, k + 1)
-
-
-def small_sample_penalty(n: Any, parameters: Any) -> Any:
-    """What AICc adds to AIC."""
-    with np.errstate(divide="ignore"):
-        return np.divide(2 * parameters * (parameters + 1), np.maximum(n - parameters - 1, 0))
-
-
-def bic(rss: Any, n: Any, k: Any) -> Any:
-    """Schwarz's criterion."""
-    return -2 * log_likelihood(rss, n) + np.log(n) * (k + 1)
+    They are R's ``AIC()`` and ``BIC()``, so `parameters` counts any sigma. R's ``step`` prints AIC
+    less n (1 + log 2 pi) + 2. AICc is infinite unless n > parameters + 1.
+    """
+    aic, bic = 2 * parameters - 2 * loglik, np.log(n) * parameters - 2 * loglik
+    with np.errstate(divide="ignore", invalid="ignore"):
+        extra = np.divide(2 * parameters * (parameters + 1), np.maximum(n - parameters - 1, 0))
+        return {"aic": aic, "aicc": aic + extra, "bic": bic}
 
 
 def adj_r2(rss: Any, n: Any, k: Any, tss: Any, has_intercept: bool = True) -> Any:

@@ -13,6 +13,7 @@ from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.formula.parsing import RandomEffectsError
 from regkit.models.bridge import FormulaResults, KnownRank, attach
+from regkit.models.criteria import information
 from regkit.models.estimability import labelled_arrays, solve_glm
 from regkit.models.families import Family, FamilyName, LinkName, NegativeBinomial, family_of
 from regkit.models.fit import Weights, independent_fit
@@ -191,9 +192,9 @@ class GLMResults(ShownFit, FormulaResults, statsmodels_glm.GLMResults):
         """statsmodels would count an intercept that the formula may not have."""
         crit = crit.lower()
         check_choice("crit", crit, ["aic", "bic", "qaic"])
-        penalty = np.log(self.nobs) if crit == "bic" else 2
         loglik = self.llf_scaled(scale if crit == "qaic" else 1)
-        return -2 * loglik + penalty * (independent_fit(self, "glm").parameters + dk_params)
+        parameters = independent_fit(self, "glm").parameters + dk_params
+        return information(loglik, self.nobs, parameters)[crit.removeprefix("q")]
 
     @property
     def bic_deviance(self) -> float:

@@ -114,10 +114,8 @@ class Fit(ABC):
     def information(self) -> dict[str, float]:
         """The log-likelihood, AIC, AICc and BIC."""
         n = len(self.design.y) - self.rank * self.restricted
-        k, loglik = self.parameters, self.loglik
-        aic, bic = 2 * k - 2 * loglik, float(np.log(n) * k - 2 * loglik)
-        aicc = aic + float(criteria.small_sample_penalty(n, k))
-        return {"loglik": loglik, "aic": aic, "aicc": aicc, "bic": bic}
+        found = criteria.information(self.loglik, n, self.parameters)
+        return {"loglik": self.loglik} | {name: float(value) for name, value in found.items()}
 
     def require_errors(self, allowed: tuple[str, ...], method: str, way_out: str) -> None:
         """Refuse a fit whose covariance denies what a method assumes."""

@@ -17,7 +17,6 @@ from regkit.models.glm import glm_design
 from regkit.models.least_squares import PERFECT, orthonormal_basis
 from regkit.models.summary import rows_used
 
-INFORMATION_CRITERIA = {"aic": criteria.aic, "aicc": criteria.aicc, "bic": criteria.bic}
 CRITERION_NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC"}
 TIE = 1e-10  # Sums of squares that differ by less than this share are equal but for rounding.
 
@@ -71,12 +70,10 @@ class Candidates:
         residual = self.y - basis @ (basis.T @ self.y)
         return max(float(residual @ residual), self.least_rss), basis.shape[1] + self.intercept
 
-    def criterion(self, name: str, rss: np.ndarray, k: np.ndarray) -> np.ndarray:
-        return INFORMATION_CRITERIA[name](rss, self.n, k) - self.log_weights
-
     def information(self, rss: np.ndarray, k: np.ndarray) -> dict[str, np.ndarray]:
         """AIC, AICc and BIC, equal to those of the fitted models."""
-        return {name: self.criterion(name, rss, k) for name in INFORMATION_CRITERIA}
+        loglik = criteria.log_likelihood(rss, self.n) + self.log_weights / 2
+        return criteria.information(loglik, self.n, k + 1)
 
 
 def reduce(

@@ -8,7 +8,7 @@ import numpy as np
 from regkit.common.messages import listing, warn
 from regkit.errors import InputError
 from regkit.formula.design import Design
-from regkit.models.criteria import small_sample_penalty
+from regkit.models.criteria import information
 from regkit.models.families import Family, NegativeBinomial
 from regkit.models.irls import fit_glm
 from regkit.models.least_squares import ALIASED, least_squares, orthonormal_basis
@@ -59,11 +59,9 @@ class GlmCandidates(Candidates):
             self.start[:] = eta
         return self.solved.setdefault(model, (misfit if misfit > TIE else 0.0, basis.shape[1]))
 
-    def criterion(self, name: str, rss: np.ndarray, k: np.ndarray) -> np.ndarray:
-        k = k + isinstance(self.family, NegativeBinomial)
-        penalty = np.log(self.n) * k if name == "bic" else 2 * k
-        extra = small_sample_penalty(self.n, k) if name == "aicc" else 0
-        return rss + self.floor + penalty + extra
+    def information(self, rss: np.ndarray, k: np.ndarray) -> dict[str, np.ndarray]:
+        parameters = k + isinstance(self.family, NegativeBinomial)
+        return information(-(rss + self.floor) / 2, self.n, parameters)
 
 
 def searchable(design: Design, family: Family | None) -> Candidates:

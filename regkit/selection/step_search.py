@@ -48,9 +48,9 @@ def walk(
         if criterion == "p":
             taken = _choose_by_test(moves, enter, remove)
         else:
-            scores = candidates.criterion(
-                criterion, np.append(rss, moves.rss), np.append(k, moves.k)
-            )
+            scores = candidates.information(np.append(rss, moves.rss), np.append(k, moves.k))[
+                criterion
+            ]
             # An infinite AICc says only that the model is too large: then drop by RSS.
             if np.isinf(scores).all() and not moves.adds.all():
                 scores = np.append(np.inf, np.where(moves.adds, np.inf, np.log(moves.rss + 1e-300)))

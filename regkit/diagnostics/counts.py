@@ -118,6 +118,6 @@ def case_residuals(solution: GlmSolution) -> np.ndarray:
 
 def without(solution: GlmSolution, cases: np.ndarray | np.intp) -> GlmSolution:
     """The fit to the other cases."""
-    X, y, weights = (np.delete(a, cases, 0) for a in (solution.X, solution.y, solution.weights))
-    offset = None if solution.offset is None else np.delete(solution.offset, cases)
+    arrays = solution.X, solution.y, solution.weights, solution.offset
+    X, y, weights, offset = (np.delete(array, cases, 0) for array in arrays)
     return fit_glm(X, y, weights, solution.family.afresh(), offset)

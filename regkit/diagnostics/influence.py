@@ -6,7 +6,7 @@ from regkit.common.display import Table
 from regkit.common.messages import rows_named, warn
 from regkit.models.fit import Results, independent_fit
 
-MEASURES = ("fitted", "residual", "leverage", "standardized", "studentized", "cooks", "dffits")
+MEASURES = ("residual", "leverage", "standardized", "studentized", "cooks", "dffits")
 
 
 def influence(fit: Results, *, dfbetas: bool = False, covratio: bool = False) -> pd.DataFrame:
@@ -50,7 +50,7 @@ def influence(fit: Results, *, dfbetas: bool = False, covratio: bool = False) ->
     model = independent_fit(fit, "influence")
     design, solution = model.design, model.solution
     names = [*MEASURES, *["pearson"] * (model.link != "identity"), *["covratio"] * covratio]
-    table = {name: getattr(solution, name) for name in names}
+    table = {"fitted": model.fitted} | {name: getattr(solution, name) for name in names}
     if dfbetas:
         table |= {f"dfbetas[{design.columns[j]}]": solution.dfbetas[:, j] for j in solution.kept}
     reason = None

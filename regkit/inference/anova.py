@@ -132,7 +132,7 @@ def lack_of_fit(fit: Results) -> pd.DataFrame:
     )
     design, solution = model.design, model.solution
     settings = design.data[design.variables] if design.variables else pd.DataFrame(design.X)
-    y, fitted = design.net_y, solution.fitted - design.offset_at()
+    y, fitted = solution.y, solution.fitted
     group = settings.groupby(list(settings), observed=True, dropna=False).ngroup().to_numpy()
     count = group.max() + 1
     if count == solution.n:

@@ -1,7 +1,5 @@
 """What the data cannot estimate: aliased columns, rows that need them, and separation."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
@@ -18,7 +16,7 @@ WIDEST_OFFSET = 50  # Exposures that differ by a factor of 10^21.
 
 
 def labelled_arrays(design: Design, solution: Solution) -> tuple[pd.Series, pd.DataFrame]:
-    """The response and the estimable columns, as statsmodels wants them."""
+    """The response that was solved for, and the estimable columns, as statsmodels wants them."""
     if not solution.rank:
         raise InputError(f"Every column of {design.formula!r} is zero: nothing can be estimated.")
     X = design.X
@@ -27,7 +25,7 @@ def labelled_arrays(design: Design, solution: Solution) -> tuple[pd.Series, pd.D
         X = X[:, solution.kept]
     names = [design.columns[j] for j in solution.kept]
     return (
-        pd.Series(design.y, design.index, name=design.response, copy=False),
+        pd.Series(solution.y, design.index, name=design.response, copy=False),
         pd.DataFrame(X, design.index, names, copy=False),
     )
 
@@ -53,26 +51,9 @@ def new_rows(design: Design, solution: Solution, table: pd.DataFrame) -> np.ndar
     return X
 
 
-class OffsetLeastSquares(LeastSquares):
-    """Fits the response less an offset, which is then part of the fitted values."""
-
-    def __init__(self, design: Design) -> None:
-        super().__init__(design.X, design.net_y, design.weights)
-        self.offset = design.offset_at()
-
-    @cached_property
-    def fitted(self) -> np.ndarray:
-        return self.predict(self.X) + self.offset
-
-    @cached_property
-    def residual(self) -> np.ndarray:
-        return self.y - self.predict(self.X)
-
-
 def solve_linear(design: Design) -> LeastSquares:
-    if design.offset is None:
-        return least_squares(design.X, design.y, design.weights)
-    return OffsetLeastSquares(design)
+    """Its fitted values lack any offset."""
+    return least_squares(design.X, design.net_y, design.weights)
 
 
 def solve_glm(design: Design, family: Family) -> GlmSolution:

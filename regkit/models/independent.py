@@ -48,7 +48,6 @@ class IndependentFit(Fit):
     df: float  # Of the estimate of sigma; infinite if there is none.
 
     loglik = _from_solution("loglik")
-    fitted = _from_solution("fitted")
     standardized = _from_solution("standardized")
     leverage = _from_solution("leverage")
     cooks = _from_solution("cooks")
@@ -161,6 +160,10 @@ class LinearFit(IndependentFit):
         self.working_name = design.response
         self.residual_name = "Residual" if design.weights is None else "Weighted residual"
 
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return self.solution.fitted + self.design.offset_at()
+
     def statistics(self) -> dict[str, Any]:
         solution, intercept = self.solution, self.design.has_intercept
         effects = solution.effects[int(intercept) :]
@@ -213,6 +216,7 @@ class GeneralizedFit(IndependentFit):
     working_name, linear_predictor_name = "Working response", "Linear predictor"
     residual_name, standardized_name = "Deviance residual", "Std. deviance residual"
 
+    fitted = _from_solution("fitted")
     residual = _from_solution("residual")
     pearson = _from_solution("pearson")
     linear_predictor = _from_solution("eta")
@@ -253,7 +257,7 @@ class GeneralizedFit(IndependentFit):
         solution, null = self.solution, self.solution.null(self.design.has_intercept)
         fall, df = max(null.deviance - solution.deviance, 0), null.df - solution.df
         chi2 = fall if self.errors == "classical" else self._overall_wald()
-        constant = self.design.has_intercept and np.ptp(solution.y) == 0 and solution.offset is None
+        constant = self.design.has_intercept and np.ptp(solution.y) == 0 == np.ptp(solution.offset)
         test = {"chi2": chi2, "p": chdtrc(df, chi2) if df else np.nan}
         if self.family.quasi:
             F = chi2 / (df or np.nan) / (solution.sigma**2 if self.errors == "classical" else 1)

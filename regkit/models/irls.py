@@ -28,7 +28,7 @@ class GlmSolution(Solution):
     eta: np.ndarray  # The linear predictor.
     steps: int
     diverging: np.ndarray  # For each column, whether its coefficient runs off to infinity.
-    offset: np.ndarray | None = None  # It is part of eta.
+    offset: np.ndarray  # It is part of eta.
     misfit = "deviance"  # The attribute that measures it.
 
     def __post_init__(self) -> None:
@@ -84,8 +84,7 @@ class GlmSolution(Solution):
     def working(self) -> LeastSquares:
         """The weighted least squares problem that the estimates solve."""
         response, weights = self.family.working(self.y, self.eta, self.weights)
-        net = response if self.offset is None else response - self.offset
-        return LeastSquares(self.X, net, weights, self.kept)
+        return LeastSquares(self.X, response - self.offset, weights, self.kept)
 
     @property
     def _deletion_residual(self) -> np.ndarray:
@@ -126,6 +125,7 @@ def fit_glm(
     """
     X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, dtype=float)
+    offset = np.zeros(len(y)) if offset is None else offset
     start = _from_a_sample(X, y, weights, family, offset)
     if not (isinstance(family, NegativeBinomial) and np.isnan(family.theta)):
         return _newton(X, y, weights, family, offset, start)
@@ -142,16 +142,16 @@ def fit_glm(
 
 
 def _from_a_sample(
-    X: np.ndarray, y: np.ndarray, weights: np.ndarray, family: Family, offset: np.ndarray | None
+    X: np.ndarray, y: np.ndarray, weights: np.ndarray, family: Family, offset: np.ndarray
 ) -> GlmSolution | None:
     """The estimates from some rows of large data. Starting there saves about half of the steps."""
     if len(y) < SAMPLED_FROM + 500 * X.shape[1]:
         return None
-    rows, shift = slice(None, None, 17), np.zeros(len(y)) if offset is None else offset
-    rough = fit_glm(np.asfortranarray(X[rows]), y[rows], weights[rows], family, shift[rows])
+    rows = slice(None, None, 17)
+    rough = fit_glm(np.asfortranarray(X[rows]), y[rows], weights[rows], family, offset[rows])
     if rough.separated or rough.rank < X.shape[1]:
         return None
-    eta = X @ rough.coef + shift
+    eta = X @ rough.coef + offset
     # At a case far outside the sample, the estimates can be wild.
     if eta.min() < rough.eta.min() - 2 or eta.max() > rough.eta.max() + 2:
         return None
@@ -163,11 +163,11 @@ def _newton(
     y: np.ndarray,
     weights: np.ndarray,
     family: Family,
-    offset: np.ndarray | None,
+    offset: np.ndarray,
     start: GlmSolution | None = None,
 ) -> GlmSolution:
     coef, eta, height = np.zeros(X.shape[1]), family.start(y, weights), -np.inf
-    kept, stalled, shift = None, 0, 0 if offset is None else offset
+    kept, stalled = None, 0
     unit = (min(y.mean(), 1) if family.quasi else 1) or 1  # Only a quasi family's y can be tiny.
     blocks, (response, information) = row_blocks(len(y)), np.empty((2, len(y)))
 
@@ -180,11 +180,11 @@ def _newton(
     for steps in range(1, MOST_STEPS + 1):
         for at in blocks:
             response[at], information[at] = family.working(y[at], eta[at], weights[at], newton=True)
-        response -= shift
+        response -= offset
         problem = LeastSquares(X, response, information, kept)
         # Aliasing is settled at the first step. Later, weights near 0 leave it to rounding.
         kept, aliased = problem.kept, np.isnan(problem.coef)
-        step, move = np.where(aliased, 0, problem.coef) - coef, problem.fitted + shift - eta
+        step, move = np.where(aliased, 0, problem.coef) - coef, problem.fitted + offset - eta
         promise = problem.weights @ (move**2 / weights)
         # At a maximum, the steps vanish with the gain. Under separation the gain vanishes while
         # each step still moves some case's linear predictor.

@@ -183,7 +183,7 @@ class LeastSquares(Solution):
 
     def gain_over(self, smaller: "LeastSquares") -> float:
         """The fall in the residual sum of squares."""
-        squares = (self.fitted - smaller.fitted) ** 2  # Subtracting the sums would lose digits.
+        squares = (self.residual - smaller.residual) ** 2  # Subtracting the sums loses digits.
         gain = squares.sum() if self.weights is None else self.weights @ squares
         return float(gain) * (self.rank > smaller.rank)
 

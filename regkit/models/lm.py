@@ -58,8 +58,6 @@ def fit_linear(design: Design) -> linear_model.RegressionResultsWrapper:
     """The statsmodels results for a design."""
     solution = solve_linear(design)
     y, X = labelled_arrays(design, solution)
-    if design.offset is not None:  # statsmodels' linear models take none.
-        y = y - design.offset
     model: Any = (
         OLS(y, X, hasconst=design.has_intercept)
         if design.weights is None
@@ -83,7 +81,7 @@ class LinearResults(ShownFit, FormulaResults):
 
     @cached_property
     def fittedvalues(self) -> np.ndarray:
-        return self.model.solution.fitted
+        return self.model.solution.fitted + self.offset_to_predict(None)
 
     def predict(self, exog: Any = None, transform: bool = True, *args: Any, **kwargs: Any) -> Any:
         """As in statsmodels, with any offset that the formula has."""

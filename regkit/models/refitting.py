@@ -15,7 +15,7 @@ def quick_fits(
     y: np.ndarray,
     weights: np.ndarray,
     family: Family,
-    offset: np.ndarray | None,
+    offset: np.ndarray,
     start: np.ndarray,
 ) -> np.ndarray:
     """Coefficients for each row of weights, by Newton's method from a nearby linear predictor.
@@ -25,7 +25,7 @@ def quick_fits(
     coef = np.full((len(weights), basis.shape[1]), np.nan)
     if not coef.size or isinstance(family, NegativeBinomial):  # It has theta to estimate too.
         return coef
-    rows, eta, shift = np.arange(len(weights)), start[None], 0 if offset is None else offset
+    rows, eta = np.arange(len(weights)), start[None]
     for _ in range(MOST_STEPS):
         gap, curvature = family.gap_and_curvature(y, eta)
         own = weights[rows]
@@ -33,9 +33,9 @@ def quick_fits(
         values = np.linalg.eigvalsh(gram)
         sound = values[:, 0] > LEAST_INFORMATION * values[:, -1]
         gram[~sound] = np.eye(basis.shape[1])
-        pull = (own * (curvature * (eta - shift) + gap)) @ basis
+        pull = (own * (curvature * (eta - offset) + gap)) @ basis
         found = np.linalg.solve(gram, pull[..., None])[..., 0]
-        before, eta = eta, found @ basis.T + shift
+        before, eta = eta, found @ basis.T + offset
         move = np.where(sound, np.abs(eta - before).max(axis=1), np.inf)
         coef[rows[move < SETTLED]] = found[move < SETTLED]
         going = (move >= SETTLED) & (move < 30)
@@ -56,8 +56,7 @@ def reweighted(solution: GlmSolution, counts: np.ndarray) -> np.ndarray:
     coef = quick_fits((to_coef.T @ X.T).T, y, weights, family, offset, solution.eta) @ to_coef.T
     for row in np.flatnonzero(np.isnan(coef[:, 0])):
         used = counts[row] > 0
-        shift = None if offset is None else offset[used]
-        fit = fit_glm(X[used], y[used], weights[row, used], family, shift)
+        fit = fit_glm(X[used], y[used], weights[row, used], family, offset[used])
         if fit.rank == solution.rank:
             coef[row] = np.where(fit.diverging, np.copysign(np.inf, fit.coef), fit.coef)
     return coef

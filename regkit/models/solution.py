@@ -12,6 +12,7 @@ class Solution:
     A case with leverage 1 decides its own fitted value, so its measures are NaN.
     """
 
+    y: np.ndarray
     coef: np.ndarray  # NaN for an aliased column.
     kept: np.ndarray  # The other columns.
     rank: int

@@ -45,13 +45,13 @@ class GlmCandidates(Candidates):
         design, family, terms = self.design, self.family, list(self.design.terms.values())
         columns = [0] * self.intercept + [j for t in self.members(model) for j in terms[t]]
         basis = (orthonormal_basis(self.coordinates[:, columns], ALIASED).T @ self.span.T).T
-        y, weights = design.y, design.case_weights
-        coef = quick_fits(basis, y, weights[None], family, design.offset, self.start)[0]
+        y, weights, offset = design.y, design.case_weights, design.offset_at()
+        coef = quick_fits(basis, y, weights[None], family, offset, self.start)[0]
         if len(coef) and np.isfinite(coef).all():
-            eta = basis @ coef + design.offset_at()
+            eta = basis @ coef + offset
             misfit = 2 * weights @ (self.saturated - family.kernel(y, eta))
         else:
-            fit = fit_glm(basis, y, weights, family, design.offset)
+            fit = fit_glm(basis, y, weights, family, offset)
             eta, misfit = fit.eta, -2 * fit.loglik - self.floor
             if fit.separated:
                 self.separated.add(model)

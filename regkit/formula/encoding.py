@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from itertools import product
 from math import prod
@@ -30,8 +30,8 @@ class Encoder:
     names: dict[str, Any]
     state: dict = field(default_factory=dict)
     levels: dict[str, list] = field(default_factory=dict)
-    numeric_columns: set[str] = field(default_factory=set)
     training: dict[str, pd.Series] = field(default_factory=dict)
+    centered: bool = False  # Whether each factor is coded to average zero over its levels.
 
     def __getstate__(self) -> dict[str, Any]:
         """A module that the formula borrows cannot be pickled or copied, but its name can."""
@@ -46,7 +46,6 @@ class Encoder:
     def fit(self, columns: dict[str, pd.Series]) -> tuple[np.ndarray, list[str], dict]:
         """The model matrix, its column names, and each term's column positions."""
         self.training = columns
-        self.numeric_columns = {name for name in columns if columns[name].dtype == np.float64}
         return self._encode(columns, len(next(iter(columns.values()))))
 
     def __call__(self, new: pd.DataFrame) -> np.ndarray:
@@ -55,7 +54,7 @@ class Encoder:
         columns = pick_columns(new, self.formula.predictor_columns)
         complete = np.ones(len(new), dtype=bool)
         for name, column in columns.items():
-            if name in self.numeric_columns:
+            if self.training[name].dtype == np.float64:
                 columns[name] = _as_numbers(column)
                 complete &= columns[name].notna().to_numpy()
             else:
@@ -66,15 +65,16 @@ class Encoder:
             return with_gaps(self._encode(first, 1)[0][:0], complete)
         for name, column in columns.items():
             column = column if complete.all() else column[complete]
-            is_number = name in self.numeric_columns
+            is_number = self.training[name].dtype == np.float64
             columns[name] = column if is_number else _as_labels(column, self.training[name])
         return with_gaps(self._encode(columns, int(complete.sum()))[0], complete)
 
     def _encode(self, columns: dict[str, pd.Series], n: int) -> tuple[np.ndarray, list[str], dict]:
-        values = {
+        values: dict[str, Any] = {
             variable.name: evaluate(variable, columns, self.names, self.state)
             for variable in self.formula.predictors
         }
+        indicators = cache(lambda name, reduced: self._indicators(name, values[name], reduced))
         names = ["Intercept"] if self.formula.has_intercept else []
         pieces: list[tuple] = [(1.0,)] * len(names)
         terms = {}
@@ -90,7 +90,7 @@ class Encoder:
                     rest = set(parts) - {name}
                     reduced = any(rest <= other for other in earlier) if rest else has_constant
                     has_constant = has_constant or not rest
-                    blocks.append(self._indicators(name, value, reduced))
+                    blocks.append(indicators(name, reduced))
                 elif value.ndim == 1:
                     blocks.append({name: value})
                 else:
@@ -104,7 +104,9 @@ class Encoder:
             earlier.append(set(parts))
         X = np.empty((n, len(names)), order="F")
         for column, own in zip(X.T, pieces, strict=True):
-            multiply_into(column, own)
+            column[:] = own[0]
+            for piece in own[1:]:  # In place, as fresh memory is slow.
+                column *= piece
         return X, names, terms
 
     def _indicators(self, name: str, factor: Factor, reduced: bool) -> dict[str, np.ndarray]:
@@ -127,6 +129,8 @@ class Encoder:
         codes = np.array([position[label] for label in labels.tolist()], dtype=np.int16)[codes]
         if not reduced:
             return {f"{name}[{level}]": codes == i for level, i in position.items()}
+        if self.centered:
+            return {str(i): (codes == i) - 1 / len(levels) for i in range(1, len(levels))}
         if factor.contrasts is None:
             return {f"{name}[T.{level}]": codes == i for level, i in position.items() if i}
         try:
@@ -154,13 +158,6 @@ class Encoder:
 
         own = {name: self.training[name] for name in variable.columns.values()}
         return same_alone(values(own), own, values)
-
-
-def multiply_into(column: np.ndarray, pieces: tuple) -> None:
-    """Fill a column with a product, and ask for no fresh memory on the way."""
-    column[:] = pieces[0]
-    for piece in pieces[1:]:
-        column *= piece
 
 
 def same_alone(

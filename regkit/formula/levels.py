@@ -1,8 +1,6 @@
 """A design's factors: their levels, rows that average over them, and a coding that sums to zero."""
 
-from functools import cache
-from itertools import product
-from math import prod
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +9,8 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from regkit.errors import InputError
 from regkit.formula.design import Design
-from regkit.formula.encoding import multiply_into
-from regkit.formula.parsing import Variable
+from regkit.formula.encoding import Encoder
+from regkit.formula.parsing import ParsedFormula, Variable
 from regkit.formula.variables import Factor, evaluate
 
 
@@ -54,7 +52,7 @@ def levels_of(design: Design, name: str) -> pd.Series | None:
         may_be_factor = part.name in design.levels or part.function == "C" or part.compares
         if may_be_factor and len(part.columns) == 1:
             distinct = column.drop_duplicates()
-            if isinstance(factor := _values(design, part, {name: distinct}), Factor):
+            if isinstance(factor := evaluate(part, {name: distinct}, *_learnt(design)), Factor):
                 levels = design.levels.get(part.name) or factor.observed_levels()
                 if len(levels) == len(distinct) or (len(uses) == 1 and not labelled):
                     value = dict(zip(factor.labels.tolist(), distinct.tolist(), strict=True))
@@ -88,41 +86,19 @@ def averaged_rows(design: Design, values: dict[str, Any], shown: list[str]) -> n
     return rows.reshape(-1, rows.shape[-1])
 
 
-def sum_coded(design: Design) -> np.ndarray:
-    """The model matrix with each factor's indicators centred, so that they average to zero."""
+def sum_coded(design: Design) -> Design:
+    """The design with each factor's indicators centred, so that they average to zero."""
     if design.has_intercept and all(len(parts) == 1 for parts in design.parts.values()):
-        return design.X  # Without interactions, no test depends on the coding.
-    X, columns = np.empty(design.X.shape, order="F"), columns_of(design)
-    X[:, 0] = 1
-    parts = {part.name: part for term in design.parts.values() for part in term}
-    values: dict[str, Any] = {name: _values(design, part, columns) for name, part in parts.items()}
-
-    @cache
-    def indicators(name: str, reduced: bool) -> np.ndarray:
-        count = len(levels := values[name].observed_levels())
-        coding = np.eye(count)[1:] - 1 / count if reduced else np.eye(count)
-        return coding.take(pd.Index(levels).get_indexer(values[name].labels), axis=1)
-
-    earlier: list[frozenset[str]] = [frozenset()] * design.has_intercept
-    for term, positions in design.terms.items():
-        names, blocks = design.names_in(term), []
-        for name in (part.name for part in design.parts[term]):
-            if not isinstance(values[name], Factor):
-                blocks.append(np.atleast_2d(values[name].T))
-                continue
-            rest = names - {name}
-            reduced = any(rest <= other for other in earlier) if rest else rest in earlier
-            blocks.append(indicators(name, reduced))
-            earlier += [] if rest else [rest]  # A factor alone supplies the constant.
-        if prod(map(len, blocks)) != len(positions):
+        return design  # Without interactions, no test depends on the coding.
+    formula = ParsedFormula(design.outcome, tuple(design.parts.values()), design.has_intercept)
+    X, _, coded = Encoder(formula, *_learnt(design), centered=True).fit(columns_of(design))
+    terms = dict(zip(design.terms, coded.values(), strict=True))
+    for term, positions in terms.items():
+        if len(positions) != len(design.terms[term]):
             raise InputError(f"{term} needs the terms that it is made of. Write it with *, not :.")
-        for j, pieces in zip(positions, product(*reversed(blocks)), strict=True):
-            multiply_into(X[:, j], pieces)
-        earlier.append(names)
-    return X
+    return replace(design, X=X, terms=terms)
 
 
-def _values(design: Design, part: Variable, columns: Any) -> np.ndarray | Factor:
-    own = {name: columns[name] for name in part.columns.values()}
-    names, state = (getattr(design.encode, what, {}) for what in ("names", "state"))
-    return evaluate(part, own, names, state)
+def _learnt(design: Design) -> tuple[dict, dict]:
+    """The names that the formula borrowed, and its centres and knots. Unknown for statsmodels'."""
+    return getattr(design.encode, "names", {}), getattr(design.encode, "state", {})

@@ -1,7 +1,6 @@
 """Analysis of variance and of deviance: by term, between nested fits, and for lack of fit."""
 
 from copy import copy
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from typing import Any, Literal, get_args
@@ -168,14 +167,14 @@ def _given(design: Design, kind: Kind) -> dict[str, list[int]]:
 
 def _by_term(fit: IndependentFit, kind: Kind, errors: Errors | None) -> pd.DataFrame:
     design, covariance = fit.design, fit.covariance(errors)
-    if kind == "marginal" and (X := sum_coded(design)) is not design.X:
+    if kind == "marginal" and (design := sum_coded(design)) is not fit.design:
         if fit.rank < len(design.columns):
             raise InputError(
                 "Type III tests need every coefficient, and some are aliased: a combination of "
                 'levels may have no data. Use kind="partial".'
             )
         fit = copy(fit)
-        design = fit.design = replace(design, X=X)
+        fit.design = design
     given, refitter = _given(design, kind), fit.refitter()
     refit = cache(lambda *columns: refitter(list(columns)))
     df, gain = [], []
@@ -197,7 +196,7 @@ def _by_term(fit: IndependentFit, kind: Kind, errors: Errors | None) -> pd.DataF
 
 def _by_mixed_term(fit: MixedFit, kind: Kind) -> pd.DataFrame:
     design, rows = fit.design, {}
-    R = fit.basis[0].T @ sum_coded(design) if kind == "marginal" else fit.basis[1]
+    R = fit.basis[0].T @ sum_coded(design).X if kind == "marginal" else fit.basis[1]
     for name, without in _given(design, kind).items():
         own = design.terms[name]
         alone = kind != "sequential" and len(without + own) == fit.rank

@@ -1,5 +1,6 @@
 """The tables with a row per coefficient and a row per model."""
 
+import math
 from typing import Any, get_args
 
 import numpy as np
@@ -12,6 +13,8 @@ from regkit.models.comparability import why_not_comparable
 from regkit.models.covariance import Errors, f_tail
 from regkit.models.fit import Fit, Results, as_fit
 from regkit.models.threads import limit_threads
+
+ON_ITS_SCALE = ["estimate", "lower", "upper"]
 
 
 @limit_threads
@@ -112,11 +115,15 @@ def ratios(fit: Results, level: float = 0.95, errors: Errors | None = None) -> p
             f"With the {model.link} link, exp(coefficient) is no odds ratio or rate ratio. "
             f"Use rk.coefficients or {way_out}."
         )
-    table = pd.DataFrame(coefficients(fit, level, errors))[int(model.design.has_intercept) :]
-    with np.errstate(over="ignore"):
-        ratio = table[["estimate", "lower", "upper"]].apply(np.exp)
-    ratio = ratio.rename(columns={"estimate": "ratio"}).assign(p=table["p"])
-    return Table(ratio.rename_axis(columns=f"{model.ratio_of.capitalize()} ratios"))
+    table = antilogs(coefficients(fit, level, errors))[int(model.design.has_intercept) :]
+    table = table[[*ON_ITS_SCALE, "p"]].rename(columns={"estimate": "ratio"})
+    return table.rename_axis(columns=f"{model.ratio_of.capitalize()} ratios")
+
+
+def antilogs(table: pd.DataFrame, base: float = math.e) -> pd.DataFrame:
+    """Estimates, limits and standard errors (by the delta method), taken off a log scale."""
+    undone = base ** table[ON_ITS_SCALE]
+    return table.assign(**undone, se=table["se"] * undone["estimate"] * np.log(base))
 
 
 def model_table(*fits: Results) -> pd.DataFrame:

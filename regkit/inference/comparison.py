@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_count
-from regkit.common.display import Table, p_value, without_mathematics
+from regkit.common.display import p_value, without_mathematics
 from regkit.common.messages import suggestion
 from regkit.errors import InputError, InputTypeError
-from regkit.inference.coefficients import coefficients
+from regkit.inference.coefficients import antilogs, coefficients
 from regkit.models.comparability import why_not_comparable
 from regkit.models.covariance import Errors
 from regkit.models.fit import Results, as_fit
@@ -164,14 +164,13 @@ def compare(
     for model, own in zip(models, tables, strict=True):
         if model.design.has_intercept:  # statsmodels may call it const.
             own.index = pd.Index(["Intercept", *own.index[1:]])
-    table = Table(pd.concat(tables, keys=names, names=["model", "term"]))
+    table = pd.concat(tables, keys=names, names=["model", "term"])
     terms, responses = table.index.unique("term"), [model.design.response for model in models]
     known = dict.fromkeys([*terms, *(name for term in terms for name, _ in _parts(term))])
     for name in labels.keys() - {*known, *responses}:
         raise InputError(f"No fit has a coefficient {name!r}. {suggestion(name, list(known))}")
     if ratios:
-        table[["estimate", "lower", "upper"]] = np.exp(table[["estimate", "lower", "upper"]])
-        table["se"] *= table["estimate"]  # By the delta method.
+        table = antilogs(table)
 
     body = []
     for term in terms:

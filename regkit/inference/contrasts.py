@@ -10,15 +10,15 @@ import pandas as pd
 from regkit.common.arguments import check_choice, check_level
 from regkit.common.messages import listing, suggestion
 from regkit.errors import InputError
+from regkit.inference.coefficients import antilogs
 from regkit.inference.grid import (
     Grid,
     Names,
     Scale,
-    antilogs,
     check_size,
     crossed,
     estimated,
-    noted_table,
+    noted,
     reference_grid,
 )
 from regkit.inference.multiplicity import Adjustment, adjusted
@@ -108,29 +108,28 @@ def contrasts(
     index = crossed([*grid.by, pd.Index(names, name="contrast")])
     L = C @ grid.rows.reshape(-1, C.shape[1], grid.rows.shape[1])
     found = estimated(model, L.reshape(len(index), -1), index, errors)
-    t, (p, multiple) = found.statistic, np.full((2, len(index)), np.nan)
+    table = found.table(level).set_axis(index)
+    t, (p, multiple) = table["statistic"].to_numpy(), np.full((2, len(index)), np.nan)
     for rows in np.arange(len(index)).reshape(-1, len(C)):
         if (known := np.isfinite(t[rows])).any():
             own = rows[known]
             p[own], multiple[own] = adjusted(
                 adjust, t[own], found.df[own], level, C[known], lambda own=own: found.cov(own)
             )
-    center, se, limits = found.estimate, found.se, found.limits(multiple)
+    margin = multiple * found.se
+    table = table.assign(p=p, lower=found.estimate - margin, upper=found.estimate + margin)
     what = "Contrasts on the scale of the link"
     if not model.family:
         what = f"Contrasts of {model.design.response}"
     if ratios := ratios and np.allclose(C.sum(axis=1) / np.abs(C).max(axis=1), 0):
-        center, se, limits = antilogs(logged[1] if logged else np.e, center, se, limits)
+        table = antilogs(table, logged[1] if logged else np.e)
         what = f"{model.ratio_of} ratios".capitalize()
         if logged:
             what = f"Ratios of geometric means of {logged[0]}"
     how = "are not adjusted" if adjust == "none" else f"are adjusted by {adjust.title()}'s method"
     each = f", within each {' and '.join(axis.name for axis in grid.by)}" if grid.by else ""
     note = f"{grid.note}. The p-values and {100 * level:g}% intervals {how}{each}."
-    columns = {"estimate": center, "se": se, "df": found.df, "statistic": t, "p": p}
-    return noted_table(
-        columns | {"lower": limits[0], "upper": limits[1]}, index, what, note, ratios=ratios
-    )
+    return noted(table, what, note, ratios=ratios)
 
 
 def _weights(grid: Grid, control: Any, weights: Any, sign: str) -> tuple[list[str], np.ndarray]:

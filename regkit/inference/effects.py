@@ -10,8 +10,8 @@ from regkit.common.display import Table
 from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.inference.coefficients import coefficients
-from regkit.inference.grid import noted_table
-from regkit.models.covariance import Errors, f_tail, quantile
+from regkit.inference.grid import noted
+from regkit.models.covariance import Errors
 from regkit.models.fit import Results, as_fit
 from regkit.models.margins import Effects
 from regkit.models.threads import limit_threads
@@ -63,11 +63,9 @@ def marginal_effects(
     names, estimate, gradient = Effects(model := as_fit(fit), dummy=True).table()
     found = model.combinations(gradient, errors)
     found = replace(found, estimate=np.where(np.isnan(found.estimate), np.nan, estimate))
-    t, (lower, upper) = found.statistic, found.limits(quantile(level, found.df))
-    columns = {"estimate": found.estimate, "se": found.se, "statistic": t}
-    columns |= {"p": f_tail(t**2, 1, found.df), "lower": lower, "upper": upper}
+    table = found.table(level).drop(columns="df").set_axis(names)
     what = f"Average change in {model.response_name}"
-    return noted_table(columns, pd.Index(names), what, ", for one unit or from the baseline level.")
+    return noted(table, what, ", for one unit or from the baseline level.")
 
 
 def log_effects(fit: Results, level: float = 0.95, *, percent: float = 1.0) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from regkit.common.display import Table, number
+from regkit.common.display import number
 from regkit.common.messages import listing, suggestion, warn
 from regkit.errors import InputError, InputTypeError
 from regkit.formula.design import Design
@@ -103,11 +103,6 @@ def estimated(fit: Fit, L: np.ndarray, index: pd.Index, errors: Errors | None) -
     return replace(found, estimate=found.estimate + L[:, -1])
 
 
-def antilogs(base: float, center: Any, se: Any, limits: Any) -> tuple[np.ndarray, ...]:
-    """Estimates, standard errors (by the delta method) and limits, taken off a log scale."""
-    return base**center, se * base**center * np.log(base), base**limits
-
-
 def check_size(rows: int, most: int) -> None:
     if rows > most:
         raise InputError(
@@ -124,11 +119,7 @@ def crossed(axes: list[pd.Index]) -> pd.Index:
     return pd.MultiIndex(axes, list(codes), names=[axis.name for axis in axes])
 
 
-def noted_table(
-    columns: dict[str, Any], index: pd.Index, what: str, note: str, **facts: Any
-) -> pd.DataFrame:
-    table = Table(columns, index)
-    unknown = table["estimate"].isna().any()
-    note += " A row without numbers is not estimable." * bool(unknown)
+def noted(table: pd.DataFrame, what: str, note: str, **facts: Any) -> pd.DataFrame:
+    note += " A row without numbers is not estimable." * bool(table["estimate"].isna().any())
     table.attrs = {"quantity": what, "note": what + note, **facts}
     return table

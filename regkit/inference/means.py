@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
-import numpy as np
 import pandas as pd
 
 from regkit.common.arguments import check_choice, check_level
-from regkit.inference.grid import Names, Scale, antilogs, estimated, noted_table, reference_grid
-from regkit.models.covariance import Errors, quantile
+from regkit.inference.coefficients import ON_ITS_SCALE, antilogs
+from regkit.inference.grid import Names, Scale, estimated, noted, reference_grid
+from regkit.models.covariance import Errors
 from regkit.models.fit import Results, as_fit
 from regkit.models.threads import limit_threads
 
@@ -72,17 +72,15 @@ def means(
     check_level(level)
     check_choice("scale", scale, get_args(Scale))
     grid = reference_grid(model := as_fit(fit), factor, by, at)
-    found = estimated(model, grid.rows, grid.index, errors)
-    center, se, limits = found.estimate, found.se, found.limits(quantile(level, found.df))
+    table = estimated(model, grid.rows, grid.index, errors).table(level).set_axis(grid.index)
     what = f"Means of {model.design.response}"
     if model.family and scale == "link":
         what = "Means on the scale of the link"
     elif model.family:
-        se = se * np.abs(model.family.slopes(center)[0])
-        center, limits = model.family.mean(center), model.family.mean(limits)
+        table["se"] *= model.family.slopes(table["estimate"].to_numpy())[0]
+        table[ON_ITS_SCALE] = model.family.mean(table[ON_ITS_SCALE].to_numpy())
         what = f"Means of {model.response_name}"
     elif scale == "response" and (logged := model.design.outcome.logarithm):
-        center, se, limits = antilogs(logged[1], center, se, limits)
-        what = f"Geometric means of {logged[0]}"
-    columns = {"estimate": center, "se": se, "df": found.df, "lower": limits[0], "upper": limits[1]}
-    return noted_table(columns, grid.index, what, f"{grid.note}. Intervals are {100 * level:g}%.")
+        table, what = antilogs(table, logged[1]), f"Geometric means of {logged[0]}"
+    note = f"{grid.note}. Intervals are {100 * level:g}%."
+    return noted(table.drop(columns=["statistic", "p"]), what, note)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import null_space, pinvh
 from scipy.special import chdtrc, fdtrc, ndtri, stdtrit
 
+from regkit.common.display import Table
 from regkit.common.messages import warn
 from regkit.models.least_squares import LeastSquares, least_squares
 
@@ -25,13 +26,13 @@ class Combinations:
     scores: np.ndarray  # Their covariance is scores @ middle @ scores.T.
     middle: np.ndarray
 
-    @property
-    def statistic(self) -> np.ndarray:
-        return self.estimate / np.where(self.se > 0, self.se, np.nan)
-
-    def limits(self, multiple: np.ndarray) -> np.ndarray:
-        """A row of lower limits and one of upper, this many standard errors from the estimates."""
-        return self.estimate + np.outer([-1, 1], multiple * self.se)
+    def table(self, level: float) -> Table:
+        """A row for each, with Wald's test and interval."""
+        t = self.estimate / np.where(self.se > 0, self.se, np.nan)
+        margin = quantile(level, self.df) * self.se
+        columns = {"estimate": self.estimate, "se": self.se, "df": self.df, "statistic": t}
+        limits = {"lower": self.estimate - margin, "upper": self.estimate + margin}
+        return Table(columns | {"p": f_tail(t**2, 1, self.df)} | limits)
 
     def cov(self, rows: np.ndarray) -> np.ndarray:
         return self.scores[rows] @ self.middle @ self.scores[rows].T

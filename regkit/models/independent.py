@@ -161,7 +161,7 @@ class LinearFit(IndependentFit):
         self.residual_name = "Residual" if design.weights is None else "Weighted residual"
 
     @cached_property
-    def fitted(self) -> np.ndarray:
+    def fitted(self) -> np.ndarray:  # type: ignore[override]
         return self.solution.fitted + self.design.offset_at()
 
     def statistics(self) -> dict[str, Any]:

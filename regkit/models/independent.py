@@ -258,7 +258,7 @@ class GeneralizedFit(IndependentFit):
         fall, df = max(null.deviance - solution.deviance, 0), null.df - solution.df
         chi2 = fall if self.errors == "classical" else self._overall_wald()
         constant = self.design.has_intercept and np.ptp(solution.y) == 0 == np.ptp(solution.offset)
-        test = {"chi2": chi2, "p": chdtrc(df, chi2) if df else np.nan}
+        test = {"chi2": chi2, "p": float(f_tail(chi2 / (df or np.nan), df, self.covariance().df))}
         if self.family.quasi:
             F = chi2 / (df or np.nan) / (solution.sigma**2 if self.errors == "classical" else 1)
             p = float(f_tail(F, df, self.covariance().df))

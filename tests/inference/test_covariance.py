@@ -114,3 +114,8 @@ def test_two_clusters_cannot_test_two_coefficients():
 def test_what_cannot_use_the_covariance_is_refused(call):
     with pytest.raises(rk.RegkitError, match="cluster"):
         call(carrying(rk.lm("dist ~ speed", rk.load("cars")), "cluster"))
+
+
+def test_with_one_slope_the_test_of_all_terms_is_the_slopes_own():
+    fit = rk.robust(rk.glm("vs ~ wt", rk.load("mtcars")), cluster="carb")
+    close(rk.model_table(fit)["p"], rk.coefficients(fit).loc["wt", "p"])

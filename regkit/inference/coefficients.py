@@ -1,12 +1,12 @@
 """The tables with a row per coefficient and a row per model."""
 
 import math
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regkit.common.arguments import check_choice, check_level
+from regkit.common.arguments import check_level
 from regkit.common.display import Table
 from regkit.errors import InputError, InputTypeError
 from regkit.models.comparability import why_not_comparable
@@ -58,7 +58,6 @@ def coefficients(fit: Results, level: float = 0.95, errors: Errors | None = None
     x               2.2  0.42
     """
     check_level(level)
-    check_choice("errors", "classical" if errors is None else errors, get_args(Errors))
     model = as_fit(fit)
     design, (se, df, lower, upper) = model.design, model.uncertainty(level, errors)
     with np.errstate(divide="ignore", invalid="ignore"):

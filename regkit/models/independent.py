@@ -113,18 +113,10 @@ class IndependentFit(Fit):
         center, variance = (X := X[:, kept]) @ self.coef[kept], covariance.variance(X)
         center += design.offset_at(new)
         if interval == "prediction":
-            variance += covariance.error_variance / self.new_weights(new, weights)
+            variance += covariance.error_variance / design.new_weights(new, weights)
         margin = quantile(level, covariance.t_df) * np.sqrt(variance)
         columns = {"fit": center, "lower": center - margin, "upper": center + margin}
         return pd.DataFrame(columns, index)
-
-    def new_weights(self, new: pd.DataFrame | None, weights: Weights) -> np.ndarray:
-        if self.link != "identity":
-            raise InputError(
-                "A prediction interval needs a linear fit. For the probability or the mean count, "
-                "use interval='confidence'."
-            )
-        return self.design.new_weights(new, weights)
 
     def comparison(self, fits: Sequence[Self]) -> pd.DataFrame:
         solutions: list[Any] = [fit.solution for fit in fits]
@@ -142,9 +134,16 @@ class IndependentFit(Fit):
             return other
         return bridge.with_errors_of(self.results, self.errors, other)
 
-    def _overall_wald(self) -> float:
-        X = self.design.X
-        return self.covariance().wald(X[:, : int(self.design.has_intercept)], X)
+    def _overall_test(self, gain: float) -> dict[str, float]:
+        """Of all the terms, which lower the deviance by `gain`. With sandwich errors, Wald's."""
+        X, intercept, covariance = self.design.X, int(self.design.has_intercept), self.covariance()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            chi2 = np.divide(gain, covariance.error_variance)
+        if self.errors != "classical" and not self.is_perfect:
+            chi2 = covariance.wald(X[:, :intercept], X)
+        F = chi2 / ((df := self.rank - intercept) or np.nan)
+        statistic = {"chi2": chi2} if self.dispersion else {"F": F}
+        return statistic | {"p": float(f_tail(F, df, covariance.df))}
 
 
 class LinearFit(IndependentFit):
@@ -167,20 +166,15 @@ class LinearFit(IndependentFit):
     def statistics(self) -> dict[str, Any]:
         solution, intercept = self.solution, self.design.has_intercept
         effects = solution.effects[int(intercept) :]
-        explained, rss, df = effects @ effects, np.float64(solution.rss), len(effects)
+        explained, rss = effects @ effects, np.float64(solution.rss)
         if self.is_perfect and explained <= PERFECT**2 * (solution.effects @ solution.effects):
             explained = np.nan  # There is no variation to explain, only rounding error.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            total, variance = explained + rss, rss / solution.df
-            robust = self.errors != "classical" and rss
-            F = np.divide(self._overall_wald() if robust else explained / variance, df)
-            r2 = explained / total
+        total = (explained + rss) or np.nan
         return {
-            "sigma": variance**0.5,
-            "r2": r2,
+            "sigma": solution.sigma,
+            "r2": explained / total,
             "adj_r2": criteria.adj_r2(rss, solution.n, self.rank, total, intercept),
-            "F": F,
-            "p": float(f_tail(F, df, self.covariance().df)),
+            **self._overall_test(explained),
             "deviance": rss,
         }
 
@@ -251,24 +245,26 @@ class GeneralizedFit(IndependentFit):
         return se, df, *(profile_limits(self.solution, level) if classical else limits)
 
     def predict(self, new: Any, interval: Interval, level: float, weights: Weights) -> pd.DataFrame:
+        if interval == "prediction":
+            raise InputError(
+                "A prediction interval needs a linear fit. For the probability or the mean count, "
+                "use interval='confidence'."
+            )
         return super().predict(new, interval, level, weights).apply(self.family.mean, raw=True)
 
     def statistics(self) -> dict[str, Any]:
         solution, null = self.solution, self.solution.null(self.design.has_intercept)
-        fall, df = max(null.deviance - solution.deviance, 0), null.df - solution.df
-        chi2 = fall if self.errors == "classical" else self._overall_wald()
+        fall, spread = max(null.deviance - solution.deviance, 0), {}
         constant = self.design.has_intercept and np.ptp(solution.y) == 0 == np.ptp(solution.offset)
-        test = {"chi2": chi2, "p": float(f_tail(chi2 / (df or np.nan), df, self.covariance().df))}
         if self.family.quasi:
-            F = chi2 / (df or np.nan) / (solution.sigma**2 if self.errors == "classical" else 1)
-            p = float(f_tail(F, df, self.covariance().df))
-            test = {"dispersion": solution.sigma**2, "F": F, "p": p}
+            spread["dispersion"] = solution.sigma**2
         elif isinstance(self.family, NegativeBinomial):
             finite = self.family.theta < largest_theta(self.design.y)
-            test = {"theta": self.family.theta if finite else np.inf} | test
+            spread["theta"] = self.family.theta if finite else np.inf
         return {
             "r2": np.nan if constant or not null.deviance else fall / null.deviance,
-            **test,
+            **spread,
+            **self._overall_test(fall),
             "deviance": solution.deviance,
             "null_deviance": null.deviance,
             "pearson": solution.pearson @ solution.pearson,

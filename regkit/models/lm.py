@@ -138,7 +138,7 @@ class LinearResults(ShownFit, FormulaResults):
             table = None
             if X is not None:
                 table = design.new_table(exog) if transform else pd.DataFrame(X)
-            known = np.nan if weights is None else fit.new_weights(table, weights)
+            known = np.nan if weights is None else design.new_weights(table, weights)
             prediction.var_resid = self.scale / known
         prediction.var_pred = fit.covariance().variance(self.model.exog if X is None else X)
         if self.use_t:  # With clusters, the coefficients have fewer degrees of freedom.

@@ -17,13 +17,12 @@ from regkit.errors import InputError
 from regkit.models.covariance import LEVERAGE_POWERS
 from regkit.models.fit import Results, independent_fit
 from regkit.models.irls import GlmSolution
-from regkit.models.least_squares import LEAST_INFORMATION, LeastSquares
+from regkit.models.least_squares import LeastSquares
 from regkit.models.refitting import reweighted
 from regkit.models.threads import limit_threads
 
 MOST_RESAMPLES = 1_000_000
 BLOCK_NUMBERS = 2**18
-MOST_STORED_PRODUCTS = 2**22
 FAR = 1e300  # Stands for an infinite draw, which could not be interpolated.
 Method = Literal["cases", "residuals"]
 Kind = Literal["percentile", "bca"]
@@ -156,13 +155,14 @@ def bootstrap(
             "Read its intervals with rk.coefficients.",
         )
     design, solution = model.design, model.solution
-    resampler = Resampler(solution)
-    refit = resampler.cases if method == "cases" else resampler.residuals
+    if not solution.df:
+        raise InputError("The bootstrap needs more cases than coefficients. Drop some terms.")
+    refit = _of_cases if method == "cases" else _of_residuals
     count, blocks = _resample_blocks(resamples, solution.n, solution.rank, seed)
     parts = []
     with progress("Resampling", count) as advance:
         for block in blocks:
-            parts.append(refit(block))
+            parts.append(refit(solution, block))
             advance(len(block))
     names = np.array(design.columns)[solution.kept]
     draws = pd.DataFrame(np.concatenate(parts), columns=names).dropna()
@@ -173,63 +173,34 @@ def bootstrap(
             "a coefficient is infinite. The intervals count those draws; se and bias cannot, and "
             "so are too small. Prefer the intervals of rk.coefficients."
         )
-    estimate = pd.Series(resampler.coef, index=names)
-    return Bootstrap(
-        estimate, draws, resampler.acceleration(), method, interval, level, count - len(draws)
-    )
+    estimate, skew = pd.Series(solution.coef[solution.kept], names), _acceleration(solution.working)
+    return Bootstrap(estimate, draws, skew, method, interval, level, count - len(draws))
 
 
-class Resampler:
-    """Refits the unaliased coefficients. Each row of `positions` lists one resample's cases."""
+def _of_cases(solution: LeastSquares | GlmSolution, positions: np.ndarray) -> np.ndarray:
+    """The unaliased coefficients for each row of `positions`, which lists one resample's cases."""
+    slots = positions + solution.n * np.arange(len(positions))[:, None]
+    counts = np.bincount(slots.ravel(), minlength=slots.size)
+    return reweighted(solution, counts.reshape(positions.shape))
 
-    def __init__(self, fitted: LeastSquares | GlmSolution):
-        self.generalized = fitted if isinstance(fitted, GlmSolution) else None
-        solution = fitted.working
-        if not solution.df:
-            raise InputError("The bootstrap needs more cases than coefficients. Drop some terms.")
-        # In an orthonormal basis, every resample's normal equations are well conditioned.
-        self.basis, self.to_coef = np.ascontiguousarray(solution.basis), solution.r_inverse.T
-        self.coef, self.errors = fitted.coef[solution.kept], solution.weighted_residual
-        # A case with leverage 1 has no residual, only rounding error.
-        self.unexplained = np.where(solution.leverage < 1, 1 - solution.leverage, np.inf)
-        self.products = None
-        if not self.generalized and self.basis.size * solution.rank <= MOST_STORED_PRODUCTS:
-            self.products = np.einsum("ij,ik->ijk", self.basis, self.basis).reshape(solution.n, -1)
 
-    def cases(self, positions: np.ndarray) -> np.ndarray:
-        """A row of coefficients per resample; NaN where they are not all determined."""
-        n, p = self.basis.shape
-        slots = positions + n * np.arange(len(positions))[:, None]
-        counts = np.bincount(slots.ravel(), minlength=slots.size).reshape(-1, n).astype(float)
-        if self.generalized:
-            return reweighted(self.generalized, counts)
-        if self.products is None:
-            roots = (self.basis[row > 0] * np.sqrt(row[row > 0])[:, None] for row in counts)
-            gram = np.array([root.T @ root for root in roots])
-        else:
-            gram = (counts @ self.products).reshape(-1, p, p)
-        # The eigenvalues average about 1, so only a small determinant can hide a tiny one.
-        singular = np.linalg.det(gram) < 1e-6 * (np.einsum("bii->b", gram) / p) ** p
-        singular[singular] = np.linalg.eigvalsh(gram[singular])[:, 0] < LEAST_INFORMATION
-        gram[singular] = np.eye(p)
-        shifts = np.linalg.solve(gram, ((counts * self.errors) @ self.basis)[..., None])[..., 0]
-        shifts[singular] = np.nan
-        return self.coef + shifts @ self.to_coef
+def _of_residuals(solution: Any, positions: np.ndarray) -> np.ndarray:
+    """As `_of_cases`, with residuals that are rescaled to equal variance, then centred."""
+    # A case with leverage 1 has no residual, and its zero must not shrink the others.
+    pool = solution.weighted_residual / np.sqrt(solution.remainder)
+    pool = np.nan_to_num(pool) / np.sqrt(np.isfinite(pool).mean())
+    shifts = (pool - pool.mean())[positions] @ solution.basis @ solution.r_inverse.T
+    return solution.coef[solution.kept] + shifts
 
-    def residuals(self, positions: np.ndarray) -> np.ndarray:
-        """As `cases`, with residuals that are rescaled to equal variance, then centred."""
-        pool = self.errors / np.sqrt(self.unexplained)
-        pool /= np.sqrt(np.isfinite(self.unexplained).mean())  # Their zeros must not shrink it.
-        return self.coef + (pool - pool.mean())[positions] @ self.basis @ self.to_coef
 
-    def acceleration(self) -> np.ndarray:
-        """BCa's correction for skewness, from the jackknife; for a glm, its first Newton step."""
-        deleted = self.errors / self.unexplained
-        influence = self.basis @ self.to_coef * deleted[:, None]
-        influence -= influence.mean(axis=0)
-        squares = influence**2
-        spread = squares.sum(axis=0)
-        return (squares * influence).sum(axis=0) / (6 * np.where(spread > 0, spread, 1) ** 1.5)
+def _acceleration(linear: LeastSquares) -> np.ndarray:
+    """BCa's correction for skewness, from the jackknife; for a glm, its first Newton step."""
+    deleted = np.nan_to_num(linear.weighted_residual / linear.remainder)
+    influence = linear.basis @ linear.r_inverse.T * deleted[:, None]
+    influence -= influence.mean(axis=0)
+    squares = influence**2
+    spread = squares.sum(axis=0)
+    return (squares * influence).sum(axis=0) / (6 * np.where(spread > 0, spread, 1) ** 1.5)
 
 
 def _resample_blocks(

@@ -92,7 +92,7 @@ class GlmSolution(Solution):
 
     @cached_property
     def studentized(self) -> np.ndarray:
-        extra = self.leverage * self.pearson**2 / self._remainder
+        extra = self.leverage * self.pearson**2 / self.remainder
         # As in R, the scatter of the other cases is the unit in all but these two families.
         unit = 1 if self.family.name in ("binomial", "poisson") else self.deleted_sigma
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -100,7 +100,7 @@ class GlmSolution(Solution):
 
     @cached_property
     def cooks(self) -> np.ndarray:
-        return (self.pearson / self._remainder / self.sigma) ** 2 * self.leverage / self.rank
+        return (self.pearson / self.remainder / self.sigma) ** 2 * self.leverage / self.rank
 
     def null(self, has_intercept: bool) -> "GlmSolution":
         """The fit with no predictors, but the same offset and theta."""

@@ -174,7 +174,7 @@ class LeastSquares(Solution):
 
     @cached_property
     def cooks(self) -> np.ndarray:
-        return self.standardized**2 * self.leverage / (self._remainder * max(self.rank, 1))
+        return self.standardized**2 * self.leverage / (self.remainder * max(self.rank, 1))
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """The fitted mean at these rows of a model matrix."""

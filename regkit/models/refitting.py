@@ -1,10 +1,12 @@
-"""Quick refits of a generalized linear model, for searches and for resampling."""
+"""Quick refits of a model, for searches and for resampling."""
+
+from typing import Any
 
 import numpy as np
 
 from regkit.models.families import Family, NegativeBinomial
 from regkit.models.irls import GlmSolution, fit_glm
-from regkit.models.least_squares import LEAST_INFORMATION
+from regkit.models.least_squares import LEAST_INFORMATION, LeastSquares
 
 MOST_STEPS = 10
 SETTLED = 1e-5  # The next step in the linear predictor would be about the square of this.
@@ -28,15 +30,9 @@ def quick_fits(
     rows, eta = np.arange(len(weights)), start[None]
     for _ in range(MOST_STEPS):
         gap, curvature = family.gap_and_curvature(y, eta)
-        own = weights[rows]
-        gram = (basis.T * (own * curvature)[:, None]) @ basis
-        values = np.linalg.eigvalsh(gram)
-        sound = values[:, 0] > LEAST_INFORMATION * values[:, -1]
-        gram[~sound] = np.eye(basis.shape[1])
-        pull = (own * (curvature * (eta - offset) + gap)) @ basis
-        found = np.linalg.solve(gram, pull[..., None])[..., 0]
+        found = _solve_each(basis, weights[rows], curvature, curvature * (eta - offset) + gap)
         before, eta = eta, found @ basis.T + offset
-        move = np.where(sound, np.abs(eta - before).max(axis=1), np.inf)
+        move = np.abs(eta - before).max(axis=1)
         coef[rows[move < SETTLED]] = found[move < SETTLED]
         going = (move >= SETTLED) & (move < 30)
         rows, eta = rows[going], eta[going]
@@ -45,14 +41,35 @@ def quick_fits(
     return coef
 
 
-def reweighted(solution: GlmSolution, counts: np.ndarray) -> np.ndarray:
+def _solve_each(basis: np.ndarray, weights: np.ndarray, curvature: Any, pull: Any) -> np.ndarray:
+    """The normal equations' solution for each row of weights; NaN if they do not determine it."""
+    (n, p), scaled = basis.shape, weights * curvature
+    if len(weights) > 2 * p:  # Many rows repay the columns' products, formed once.
+        gram = (scaled @ np.einsum("ij,ik->ijk", basis, basis).reshape(n, -1)).reshape(-1, p, p)
+    else:
+        gram = (basis.T * scaled[:, None]) @ basis
+    # Only a small determinant can hide an eigenvalue that is tiny beside their mean.
+    mean = np.einsum("bii->b", gram) / p + 1e-300
+    singular = np.linalg.slogdet(gram)[1] < np.log(1e-6) + p * np.log(mean)
+    singular[singular] = (
+        np.linalg.eigvalsh(gram[singular])[:, 0] < LEAST_INFORMATION * mean[singular]
+    )
+    gram[singular] = np.eye(p)
+    found = np.linalg.solve(gram, ((weights * pull) @ basis)[..., None])[..., 0]
+    return np.where(singular[:, None], np.nan, found)
+
+
+def reweighted(solution: LeastSquares | GlmSolution, counts: np.ndarray) -> np.ndarray:
     """The unaliased coefficients when case i occurs ``counts[r, i]`` times, for each row r.
 
     They are NaN if they are not all determined, and infinite where they run off by separation.
     """
+    to_coef = solution.working.r_inverse
+    if isinstance(solution, LeastSquares):
+        shifts = _solve_each(solution.basis, counts, 1, solution.weighted_residual)
+        return solution.coef[solution.kept] + shifts @ to_coef.T
     X, y, offset = solution.X[:, solution.kept], solution.y, solution.offset
     family, weights = solution.family.afresh(), counts * solution.weights
-    to_coef = solution.working.r_inverse
     coef = quick_fits((to_coef.T @ X.T).T, y, weights, family, offset, solution.eta) @ to_coef.T
     for row in np.flatnonzero(np.isnan(coef[:, 0])):
         used = counts[row] > 0

@@ -1,7 +1,6 @@
 from itertools import accumulate
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +9,6 @@ from numpy.testing import assert_allclose
 import regkit as rk
 from regkit.common import progress_line
 from regkit.errors import RegkitWarning
-from regkit.inference import bootstrap
 from regkit.selection.lasso import lasso_path
 from tests.selection.answers import arguments, each_case
 from tests.selection.simulated import noise
@@ -96,11 +94,11 @@ def test_bootstrap_equals_boot(case, method):
     assert_allclose(result.interval("percentile"), case[method]["percentile"], rtol=1e-8)
 
 
-def test_large_data_take_another_route_to_the_same_draws(monkeypatch):
-    fit = rk.lm("y ~ .", noise(30, 3))
-    expected = rk.bootstrap(fit, 50).draws
-    monkeypatch.setattr(bootstrap, "MOST_STORED_PRODUCTS", 0)
-    pd.testing.assert_frame_equal(rk.bootstrap(fit, 50).draws, expected)
+@pytest.mark.parametrize("count", [3, 50])
+def test_few_resamples_and_many_equal_refitting(count):
+    data, resamples = noise(30, 3), np.random.default_rng(0).integers(30, size=(count, 30))
+    draws = rk.bootstrap(rk.lm("y ~ .", data), resamples).draws
+    assert_allclose(draws[:3], [rk.lm("y ~ .", data.iloc[rows]).params for rows in resamples[:3]])
 
 
 def test_resamples_that_miss_a_level_are_counted():

@@ -11,8 +11,8 @@ from regkit.common.arguments import check_count
 from regkit.common.display import Summarized
 from regkit.common.series import numeric_series
 from regkit.errors import InputError, RegkitError
-from regkit.models.bridge import own_residuals
 from regkit.models.fit import Results, as_fit, is_results
+from regkit.models.foreign import own_residuals
 
 Pairs = tuple[np.ndarray, np.ndarray]  # The positions of the earlier cases, and of the later.
 

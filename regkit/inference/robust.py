@@ -8,8 +8,7 @@ import pandas as pd
 from regkit.common.arguments import check_choice
 from regkit.common.messages import rows_named
 from regkit.errors import InputError, InputTypeError
-from regkit.models import bridge
-from regkit.models.covariance import LEVERAGE_POWERS, Errors, clustered
+from regkit.models.covariance import LEVERAGE_POWERS, Errors
 from regkit.models.fit import Results, independent_fit
 from regkit.models.mixed.grouping import label_column
 from regkit.models.threads import limit_threads
@@ -55,7 +54,7 @@ def robust(fit: Results, errors: Errors = "HC3", *, cluster: str | None = None) 
     check_choice("errors", errors, LEVERAGE_POWERS)
     model = independent_fit(fit, "robust", "It allows for its groups already.")
     if cluster is None:
-        return bridge.with_sandwich(fit, model.covariance(errors).sandwich, errors, None)
+        return model.robust(errors, None)
     if not isinstance(cluster, str):
         raise InputTypeError(
             f"cluster must be a column's name, not a {type(cluster).__name__}. Add the labels to "
@@ -69,6 +68,4 @@ def robust(fit: Results, errors: Errors = "HC3", *, cluster: str | None = None) 
         )
     if len(labels) < 2:
         raise InputError(f"{cluster} has one level. Clustered errors need several clusters.")
-    return bridge.with_sandwich(
-        fit, clustered(model.solution.working, errors, codes), errors, codes
-    )
+    return model.robust(errors, codes)

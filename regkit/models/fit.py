@@ -6,7 +6,7 @@ import pandas as pd
 
 from regkit.errors import InputTypeError
 from regkit.formula.design import Design, build_design
-from regkit.models import bridge
+from regkit.models import foreign
 from regkit.models.independent import GeneralizedFit, IndependentFit, LinearFit
 from regkit.models.interface import Fit, Results, Weights
 from regkit.models.irls import GlmSolution
@@ -21,7 +21,7 @@ def as_fit(results: Results | Fit) -> Fit:
     """The `Fit` behind whatever the user has fitted."""
     if isinstance(fit := getattr(results, "_fit", results), Fit):  # `gls` and `lmm` keep theirs.
         return fit
-    design, solution = bridge.solved(results)
+    design, solution = foreign.solved(results)
     if isinstance(solution, GlmSolution):
         return GeneralizedFit(results, design, solution)
     return LinearFit(results, design, solution)

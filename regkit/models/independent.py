@@ -15,19 +15,20 @@ from regkit.common.arguments import check_choice
 from regkit.common.messages import rows_named
 from regkit.errors import InputError
 from regkit.formula.design import Design
-from regkit.models import bridge, criteria
+from regkit.models import bridge, criteria, foreign
 from regkit.models.covariance import (
     LEVERAGE_POWERS,
     Combinations,
     Covariance,
     Errors,
+    clustered,
     f_tail,
     quantile,
     white,
 )
 from regkit.models.estimability import new_rows
 from regkit.models.families import Family, NegativeBinomial
-from regkit.models.interface import Fit, Interval, Results, Weights
+from regkit.models.interface import Fit, Interval, Weights
 from regkit.models.irls import GlmSolution, fit_glm
 from regkit.models.least_squares import PERFECT, LeastSquares, least_squares
 from regkit.models.profile_limits import profile_limits
@@ -89,8 +90,8 @@ class IndependentFit(Fit):
             matrix = bridge.carried_covariance(results, linear)
             if kind.startswith("fixed"):
                 df, variance = np.inf, results.scale
-            elif np.isfinite(df) or bridge.cluster_form(results):
-                df = bridge.inference_df(results)
+            elif np.isfinite(df) or bridge.clusters_of(results)[0]:
+                df = bridge.inference_df(results, linear.df)
         # A fit also carries its choice of t or z, which its own summary shows.
         return Covariance(
             kind, linear, matrix, df, df if errors or results.use_t else np.inf, variance
@@ -108,7 +109,7 @@ class IndependentFit(Fit):
         design, kept, covariance = self.design, self.solution.kept, self.covariance()
         X, index = design.X, design.index
         if new is not None:
-            new = design.new_table(bridge.named_columns(self.results, design, new))
+            new = design.new_table(foreign.named_columns(self.results, design, new))
             X, index = new_rows(design, self.solution, new), new.index
         center, variance = (X := X[:, kept]) @ self.coef[kept], covariance.variance(X)
         center += design.offset_at(new)
@@ -128,11 +129,23 @@ class IndependentFit(Fit):
         table.insert(0, "df_resid", [solution.df for solution in solutions])
         return table
 
-    def with_same_errors(self, other: Results) -> Any:
-        """Another fit to the same rows, given this one's kind of standard errors."""
+    def robust(self, errors: Any, groups: np.ndarray | None) -> Any:
+        """A copy of the results with sandwich errors, for any clusters counted from 0."""
+        linear = self.solution.working
+        matrix = (
+            self.covariance(errors).sandwich
+            if groups is None
+            else clustered(linear, errors, groups)
+        )
+        return bridge.with_sandwich(self.results, linear, matrix, errors, groups)
+
+    def with_same_errors(self, other: "IndependentFit") -> Any:
+        """The results of another fit to the same rows, with this one's kind of standard errors."""
         if self.errors == "classical":
-            return other
-        return bridge.with_errors_of(self.results, self.errors, other)
+            return other.results
+        if (clusters := bridge.clusters_of(self.results))[0]:
+            return other.robust(*clusters)
+        return bridge.with_errors_of(self.results, self.errors, other.results)
 
     def _overall_test(self, gain: float) -> dict[str, float]:
         """Of all the terms, which lower the deviance by `gain`. With sandwich errors, Wald's."""

@@ -142,7 +142,7 @@ class LinearResults(ShownFit, FormulaResults):
             prediction.var_resid = self.scale / known
         prediction.var_pred = fit.covariance().variance(self.model.exog if X is None else X)
         if self.use_t:  # With clusters, the coefficients have fewer degrees of freedom.
-            prediction.df = inference_df(self)
+            prediction.df = inference_df(self, self.model.df_resid)
             prediction.dist_args = (prediction.df,)
         return prediction
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.common.display import Summarized, number, p_value
-from regkit.models.bridge import cluster_form
+from regkit.models.bridge import clusters_of
 from regkit.models.covariance import f_tail
 from regkit.models.estimability import aliasing_note
 from regkit.models.fit import Fit, as_fit, independent_fit
@@ -26,6 +26,13 @@ MEASURES = {
 
 class ShownFit(Summarized):
     """For statsmodels results that regkit made, and for their wrappers."""
+
+    def _notes(self: Any) -> list[str]:
+        design = self.model.design
+        notes = [aliasing_note(design, self.model.solution)]
+        if count := len(design.dropped):
+            notes.append(f"Rows left out for a missing value or zero weight: {count}.")
+        return [note for note in notes if note]
 
     def _summary(self: Any) -> list[str | pd.DataFrame]:
         fit = independent_fit(self, "lm")
@@ -69,9 +76,9 @@ def errors_named(fit: Any, errors: str | None = None) -> str:
     """Such as "HC3" or "HC3, 27 clusters"."""
     if (kind := errors or fit.errors) != "cluster":
         return kind
-    groups = np.asarray(fit.results.cov_kwds["groups"])  # statsmodels allows two columns.
-    count = " and ".join(str(len(set(labels))) for labels in np.atleast_2d(groups.T))
-    return ", ".join(filter(None, [cluster_form(fit.results), f"{count} clusters"]))
+    form, groups = clusters_of(fit.results)  # statsmodels allows two columns of them.
+    count = " and ".join(str(len(set(labels))) for labels in np.atleast_2d(np.asarray(groups).T))
+    return ", ".join(filter(None, [form, f"{count} clusters"]))
 
 
 def kind_of(results: Any) -> str:

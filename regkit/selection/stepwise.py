@@ -205,6 +205,6 @@ def stepwise(
     chosen = formula_of(design, path[-1].model)
     smaller = recoded(design, chosen, rules)
     fit = fit_generalized(smaller, rules) if rules else fit_linear(smaller)
-    fit = given.with_same_errors(fit) if given else fit
+    fit = given.with_same_errors(independent_fit(fit, "stepwise")) if given else fit
     errors = given.errors if given else "classical"
     return Stepwise(chosen, fit, direction, criterion, design, candidates, path, errors)

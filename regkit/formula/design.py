@@ -1,6 +1,6 @@
 """From a formula and a table to the arrays that a model is fitted to."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -95,13 +95,6 @@ class Design:
     def written_terms(self) -> list[str]:
         """The terms as a formula needs them, so that they can be joined with +."""
         return [":".join(part.written for part in self.parts[term]) for term in self.terms]
-
-    def formula_with(self, positions: Iterable[int]) -> str:
-        """The formula with only the terms in these positions, and any offsets."""
-        written = self.written_terms
-        terms = ["0"] * (not self.has_intercept) + [written[at] for at in positions]
-        terms += [part.name for part in self.offsets]
-        return f"{self.outcome.written} ~ {' + '.join(terms) or 1}"
 
     def position_of(self, term: str) -> int | None:
         """Which term this is, with or without backticks, in any spacing and order of its parts."""

@@ -9,7 +9,6 @@ import numpy as np
 from regkit.common.messages import listing
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
-from regkit.formula.encoding import Encoder
 from regkit.models import criteria
 from regkit.models.families import Family, family_of
 from regkit.models.fit import GeneralizedFit, Results, design_from, independent_fit
@@ -33,15 +32,11 @@ class Candidates:
     needs: list[int]  # for each term, the terms that must be in the model before it
     log_weights: float
     least_rss: float  # Below this lies the rounding error of a perfect fit, which must not decide.
+    misfit = "rss"  # The name in tables of what `solve` measures.
 
     @property
     def everything(self) -> int:
         return 2 ** len(self.groups) - 1
-
-    @property
-    def misfit(self) -> str:
-        """The name in tables of what `solve` measures."""
-        return "rss"
 
     def with_dependants(self, term: int) -> int:
         """The term, and the interactions that must leave with it."""
@@ -129,11 +124,6 @@ def model_from(
     return design_from(formula, data, weights, method), None
 
 
-def largest_model(design: Design, family: Family | None) -> Design:
-    """The design to search in. A fit by statsmodels is coded afresh, with regkit's names."""
-    return design if isinstance(design.encode, Encoder) else recoded(design, design.formula, family)
-
-
 def recoded(design: Design, formula: str, family: Family | None) -> Design:
     """Another formula for the same response, rows and weights."""
     weights = None if design.outcome.function == "cbind" else design.weights
@@ -148,18 +138,14 @@ def candidates_of(design: Design) -> Candidates:
     """Prepare a formula's terms for a search."""
     if not design.terms:
         raise InputError("The formula has no terms to choose among. List them after the ~.")
-    positions = [list(columns) for columns in design.terms.values()]
     parts = [design.names_in(term) for term in design.terms]
     _require_fixed_coding(design, parts)
     candidates = reduce(
-        design.X[:, np.concatenate(positions)],
+        design.X[:, int(design.has_intercept) :],
         design.net_y,
         design.weights,
         intercept=design.has_intercept,
-        groups=[
-            range(end - len(columns), end)
-            for columns, end in zip(positions, np.cumsum([*map(len, positions)]), strict=True)
-        ],
+        groups=[[j - design.has_intercept for j in term] for term in design.terms.values()],
         needs=[sum(1 << t for t, other in enumerate(parts) if other < own) for own in parts],
     )
     if not candidates.y.any():
@@ -192,8 +178,10 @@ def names_of(design: Design, model: int) -> list[str]:
 
 
 def formula_of(design: Design, model: int) -> str:
-    """The formula of a set of the design's terms."""
-    return design.formula_with(t for t in range(len(design.terms)) if model >> t & 1)
+    """The formula of a set of the design's terms, and any offsets."""
+    terms = ["0"] * (not design.has_intercept) + names_of(design, model)
+    terms += [part.name for part in design.offsets]
+    return f"{design.outcome.written} ~ {' + '.join(terms) or 1}"
 
 
 def _require_fixed_coding(design: Design, parts: list[frozenset[str]]) -> None:

@@ -8,12 +8,13 @@ import numpy as np
 from regkit.common.messages import listing, warn
 from regkit.errors import InputError
 from regkit.formula.design import Design
+from regkit.formula.encoding import Encoder
 from regkit.models.criteria import information
 from regkit.models.families import Family, NegativeBinomial
 from regkit.models.irls import fit_glm
 from regkit.models.least_squares import ALIASED, least_squares, orthonormal_basis
 from regkit.models.refitting import quick_fits
-from regkit.selection.candidates import Candidates, candidates_of
+from regkit.selection.candidates import Candidates, candidates_of, recoded
 
 MOST_TERMS = 25
 TIE = 1e-7  # Deviances that are this close are equal, as far as the fits can tell.
@@ -34,7 +35,7 @@ class GlmCandidates(Candidates):
     separated: set[int] = field(default_factory=set)
 
     @property
-    def misfit(self) -> str:
+    def misfit(self) -> str:  # type: ignore[override]
         # With a theta for each model, deviances would not be on one scale.
         return "minus_2_loglik" if isinstance(self.family, NegativeBinomial) else "deviance"
 
@@ -64,10 +65,12 @@ class GlmCandidates(Candidates):
         return information(-(rss + self.floor) / 2, self.n, parameters)
 
 
-def searchable(design: Design, family: Family | None) -> Candidates:
-    """Prepare a formula's terms for a search: with no family, by least squares."""
+def searchable(design: Design, family: Family | None) -> tuple[Design, Candidates]:
+    """The design to search in, and its terms as candidates: with no family, by least squares."""
+    if not isinstance(design.encode, Encoder):  # statsmodels' is coded afresh, with our names.
+        design = recoded(design, design.formula, family)
     if family is None:
-        return candidates_of(design)
+        return design, candidates_of(design)
     if family.quasi:
         raise InputError(
             f"A {family.name} model has no likelihood, and so no AIC to select by. Test its terms "
@@ -81,7 +84,7 @@ def searchable(design: Design, family: Family | None) -> Candidates:
     if not isinstance(family, NegativeBinomial):
         floor = -2 * (weights @ family.saturated(y) + family.constant(y, weights).sum())
     shared: dict[str, Any] = vars(candidates_of(design)) | {"least_rss": 0.0}
-    return GlmCandidates(
+    return design, GlmCandidates(
         **shared,
         design=design,
         family=family,

@@ -22,7 +22,6 @@ from regkit.selection.candidates import (
     CRITERION_NAMES,
     Candidates,
     formula_of,
-    largest_model,
     model_from,
     named_terms,
     names_of,
@@ -179,12 +178,11 @@ def stepwise(
             "Make remove at least as large as enter."
         )
     design, rules = model_from(formula, data, weights, family, link, "stepwise")
-    design = largest_model(design, rules)
     given = None if isinstance(formula, str) else independent_fit(formula, "stepwise")
     if given and criterion == "p":
         way_out = 'Use criterion="aic", or test terms with rk.anova(fit, kind="partial").'
         given.require_errors(("classical",), 'criterion="p"', way_out)
-    candidates = searchable(design, rules)
+    design, candidates = searchable(design, rules)
     forced = named_terms(design, candidates.needs, force, "force")
     if start is not None:
         first = forced | named_terms(design, candidates.needs, start, "start")

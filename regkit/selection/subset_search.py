@@ -33,8 +33,6 @@ ADVICE = "Use fewer terms, keep some in with force=[...], or use rk.stepwise or 
 
 def every_subset(candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
     """The RSS and number of coefficients of every subset, at the index whose bits are its terms."""
-    if not can_enumerate(candidates):
-        raise InputError(f"{len(candidates.groups)} terms have too many subsets to list them all.")
     order = np.concatenate(candidates.groups)
     left = np.vstack([candidates.X[:, order].T, candidates.y])[None]  # subset, column, row
     rank = np.array([int(candidates.intercept)])

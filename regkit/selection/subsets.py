@@ -14,14 +14,7 @@ from regkit.models.families import FamilyName, LinkName
 from regkit.models.fit import Results, Weights
 from regkit.models.threads import limit_threads
 from regkit.selection import subset_search as search
-from regkit.selection.candidates import (
-    Candidates,
-    largest_model,
-    model_from,
-    named_terms,
-    names_of,
-    shared_rows,
-)
+from regkit.selection.candidates import Candidates, model_from, named_terms, names_of, shared_rows
 from regkit.selection.generalized import GlmCandidates, best_by_refitting, searchable
 
 MOST_LISTED = 19  # terms
@@ -86,14 +79,12 @@ def best_subsets(
     """
     check_choice("size", size, ["coefficients", "terms"])
     design, rules = model_from(formula, data, weights, family, link, "best_subsets")
-    design = largest_model(design, rules)
-    names = design.written_terms
-    if len(names) > search.MOST_TERMS:
+    if len(design.terms) > search.MOST_TERMS:
         raise InputError(
             f"An exact search takes at most {search.MOST_TERMS} terms, and this formula has "
-            f"{len(names)}. Use fewer terms, or rk.stepwise or rk.lasso."
+            f"{len(design.terms)}. Use fewer terms, or rk.stepwise or rk.lasso."
         )
-    candidates = searchable(design, rules)
+    design, candidates = searchable(design, rules)
     forced = named_terms(design, candidates.needs, force, "force")
     sizes = np.array([1 if size == "terms" else len(group) for group in candidates.groups])
     largest = int(sizes.sum()) if max_size is None else max_size
@@ -101,13 +92,13 @@ def best_subsets(
 
     if isinstance(candidates, GlmCandidates):
         best = best_by_refitting(candidates, sizes, size != "terms", forced, largest)
-    elif search.can_bound(candidates) and len(names) > 12:
+    elif search.can_bound(candidates) and len(sizes) > 12:
         best = search.best_by_bounding(candidates, sizes, forced, largest)
     elif search.can_enumerate(candidates):
         counted = sizes if size == "terms" else None
         best = search.best_by_enumeration(candidates, counted, forced, largest)
     else:
-        raise InputError(_why_not(candidates, names))
+        raise InputError(_why_not(candidates, design.written_terms))
     rss, k = np.array([candidates.solve(model) for model in best.values()]).reshape(-1, 2).T
     terms = [tuple(names_of(design, model)) for model in best.values()]
     table = Table(

@@ -4,6 +4,7 @@ import pytest
 
 import regkit as rk
 from regkit.formula.design import build_design
+from regkit.selection.candidates import formula_of
 
 NAMES = ["Price ($)", "Area (sq ft)", "a:b", "Solar.R"]
 DATA = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (30, 4)), columns=NAMES)
@@ -19,8 +20,8 @@ def test_written_terms_join_into_the_same_model():
         "Solar.R",
         "`Area (sq ft)`:`a:b`",
     ]
-    assert build_design(design.formula_with(range(5)), DATA).columns == design.columns
-    assert design.formula_with([]) == "`Price ($)` ~ 1"
+    assert build_design(formula_of(design, 0b11111), DATA).columns == design.columns
+    assert formula_of(design, 0) == "`Price ($)` ~ 1"
     assert design.names_in("Area (sq ft):a:b") == {"Area (sq ft)", "a:b"}
 
 

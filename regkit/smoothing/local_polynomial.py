@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from regkit.common.arguments import check_count, check_positive
 from regkit.models.blocks import row_blocks
 from regkit.smoothing.local_fit import (
-    LocalFit,
     checked_pairs,
     gaussian,
     inverses,
@@ -28,7 +27,7 @@ class KernelCurve:
     """A local polynomial. Call it at any x; outside the data's range it gives NaN.
 
     `bandwidth` is the kernel's standard deviation, by default the plug-in choice. `fitted` is in
-    the order given, and `local(x0)` is the weights and polynomial at x0.
+    the order given.
     """
 
     def __init__(
@@ -61,7 +60,7 @@ class KernelCurve:
         return self(self.x)
 
     def __call__(self, at: ArrayLike) -> np.ndarray:
-        return self._evaluate(lambda points: self._fit_at(points)[:, 0], at)
+        return self._evaluate(self._fit_at, at)
 
     def variance(self, at: ArrayLike) -> np.ndarray:
         """Of the curve, in units of the error variance."""
@@ -108,15 +107,10 @@ class KernelCurve:
         """On a grid of this size, counted from 0."""
         return (at - self._low) / (self._high - self._low) * (size - 1)
 
-    def local(self, center: float) -> LocalFit:
-        at = np.array([center], float)
-        radius = float(self._windows(at)[0][0])
-        return LocalFit(center, radius, gaussian((self.x - center) / radius), self._fit_at(at)[0])
-
     def _fit_at(self, at: np.ndarray) -> np.ndarray:
         radius, reach = self._windows(at)
         sums = local_sums(*self._cases, at, radius, reach, gaussian, self.degree)
-        return local_coefficients(*sums, radius)
+        return local_coefficients(*sums, radius)[:, 0]
 
     def _windows(self, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The kernel's width and reach at each point.

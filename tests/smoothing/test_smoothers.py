@@ -90,11 +90,16 @@ def test_smoothers_reproduce_a_line(seed, intercept, slope):
         assert_allclose(curve.fitted, y, atol=1e-6)
 
 
-@pytest.mark.parametrize("core", [LoessCurve, KernelCurve])
-def test_local_fit_is_weighted_least_squares_with_the_weights_shown(core):
+def test_local_fit_is_weighted_least_squares_with_the_weights_shown():
     x, y = rk.load("mcycle")[["times", "accel"]].to_numpy().T
-    local = core(x, y, degree=2).local(21.3)
+    local = LoessCurve(x, y, degree=2).local(21.3)
     close(local(x), np.polyval(np.polyfit(x, y, 2, w=np.sqrt(local.weights)), x))
+
+
+def test_a_local_polynomial_is_least_squares_with_gaussian_weights():
+    x, y = rk.load("mcycle")[["times", "accel"]].to_numpy().T
+    exact = np.polyfit(x - 21.3, y, 2, w=np.exp(-((x - 21.3) ** 2) / 16))[2]
+    close(KernelCurve(x, y, 2.0, degree=2)([21.3]), exact)
 
 
 def test_binning_many_rows_changes_little():
@@ -103,7 +108,7 @@ def test_binning_many_rows_changes_little():
     y = np.sin(x) + rng.normal(size=len(x))
     curve = KernelCurve(x, y)
     for case in range(5):
-        root = np.sqrt(curve.local(x[case]).weights)
+        root = np.exp(-(((x - x[case]) / curve.bandwidth) ** 2) / 4)
         exact = np.polyfit(x - x[case], y, 1, w=root)[1]
         assert curve.fitted[case] == pytest.approx(exact, abs=1e-3)
 

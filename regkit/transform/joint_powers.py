@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+from scipy import optimize
+from statsmodels.tools.numdiff import approx_fprime
 
 from regkit.common.arguments import check_level
 from regkit.common.display import Summarized
 from regkit.errors import InputError, InputTypeError
 from regkit.formula.design import build_design
+from regkit.models.covariance import quantile
 from regkit.models.least_squares import UNEXPLAINED, least_squares
 from regkit.transform.power_profile import (
     WIDEST_POWER,
@@ -53,11 +55,8 @@ class JointPowers(Summarized):
 
     def _test(self, hypotheses: dict[str, Any]) -> pd.DataFrame:
         best = self.power.to_numpy()
-        lost = {
-            name: self._likelihood.loss(np.full(len(best), powers))[0]
-            - self._likelihood.loss(best)[0]
-            for name, powers in hypotheses.items()
-        }
+        loss, least = self._likelihood.loss, self._likelihood.loss(best)[0]
+        lost = {name: loss(np.full(len(best), at))[0] - least for name, at in hypotheses.items()}
         return ratio_tests(lost, len(best))
 
     def _summary(self) -> list[str | pd.DataFrame]:
@@ -117,7 +116,7 @@ def boxcox_joint(
     likelihood = _JointLikelihood(values, least_squares(design.X, design.y).basis)
     likelihood.require_independent(names)
     power, se = likelihood.maximize()
-    margin = special.ndtri((1 + level) / 2) * se
+    margin = quantile(level, np.inf) * se
     table = pd.DataFrame(
         {"power": power, "se": se, "lower": power - margin, "upper": power + margin}, index=names
     )
@@ -175,10 +174,6 @@ class _JointLikelihood:
             bounds=[(-WIDEST_POWER, WIDEST_POWER)] * count,
             options={"ftol": 1e-14, "gtol": 1e-7},
         ).x
-        step = 1e-4
-        information = [
-            (self.loss(power + move)[1] - self.loss(power - move)[1]) / (2 * step)
-            for move in step * np.eye(count)
-        ]
+        information = approx_fprime(power, lambda at: self.loss(at)[1], 2e-4, centered=True)
         variance = np.linalg.inv(information).diagonal()
         return power, np.sqrt(np.where(variance > 0, variance, np.nan))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.polynomial import Polynomial
 from scipy import special
 
 from regkit.errors import InputError, InputTypeError
@@ -63,12 +64,9 @@ class PowerCurve(PowerEstimate):
 
     def curve(self, power: float, at: np.ndarray | None = None) -> np.ndarray:
         """The least-squares curve of y on this power of x alone, at `at` or else at each x."""
-        middle, weights = np.exp(np.log(self.x).mean()), self.root**2
-        z = special.boxcox(self.x / middle, power)
-        center, height = np.average(z, weights=weights), np.average(self.y, weights=weights)
-        slope = (weights * (z - center)) @ self.y / (weights @ (z - center) ** 2)
-        new = z if at is None else special.boxcox(np.asarray(at) / middle, power)
-        return height + slope * (new - center)
+        middle = np.exp(np.log(self.x).mean())
+        line = Polynomial.fit(special.boxcox(self.x / middle, power), self.y, 1, w=self.root)
+        return line(special.boxcox(np.asarray(self.x if at is None else at) / middle, power))
 
     def _summary(self) -> list[str | pd.DataFrame]:
         powers = [self.power, -1, 0, 1]

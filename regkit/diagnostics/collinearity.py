@@ -7,7 +7,7 @@ from scipy.linalg import qr
 from regkit.common.display import Table
 from regkit.errors import InputError
 from regkit.formula.design import Design
-from regkit.formula.predictors import shown_as, terms_by_variable
+from regkit.formula.predictors import shown_variables
 from regkit.models.estimability import aliasing_note
 from regkit.models.fit import Results, independent_fit
 from regkit.models.least_squares import LeastSquares, least_squares
@@ -69,8 +69,7 @@ def inflation_by_others(design: Design) -> dict[str, float]:
 
     Those inflate `rk.vif` by an amount that depends on the origin of x, and do no harm.
     """
-    by_variable = terms_by_variable(design)
-    shown = {name: shown_as(design, name, terms) for name, terms in by_variable.items()}
+    shown = shown_variables(design)
     numeric = {name: pair for name, pair in shown.items() if isinstance(pair[1], np.ndarray)}
     if len(shown) < 2:
         return {}
@@ -81,11 +80,9 @@ def inflation_by_others(design: Design) -> dict[str, float]:
     # The triangular factor has the same regressions as the columns, in far fewer rows.
     reduced = np.asarray(np.linalg.qr(columns, mode="r"))
     inflation = {}
-    for x, (name, (label, raw)) in zip(
-        reduced.T[design.X.shape[1] :], numeric.items(), strict=True
-    ):
-        terms = [term for term in design.terms if term not in by_variable[name]]
-        others = [j for term in terms for j in design.terms[term]]
+    for place, (name, (label, raw)) in enumerate(numeric.items(), design.X.shape[1]):
+        terms = [term for term in design.terms if name not in design.variables_in(term)]
+        x, others = reduced[:, place], [j for term in terms for j in design.terms[term]]
         if others and np.ptp(raw) > 0:
             rss = least_squares(reduced[:, others], x).rss
             inflation[label] = float(x @ x / rss) if rss > 1e-14 * (x @ x) else np.inf

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from regkit.errors import InputError
-from regkit.formula.predictors import as_variable, is_monotone, shown_as, terms_by_variable
+from regkit.formula.predictors import as_variable, is_monotone, shown_variables
 from regkit.models.fit import Fit
 from regkit.models.interface import Interval
 
@@ -34,8 +34,7 @@ class Slice:
 
     def __init__(self, fit: Fit, on_data_scale: bool = False) -> None:
         self.fit, self.design = fit, fit.design
-        terms = terms_by_variable(self.design)
-        self.shown = {name: shown_as(self.design, name, used) for name, used in terms.items()}
+        self.shown = shown_variables(self.design)
         self.factors = [k for k, (_, x) in self.shown.items() if isinstance(x, pd.Categorical)]
         self.on_data_scale = on_data_scale
         self._undo: Callable[[np.ndarray], np.ndarray]

@@ -25,17 +25,14 @@ def is_monotone(values: np.ndarray) -> bool:
     return bool((steps >= -noise).all() or (steps <= noise).all())
 
 
-def terms_by_variable(design: Design) -> dict[str, list[str]]:
-    """Each variable's terms: first those of it alone, then those that it shares."""
+def shown_variables(design: Design) -> dict[str, tuple[str, Variable]]:
+    """Each variable's label and values on the model's scale: log(x) if it enters only as that."""
     uses = {term: design.variables_in(term) for term in design.terms}
     names = dict.fromkeys(name for used in uses.values() for name in used)
-    ordered = sorted(uses, key=lambda term: len(uses[term]))
-    return {name: [term for term in ordered if name in uses[term]] for name in names}
+    return {name: _shown(design, name, [t for t in uses if uses[t] == [name]]) for name in names}
 
 
-def shown_as(design: Design, name: str, terms: list[str]) -> tuple[str, Variable]:
-    """A variable's label and values on the model's scale: log(x) if it enters only as that."""
-    own = [term for term in terms if len(design.variables_in(term)) == 1]
+def _shown(design: Design, name: str, own: list[str]) -> tuple[str, Variable]:
     values = as_variable(design.data[name])
     if own in ([], [name]) or isinstance(values, pd.Categorical):
         return name, values
@@ -51,7 +48,7 @@ def shown_as(design: Design, name: str, terms: list[str]) -> tuple[str, Variable
 
 def predictors_of(design: Design) -> dict[str, Variable]:
     """One axis for each variable of the model, and for each term that is no column of the data."""
-    shown = dict(shown_as(design, *pair) for pair in terms_by_variable(design).items())
+    shown = dict(shown_variables(design).values())
     for term, positions in design.terms.items():
         if len(positions) == 1 and not design.variables_in(term):
             shown[term] = design.X[:, positions[0]]

@@ -1,7 +1,5 @@
 """What the predictors do to the response: average effects, and percentages from logs."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -60,9 +58,7 @@ def marginal_effects(
     {'x': 5.0}
     """
     check_level(level)
-    names, estimate, gradient = Effects(model := as_fit(fit), dummy=True).table()
-    found = model.combinations(gradient, errors)
-    found = replace(found, estimate=np.where(np.isnan(found.estimate), np.nan, estimate))
+    names, found = Effects(model := as_fit(fit), dummy=True).estimates(errors)
     table = found.table(level).drop(columns="df").set_axis(names)
     what = f"Average change in {model.response_name}"
     return noted(table, what, ", for one unit or from the baseline level.")

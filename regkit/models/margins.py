@@ -6,6 +6,7 @@ as x is to x:z and to x², or one level of a factor to the others. Here the data
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from statsmodels.iolib.summary import Summary, summary_params
 from regkit.errors import InputError
 from regkit.formula.design import Design
 from regkit.formula.levels import column_blocks, columns_of, levels_of, parts_using, with_offset
+from regkit.models.covariance import Combinations, Errors
 from regkit.models.fit import Fit, independent_fit
 
 STEP = 1e-5  # Of a central difference, as a share of the variable's size.
@@ -56,19 +58,19 @@ class AverageEffects(DiscreteMargins):
     def __init__(self, results: Any, dummy: bool) -> None:
         self.results, self.margeff_options = results, {"method": "dydx", "at": "overall"}
         fit = independent_fit(results, "get_margeff")
-        self.names, self.margeff, gradient = Effects(fit, dummy).table()
-        found = fit.combinations(gradient, None)
-        self.margeff = np.where(np.isnan(found.estimate), np.nan, self.margeff)
-        self.margeff_cov = found.cov(np.arange(len(gradient)))
-        self._response = fit.design.response
-        self.margeff_se = np.sqrt(self.margeff_cov.diagonal())
+        self.names, found = Effects(fit, dummy).estimates()
+        self.margeff, self.margeff_se = found.estimate, found.se
+        self.margeff_cov = found.cov(np.arange(len(self.names)))
 
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
         columns = ["dy/dx", "Std. Err.", "z", "Pr(>|z|)", "Conf. Int. Low", "Cont. Int. Hi."]
         return pd.DataFrame(np.column_stack(self._columns(alpha)), self.names, columns)
 
     def summary(self, alpha: float = 0.05) -> Summary:
-        summary, title = Summary(), f"Average marginal effects on {self._response}"
+        summary, title = (
+            Summary(),
+            f"Average marginal effects on {self.results.model.design.response}",
+        )
         columns = self.results, *self._columns(alpha)
         summary.tables.append(summary_params(columns, None, self.names, alpha, False, title=title))
         return summary
@@ -85,7 +87,7 @@ class Effects:
     """
 
     def __init__(self, fit: Fit, dummy: bool) -> None:
-        self.family, self.design, self.dummy = fit.family, (design := fit.design), dummy
+        self.fit, self.design, self.dummy = fit, (design := fit.design), dummy
         self.coef, self.eta = np.append(np.nan_to_num(fit.coef), 1), fit.linear_predictor
         self.X = np.vstack([design.X.T, design.offset_at()]).T
         weights = design.case_weights if fit.family else np.ones(len(self.X))
@@ -101,11 +103,13 @@ class Effects:
             }
         )
 
-    def table(self) -> tuple[list[str], np.ndarray, np.ndarray]:
-        """The effects' names, their values, and their gradients in the coefficients."""
+    def estimates(self, errors: Errors | None = None) -> tuple[list[str], Combinations]:
+        """The effects' names, and their values with the delta method's errors."""
         effects = dict(row for name in self.design.variables for row in self._effects(name))
         table = np.reshape([*effects.values()], (len(effects), 1 + len(self.coef)))
-        return list(effects), table[:, 0], table[:, 1:-1]
+        found = self.fit.combinations(table[:, 1:-1], errors)
+        estimate = np.where(np.isnan(found.estimate), np.nan, table[:, 0])
+        return list(effects), replace(found, estimate=estimate)
 
     def _effects(self, name: str) -> Iterator[Effect]:
         design, column = self.design, self.data[name]
@@ -137,7 +141,7 @@ class Effects:
 
     def _means(self, moved: "_Moved", values: list) -> list[np.ndarray]:
         """The average fitted mean if every case had each of these values, and its gradient."""
-        own, family, means = self.coef[moved.positions], self.family, []
+        own, family, means = self.coef[moved.positions], self.fit.family, []
         rest = self.eta - self.X[:, moved.positions] @ own
         for block in moved.all_to(values):
             eta = rest + block @ own

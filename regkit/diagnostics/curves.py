@@ -14,7 +14,8 @@ from regkit.models.fit import Fit
 from regkit.models.interface import Interval
 
 _STEPS = 200
-_LOGS: list[tuple[Any, Any]] = [
+_INVERSES: list[tuple[Any, Any]] = [
+    (np.asarray, np.asarray),
     (np.log, np.exp),
     (np.log10, lambda y: 10**y),
     (np.log2, np.exp2),
@@ -38,9 +39,10 @@ class Slice:
         self.factors = [k for k, (_, x) in self.shown.items() if isinstance(x, pd.Categorical)]
         self.on_data_scale = on_data_scale
         self._undo: Callable[[np.ndarray], np.ndarray]
-        self._response, self._undo = fit.response_name, lambda y: y
-        if on_data_scale and fit.link == "identity":
-            self._response, self._undo = self._untransform()
+        undone = on_data_scale and fit.link == "identity"
+        self._response, self._undo = (
+            self._untransform() if undone else (fit.response_name, np.asarray)
+        )
         # Cases with different offsets lie about one curve only once their offsets are taken out.
         plain = fit.link == "log" or (fit.link == "identity" and not on_data_scale)
         self._is_net = plain and self.design.offset is not None
@@ -125,10 +127,8 @@ class Slice:
         names = self.design.variables_in(response)
         if len(names) == 1:
             raw = self._raw(names[0])
-            if np.array_equal(raw, y):
-                return names[0], lambda values: values
             with np.errstate(all="ignore"):
-                for forward, back in _LOGS:
+                for forward, back in _INVERSES:
                     if np.allclose(forward(raw), y, rtol=1e-9, atol=0):
                         return names[0], back
                 power = np.nanmedian(np.log(y) / np.log(raw))

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import special
 
 from regkit.common.arguments import check_level
-from regkit.errors import InputError
 
 _DRAWS = 1000
 _SIMULATED_UP_TO = 400
@@ -37,8 +36,6 @@ def envelope(n: int, level: float = 0.95) -> Envelope:
     The band is simulated with a fixed seed, and the same on every call.
     """
     check_level(level)
-    if n < 3:
-        raise InputError(f"A Q-Q plot needs at least 3 values, not {n}.")
     rng = np.random.default_rng(n)
     if n <= _SIMULATED_UP_TO:
         ranks = np.arange(1, n + 1)

@@ -18,23 +18,21 @@ BAND: dict[str, Any] = {"color": palette.SKY, "alpha": 0.22, "linewidth": 0}
 
 
 def one_panel(ax: Axes | None) -> Axes:
-    if ax is None:
-        return plt.subplots()[1]
-    return given_panels(ax, 1).item()
+    return panels(ax, 1).item()
 
 
-def panels(ax: Any, count: int, columns: int | None = None, sharey: bool = False) -> np.ndarray:
+def panels(ax: Any, count: int, sharey: bool = False) -> np.ndarray:
     """A flat array of `count` axes: the caller's, or a new grid."""
     if ax is not None:
         return given_panels(ax, count)
     if count == 1:
-        return np.array([one_panel(None)])
+        return grid(1, 1)
     if count > MAX_PANELS:
         raise InputError(
             f"That would take {count} panels, and at most {MAX_PANELS} stay readable. "
             "Name the ones that you want in a list, as the second argument."
         )
-    columns = columns or (2 if count in (2, 4) else 3 if count <= 12 else 4)
+    columns = 2 if count in (2, 4) else 3 if count <= 12 else 4
     rows = math.ceil(count / columns)
     size = (8.0, 3.2 * rows) if columns == 2 else (3.0 * columns, 2.6 * rows + 0.2)
     return grid(count, columns, figsize=size, sharey=sharey)

@@ -169,12 +169,13 @@ def _fitted_axis(fit: Fit) -> tuple[str, np.ndarray]:
 
 def _against_fitted(ax: Axes, fit: Fit, label: Label) -> None:
     (across, x), y, name = _fitted_axis(fit), fit.residual, fit.residual_name
+    weights = None  # These residuals allow for them already.
     if fit.binary:
         # Deviance residuals of a yes or no do not average zero, even in a true model.
-        y, name = fit.design.y - x, "Observed minus fitted"
+        y, name, weights = fit.design.y - x, "Observed minus fitted", fit.design.weights
     ax.axhline(0, **canvas.GUIDE)
     canvas.points(ax, x, y)
-    canvas.smooth(ax, x, y, robust=not fit.binary, weights=_repeats(fit))
+    canvas.smooth(ax, x, y, robust=not fit.binary, weights=weights)
     _name_outliers(ax, fit, x, y, label)
     ax.set(title="Residuals against fitted", xlabel=across, ylabel=name)
 
@@ -188,16 +189,9 @@ def _scale_location(ax: Axes, fit: Fit, label: Label) -> None:
     ax.set_ylabel(f"√|{fit.standardized_name}|")
 
 
-def _repeats(fit: Fit) -> np.ndarray:
-    """How many yes or no cases each row stands for. Other residuals already allow for weights."""
-    weights = fit.design.weights
-    return weights if fit.binary and weights is not None else np.ones(len(fit.design.index))
-
-
 def _binned(ax: Axes, fit: Fit) -> None:
-    p = fit.fitted
+    p, w = fit.fitted, fit.design.case_weights
     bins = int(np.clip(np.sqrt(len(p)), 3, 40))
-    w = _repeats(fit)
     columns = [w * p, w * (fit.design.y - p), w * p * (1 - p), w]
     (x, y, variance, weight), count = binned_means(p, columns, bins)
     x, y, reach = x / weight, y / weight, 2 * np.sqrt(variance / count) / weight

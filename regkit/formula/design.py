@@ -11,7 +11,7 @@ import pandas as pd
 from regkit.common.messages import listing, rows_named
 from regkit.errors import InputError, InputTypeError
 from regkit.formula.encoding import Encoder
-from regkit.formula.parsing import ParsedFormula, Variable, loosely, parse_formula
+from regkit.formula.parsing import ParsedFormula, Variable, columns_behind, loosely, parse_formula
 from regkit.formula.variables import Factor, callers_names, evaluate, pick_columns, read_column
 
 
@@ -54,7 +54,7 @@ class Design:
 
     @property
     def offset_columns(self) -> list[str]:
-        return self.encode_offsets.formula.predictor_columns if self.encode_offsets else []
+        return columns_behind(self.offsets)
 
     @property
     def net_y(self) -> np.ndarray:
@@ -84,8 +84,7 @@ class Design:
 
     def variables_in(self, term: str) -> list[str]:
         """The columns that a term, or the response, is computed from."""
-        parts = self.parts.get(term, (self.outcome,) if term == self.response else ())
-        return list(dict.fromkeys(name for part in parts for name in part.columns.values()))
+        return columns_behind(self.parts.get(term, [self.outcome] * (term == self.response)))
 
     def names_in(self, term: str) -> frozenset[str]:
         """What a term multiplies: log(x) and g in log(x):g."""
@@ -142,10 +141,10 @@ def build_design(
         )
     table = as_table(data)
     parsed = parse_formula(formula, tuple(table.columns.tolist()))
-    names = callers_names([parsed.response, *parsed.predictors, *parsed.offsets])
+    names = callers_names(variables := [parsed.response, *parsed.predictors, *parsed.offsets])
     if not parsed.response.columns:
         raise InputError(f"The response, {parsed.response.name}, names no column of the data.")
-    raw = pick_columns(table, parsed.columns)
+    raw = pick_columns(table, columns_behind(variables))
     columns = {name: read_column(column) for name, column in raw.items()}
     if converted := {
         n: c for n, c in columns.items() if c.dtype.kind == "f" and raw[n].dtype.kind == "O"
@@ -186,7 +185,7 @@ def build_design(
         encode=encoder,
         outcome=parsed.response,
         parts=dict(zip(terms, parsed.terms, strict=True)),
-        variables=parsed.predictor_columns,
+        variables=columns_behind(parsed.predictors),
         levels=encoder.levels,
         event=event,
         **offset_fields(parsed, kept, names),

@@ -16,7 +16,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from regkit.common.messages import listing
 from regkit.errors import InputError, RegkitError
-from regkit.formula.parsing import ParsedFormula, Variable
+from regkit.formula.parsing import ParsedFormula, Variable, columns_behind
 from regkit.formula.variables import Factor, evaluate, pick_columns, read_column
 
 MOST_COLUMNS = 5_000
@@ -51,7 +51,7 @@ class Encoder:
     def __call__(self, new: pd.DataFrame) -> np.ndarray:
         """The model matrix of new rows. A row with a missing value is NaN."""
         refuse_summaries(self._uses_other_rows)
-        columns = pick_columns(new, self.formula.predictor_columns)
+        columns = pick_columns(new, columns_behind(self.formula.predictors))
         complete = np.ones(len(new), dtype=bool)
         for name, column in columns.items():
             if self.training[name].dtype == np.float64:

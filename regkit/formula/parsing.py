@@ -6,6 +6,7 @@ This is the only reader of terms. Other modules ask a `Variable` what it is made
 import ast
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -104,14 +105,10 @@ class ParsedFormula:
     def predictors(self) -> list[Variable]:
         return list({part.name: part for term in self.terms for part in term}.values())
 
-    @property
-    def predictor_columns(self) -> list[str]:
-        return list(dict.fromkeys(c for part in self.predictors for c in part.columns.values()))
 
-    @property
-    def columns(self) -> list[str]:
-        variables = (self.response, *self.predictors, *self.offsets)
-        return list(dict.fromkeys(c for part in variables for c in part.columns.values()))
+def columns_behind(variables: Iterable[Variable]) -> list[str]:
+    """The data's columns that these are computed from, each once."""
+    return list(dict.fromkeys(name for part in variables for name in part.columns.values()))
 
 
 @lru_cache(maxsize=512)

@@ -19,7 +19,7 @@ from regkit.common.messages import listing, rows_named
 from regkit.errors import InputError, InputTypeError, RegkitError
 from regkit.formula.design import Design, as_table, build_design, offset_fields
 from regkit.formula.encoding import refuse_summaries, same_alone, with_gaps
-from regkit.formula.parsing import Variable, parse_formula, read_fitted_terms
+from regkit.formula.parsing import Variable, columns_behind, parse_formula, read_fitted_terms
 from regkit.formula.variables import evaluate, pick_columns
 from regkit.models import bridge
 from regkit.models.estimability import solve_glm, solve_linear
@@ -92,7 +92,7 @@ def _with_offset(design: Design, model: Any) -> Design:
         return design
     data = as_table(data)
     parsed = parse_formula(f"I(0) ~ {' + '.join(terms)}", tuple(data.columns))
-    columns = {name: data[name].astype(float) for name in parsed.columns}
+    columns = {name: data[name].astype(float) for name in columns_behind(parsed.offsets)}
     formula = " + ".join([design.formula, *(part.name for part in parsed.offsets)])
     return replace(design, formula=formula, data=data, **offset_fields(parsed, columns, {}))
 
@@ -185,8 +185,7 @@ def _from_formula(model: Any) -> Design:
     formula = str(model.formula)
     outcome, parts = read_fitted_terms(formula, codes, tuple(map(str, frame.columns)))
     data, dropped = _rows_fitted(model, frame, outcome)
-    behind = (name for term in parts.values() for part in term for name in part.columns.values())
-    variables = list(dict.fromkeys(behind))
+    variables = columns_behind(part for term in parts.values() for part in term)
     encoder = _Encoder(model, variables)
     design = encoder.design = Design(
         formula=formula,

@@ -18,15 +18,8 @@ class Solution:
     rank: int
     df: int
     sigma: float
-
-    @property
-    def working(self) -> Any:
-        """The `LeastSquares` whose hat matrix applies."""
-        raise NotImplementedError
-
-    @property
-    def _deletion_residual(self) -> np.ndarray:
-        raise NotImplementedError
+    working: Any  # The `LeastSquares` whose hat matrix applies.
+    _deletion_residual: Any
 
     @cached_property
     def se(self) -> np.ndarray:

@@ -31,10 +31,8 @@ class Smooth(Summarized):
     curve: Any
     settings: dict[str, Any]
 
-    def __getattr__(self, name: str) -> Any:
-        if name in vars(self).get("settings", ()):
-            return self.settings[name]
-        raise AttributeError(f"A smoother has no attribute {name!r}.")
+    def __post_init__(self) -> None:
+        vars(self).update(self.settings)
 
     @property
     @limit_threads

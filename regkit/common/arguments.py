@@ -1,11 +1,15 @@
 """Checks of the options that functions are given."""
 
 from collections.abc import Callable, Collection
+from functools import wraps
 from math import inf
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from regkit.errors import InputError, InputTypeError
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def check_choice(option: str, value: Any, allowed: Collection) -> None:
@@ -30,6 +34,21 @@ def check_share(option: str, value: Any, usual: float) -> None:
 
 def check_level(level: Any) -> None:
     check_share("level", level, 0.95)
+
+
+def in_place_of(**ways_out: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """For options that users bring from R or statsmodels: say what to write here."""
+
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
+        @wraps(function)
+        def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+            for name in kwargs.keys() & ways_out:
+                raise InputTypeError(f"rk.{function.__name__} has no {name}=. {ways_out[name]}")
+            return function(*args, **kwargs)
+
+        return checked
+
+    return decorate
 
 
 def _check(rule: str, value: Any, kind: Any, holds: Callable[[], bool]) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from regkit.common.arguments import check_choice
+from regkit.common.arguments import check_choice, in_place_of
 from regkit.common.display import Table
 from regkit.errors import InputError
 from regkit.formula.design import Design
@@ -21,6 +21,7 @@ from regkit.models.summary import errors_named
 from regkit.models.threads import limit_threads
 
 Kind = Literal["sequential", "partial", "marginal"]
+TYPES = 'Write kind="sequential" for type I, "partial" for type II, or "marginal" for type III.'
 KINDS = {
     "sequential": "Sequential tests (type I): each term after those above it.",
     "partial": "Partial tests (type II): each term after all that do not contain it.",
@@ -28,6 +29,7 @@ KINDS = {
 }
 
 
+@in_place_of(type=TYPES, typ=TYPES)
 @limit_threads
 def anova(
     fit: Results, *others: Results, kind: Kind = "sequential", errors: Errors | None = None

@@ -7,7 +7,7 @@ from statsmodels.base.wrapper import populate_wrapper
 from statsmodels.genmod import families
 from statsmodels.genmod import generalized_linear_model as statsmodels_glm
 
-from regkit.common.arguments import check_choice, check_share
+from regkit.common.arguments import check_choice, check_share, in_place_of
 from regkit.common.messages import listing, rows_named, warn
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
@@ -23,7 +23,10 @@ from regkit.models.profile_limits import profile_limits
 from regkit.models.summary import ShownFit
 from regkit.models.theta import ThetaLikelihood, largest_theta
 
+OFFSET = "Write it in the formula, as in 'y ~ x + offset(log(t))'."
 
+
+@in_place_of(offset=OFFSET, exposure=OFFSET)
 def glm(
     formula: str,
     data: Any,

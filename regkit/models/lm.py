@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.regression import linear_model
 
+from regkit.common.arguments import in_place_of
 from regkit.errors import InputError
 from regkit.formula.design import Design, build_design
 from regkit.models.bridge import FormulaResults, attach, inference_df, influence_with
@@ -16,6 +17,7 @@ from regkit.models.least_squares import LeastSquares
 from regkit.models.summary import ShownFit
 
 
+@in_place_of(offset="Write it in the formula, as in 'y ~ x + offset(z)'.")
 def lm(formula: str, data: Any, weights: Weights = None) -> linear_model.RegressionResultsWrapper:
     """Fit a linear model by least squares.
 

@@ -119,7 +119,7 @@ def compare(
     show : {"se", "interval", "p"}, optional
         What stands under each estimate. By default the standard error; for ratios, the interval.
     ratios : bool
-        Show exp(b): ratios of odds, rates or means.
+        Show exp(b): ratios of odds, rates or means. The intercept is no ratio, and is left out.
     stars : bool
         Mark p-values below 0.05, 0.01 and 0.001.
     digits : int
@@ -170,10 +170,10 @@ def compare(
     for name in labels.keys() - {*known, *responses}:
         raise InputError(f"No fit has a coefficient {name!r}. {suggestion(name, list(known))}")
     if ratios:
-        table = antilogs(table)
+        table = antilogs(table.drop("Intercept", level="term", errors="ignore"))
 
     body = []
-    for term in terms:
+    for term in table.index.unique("term"):
         rows = table.xs(term, level="term")
         decimals = _decimals(rows["se"].min(), digits)
         cells = {name: _cells(row, show, stars, decimals, ratios) for name, row in rows.iterrows()}

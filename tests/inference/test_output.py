@@ -87,7 +87,8 @@ def test_compare_sets_fits_side_by_side(tmp_path):
 def test_compare_gives_odds_ratios_and_no_aic_for_different_responses():
     shown = rk.compare(rk.glm("am ~ wt", CARS), rk.glm("vs ~ wt", CARS), ratios=True)
     assert ["wt", "0.018", "0.148"] in words(shown)
-    assert not any(row[:1] == ["AIC"] for row in words(shown))
+    assert "Intercept" not in rk.compare(rk.glm("am ~ 1", CARS), ratios=True).to_html()
+    assert not any(row[:1] in (["AIC"], ["Intercept"]) for row in words(shown))
 
 
 @pytest.mark.parametrize(

@@ -174,7 +174,8 @@ class LinearFit(IndependentFit):
 
     @cached_property
     def fitted(self) -> np.ndarray:  # type: ignore[override]
-        return self.solution.fitted + self.design.offset_at()
+        fitted, offset = self.solution.fitted, self.design.offset
+        return fitted if offset is None else fitted + offset
 
     def statistics(self) -> dict[str, Any]:
         solution, intercept = self.solution, self.design.has_intercept

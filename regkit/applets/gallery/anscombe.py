@@ -4,11 +4,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import regkit
 
-from ..layer import Applet, Axis, Picture, Slider
+from ..layer import Applet, Axis, Cases, Picture, Slider
 from ..layer.line_fit import fit_line, r_squared
 
 X, Y = Axis(2, 20, "x"), Axis(2, 14, "y")
@@ -20,7 +19,7 @@ READINGS = (
 )
 
 
-class anscombe(Applet):
+class anscombe(Cases, Applet):
     """Morph between Anscombe's four data sets while their summary holds still.
 
     Examples
@@ -39,12 +38,7 @@ class anscombe(Applet):
         self.sets = [quartet[[f"x{k}", f"y{k}"]].to_numpy(float).T for k in range(1, 5)]
         self.fits = [fit_line(x, y) for x, y in self.sets]
 
-    @property
-    def data(self) -> pd.DataFrame:
-        """The points as they are now, in columns x and y."""
-        return pd.DataFrame(dict(zip("xy", self._blend(), strict=True)))
-
-    def _blend(self) -> tuple[np.ndarray, np.ndarray]:
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
         """Mix two neighbouring data sets, then restore the spreads that mixing shrinks."""
         k = min(int(self.dataset) - 1, 2)
         share = self.dataset - 1 - k
@@ -61,7 +55,7 @@ class anscombe(Applet):
         return x, a + b * x + scatter.residual * np.sqrt(mix(first.rss, second.rss) / scatter.rss)
 
     def draw(self, picture: Picture) -> None:
-        x, y = self._blend()
+        x, y = self.sample()
         fit = fit_line(x, y)
         scatter = picture.panel(X, Y, "The data", width=440, height=290)
         scatter.straight(*fit.coef, label="Least squares line")

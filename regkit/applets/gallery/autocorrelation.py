@@ -1,26 +1,23 @@
 """Serially correlated errors leave the slope unbiased, and its interval wrong."""
 
 import numpy as np
-import pandas as pd
-from scipy.special import stdtrit
 
 from regkit.diagnostics.autocorrelation import acf, durbin_watson
-from regkit.models.mixed.simulation import ar1_errors, ar1_gls
+from regkit.models.mixed.simulation import ar1_errors
 
-from ..layer import Axis, Choice, Picture, Simulation, Slider
-from ..layer.line_fit import fit_line, with_intercept
+from ..layer import Axis, Cases, Choice, Picture, Simulation, Slider
+from ..layer.line_fit import fit_line, fit_samples
 from ..layer.sampling import interval_stack
 
 SAMPLES, CASES, LAGS, SLOPE = 100, 60, 12, 0.05
 TIME = np.arange(1.0, CASES + 1)
-X = with_intercept(TIME)
 ACROSS = Axis(0, CASES + 1, "Time")
 UP = Axis(-3.5, 6.5, "y (simulated)")
 LAG = Axis(0.4, LAGS + 0.6, "Lag")
 ACF = Axis(-1, 1, "ACF", ((-1, "−1"), (0, "0"), (1, "1")))
 
 
-class autocorrelation(Simulation):
+class autocorrelation(Cases, Simulation):
     """Correlate the errors of a time series, and count the intervals that cover its slope.
 
     Examples
@@ -34,24 +31,22 @@ class autocorrelation(Simulation):
 
     rho = Slider("Correlation ρ", 0.0, -0.9, 0.9, 0.02)
     method = Choice("Fit by", {"ols": "Least squares", "gls": "GLS with AR(1) errors"})
+    columns = "sample", "time", "y"
 
-    def _samples(self) -> np.ndarray:
-        return SLOPE * TIME + ar1_errors(self.rng().normal(size=(SAMPLES, CASES)), self.rho)
-
-    @property
-    def data(self) -> pd.DataFrame:
-        """Every simulated point, in columns sample (from 1), time and y."""
-        numbers, y = np.repeat(np.arange(1, SAMPLES + 1), CASES), self._samples().ravel()
-        return pd.DataFrame({"sample": numbers, "time": np.tile(TIME, SAMPLES), "y": y})
+    def sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        errors = ar1_errors(self.rng().normal(size=(SAMPLES, CASES)), self.rho)
+        return np.c_[1 : SAMPLES + 1], TIME, SLOPE * TIME + errors
 
     def draw(self, picture: Picture) -> None:
-        samples, ordinary = self._samples(), self.method == "ols"
-        fits, y = ar1_gls(X, samples, 0 if ordinary else None), samples[0]
-        slopes, se, residual = fits.coef[:, 1], fits.se[:, 1], fit_line(TIME, y).residual
+        _, _, samples = self.sample()
+        coef, se, margins = fit_samples(
+            TIME, samples, 0.95, rho=0 if self.method == "ols" else None
+        )
+        slopes, y, residual = coef[:, 1], samples[0], fit_line(TIME, samples[0]).residual
         series = picture.panel(ACROSS, UP, "Sample 1", width=440, height=250)
         series.line(TIME, y, "blue", width=1, opacity=0.5)
         series.points(TIME, y, size=2.8)
-        series.straight(*fits.coef[0], label="Fitted line")
+        series.straight(*coef[0], label="Fitted line")
         series.straight(0, SLOPE, "ink", width=2, dash="dashed", label="True line")
         lags = picture.panel(LAG, ACF, "Autocorrelation of its residuals", height=150, below=True)
         bound, steps = 1.96 / CASES**0.5, np.arange(1, LAGS + 1)
@@ -67,7 +62,6 @@ class autocorrelation(Simulation):
         lags.boxes(steps - 0.2, 0, steps + 0.2, acf(residual, LAGS)[1:], opacity=0.85)
 
         across = Axis(SLOPE - 0.1, SLOPE + 0.1, "Slope")
-        margins = (stdtrit(fits.df, 0.975) * fits.se)[:, 1]
         covered = interval_stack(picture, across, slopes, margins, SLOPE, width=340)
         tone = "red" if covered < 88 else "ink"
         picture.count("covered", covered, SAMPLES, "Intervals that cover", tone=tone)

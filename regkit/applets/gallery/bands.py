@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ..layer import Axis, Picture, Slider, Toggle, fixed
+from ..layer import Axis, Cases, Picture, Simulation, Slider, Toggle, fixed
 from ..layer.line_fit import fit_line, with_intercept
-from ..layer.sampling import OneSample, evenly_spread
+from ..layer.sampling import evenly_spread
 
 ACROSS, UP = Axis(0, 12, "x"), Axis(-2, 22, "y (simulated)")
 INTERCEPT, SLOPE, MOST_CASES = 4.0, 1.0, 1000
 KINDS = Axis(0, 2, " ", ((0.5, "mean"), (1.5, "new case")))
 
 
-class bands(OneSample):
+class bands(Cases, Simulation):
     """Compare the confidence band for the mean with the prediction band for a new case.
 
     Examples

@@ -1,11 +1,10 @@
 """Counts from unequal exposures can be compared only as rates, which an offset does."""
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 from scipy.special import ndtri
 
-from ..layer import Axis, Picture, Simulation, Slider, Toggle
+from ..layer import Axis, Cases, Picture, Simulation, Slider, Toggle
 
 EACH, RATE = 20, 4.0
 YEARS = np.linspace(0.5, 1.5, EACH)
@@ -17,7 +16,7 @@ RATIO = Axis(
 MODELS = Axis(1.6, -0.6, ticks=((0, "No offset"), (1, "Offset")))
 
 
-class exposure(Simulation):
+class exposure(Cases, Simulation):
     """Observe one group for longer than another, and compare their counts and their rates.
 
     Both fits are Poisson regressions on the group. One has log(years) as an offset. The applet
@@ -36,23 +35,18 @@ class exposure(Simulation):
     exposure_ratio = Slider("Exposure, B ÷ A", 1.0, 0.4, 3, 0.05)
     rate_ratio = Slider("True rate, B ÷ A", 1.0, 0.5, 2, 0.05)
     offset = Toggle("Offset: log(years)")
+    columns = "group", "years", "events"
 
-    def _sample(self) -> tuple[np.ndarray, np.ndarray]:
-        """The years and the events, with a row for each group."""
+    def sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each array has a row for each group."""
         years = np.outer([1, self.exposure_ratio], YEARS)
         means = RATE * years * [[1], [self.rate_ratio]]
         # Quantiles of fixed draws, so that the counts move smoothly with the sliders.
-        return years, stats.poisson.ppf(self.rng().uniform(size=years.shape), means).astype(int)
-
-    @property
-    def data(self) -> pd.DataFrame:
-        """The simulated cases, in columns group, years and events."""
-        years, events = self._sample()
-        groups = np.repeat(["A", "B"], EACH)
-        return pd.DataFrame({"group": groups, "years": years.ravel(), "events": events.ravel()})
+        events = stats.poisson.ppf(self.rng().uniform(size=years.shape), means)
+        return np.array([["A"], ["B"]]), years, events.astype(int)
 
     def draw(self, picture: Picture) -> None:
-        years, events = self._sample()
+        _, years, events = self.sample()
         totals = events.sum(axis=1)
         means, rates = totals / EACH, totals / years.sum(axis=1)
         title = "Offset: events per year" if self.offset else "No offset: events per case"

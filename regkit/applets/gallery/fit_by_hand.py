@@ -4,9 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from ..layer import Axis, Panel, Picture, Slider, Toggle, button
+from ..layer import Axis, Cases, Panel, Picture, Simulation, Slider, Toggle, button
 from ..layer.line_fit import fit_line, with_intercept
-from ..layer.sampling import OneSample
 
 GRIPS = (1.0, 9.0)
 CONTOURS = np.array([0.25, 1, 3, 8, 20, 45])  # RSS above its least value, as multiples of that
@@ -16,7 +15,7 @@ INTERCEPT = Axis(-2, 10, "Intercept")
 SLOPE = Axis(-1, 1.5, "Slope")
 
 
-class fit_by_hand(OneSample):
+class fit_by_hand(Cases, Simulation):
     """Fit a line by hand, with the squared residuals drawn as squares.
 
     Examples

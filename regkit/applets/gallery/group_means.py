@@ -6,9 +6,8 @@ import numpy as np
 
 from regkit.models.least_squares import least_squares
 
-from ..layer import Axis, Choice, Picture, Slider, Values, fixed, table
+from ..layer import Axis, Cases, Choice, Picture, Simulation, Slider, Values, fixed, table
 from ..layer.line_fit import f_test, fit_line
-from ..layer.sampling import OneSample
 
 EACH = 6
 UP = Axis(0, 20, "y (simulated)")
@@ -16,7 +15,7 @@ SHARE = Axis(0, 1, "Share of the total sum of squares")
 PARTS = Axis(3, 0, ticks=())
 
 
-class group_means(OneSample):
+class group_means(Cases, Simulation):
     """Drag group means, and compare regression with one-way ANOVA and the lack-of-fit test.
 
     Parameters

@@ -4,9 +4,9 @@ import numpy as np
 
 from regkit.models.least_squares import least_squares
 
-from ..layer import Axis, Panel, Picture, Slider, Toggle, fixed
+from ..layer import Axis, Cases, Panel, Picture, Simulation, Slider, Toggle, fixed
 from ..layer.line_fit import fit_line, with_intercept
-from ..layer.sampling import OneSample, correlated_pair
+from ..layer.sampling import correlated_pair
 
 CASES = 120
 THIRDS = (
@@ -21,7 +21,7 @@ UP = Axis(-7, 7, "y (simulated)")
 SLOPE = Axis(-3, 3, "Slope of x")
 
 
-class omitted_variable(OneSample):
+class omitted_variable(Cases, Simulation):
     """Leave out a variable z, and see the bias in the slope of x follow its formula.
 
     Examples
@@ -39,7 +39,7 @@ class omitted_variable(OneSample):
     z_effect = Slider("Effect of z", 1.5, -2, 2, 0.1)
     x_effect = Slider("Effect of x", 0.0, -1, 1, 0.1)
     show_z = Toggle("Show z", True)
-    letters = "xzy"
+    columns = "x", "z", "y"
 
     def sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rng = self.rng()

@@ -1,9 +1,8 @@
 """Many samples from one true line, and how many of their intervals catch its slope."""
 
 import numpy as np
-import pandas as pd
 
-from ..layer import Axis, Picture, Simulation, Slider
+from ..layer import Axis, Cases, Picture, Simulation, Slider
 from ..layer.line_fit import fit_samples
 from ..layer.sampling import interval_stack
 
@@ -13,7 +12,7 @@ ACROSS = Axis(-0.3, 10.3, "x")
 UP = Axis(-4, 20, "y (simulated)")
 
 
-class repeated_samples(Simulation):
+class repeated_samples(Cases, Simulation):
     """Draw 100 samples from one line, and count the intervals that cover its slope.
 
     Examples
@@ -29,21 +28,15 @@ class repeated_samples(Simulation):
     sigma = Slider("Error SD", 2.0, 0.2, 4, 0.05)
     spread = Slider("Range of x", 7.0, 2, 10, 0.1)
     level = Slider("Confidence", 0.95, 0.5, 0.99, 0.01, text="{:.0%}".format)
+    columns = "sample", "x", "y"
 
-    def _samples(self) -> tuple[np.ndarray, np.ndarray]:
+    def sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         x = 5 + self.spread * np.linspace(-0.5, 0.5, self.n)
         noise = self.rng().normal(size=(self.n, SAMPLES)).T
-        return x, INTERCEPT + SLOPE * x + self.sigma * noise
-
-    @property
-    def data(self) -> pd.DataFrame:
-        """Every simulated point, in columns sample (from 1), x and y."""
-        x, samples = self._samples()
-        numbers = np.repeat(np.arange(1, SAMPLES + 1), self.n)
-        return pd.DataFrame({"sample": numbers, "x": np.tile(x, SAMPLES), "y": samples.ravel()})
+        return np.c_[1 : SAMPLES + 1], x, INTERCEPT + SLOPE * x + self.sigma * noise
 
     def draw(self, picture: Picture) -> None:
-        x, samples = self._samples()
+        _, x, samples = self.sample()
         coef, se, margin = fit_samples(x, samples, self.level)
         slopes = coef[:, 1]
 

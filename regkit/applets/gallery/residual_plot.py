@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..layer import Axis, Choice, Picture, Slider
+from ..layer import Axis, Cases, Choice, Picture, Simulation, Slider
 from ..layer.line_fit import fit_line, r_squared
-from ..layer.sampling import FAULTS, OneSample, departures
+from ..layer.sampling import FAULTS, departures
 
 X = np.linspace(0.3, 9.7, 40)
 WINDOW = 4
@@ -16,7 +16,7 @@ READINGS = {
 }
 
 
-class residual_plot(OneSample):
+class residual_plot(Cases, Simulation):
     """Level a fitted line until the scatterplot is a residual plot.
 
     Examples

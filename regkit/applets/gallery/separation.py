@@ -1,23 +1,22 @@
 """Pull two outcomes apart until the logistic slope has no finite estimate."""
 
 import numpy as np
-import pandas as pd
 from scipy.special import chdtrc, expit
 
 from regkit.models.irls import fit_glm, logistic_loglik
 
-from ..layer import Applet, Axis, Picture, Slider
+from ..layer import Applet, Axis, Cases, Picture, Slider
 from ..layer.line_fit import with_intercept
 
 DEPTHS = np.array([0, 0.45, 0.8, 1.1, 1.45, 1.7, 2.1, 2.5, 2.9, 3.5])
-OUTCOMES = np.repeat([0.0, 1.0], len(DEPTHS))
+OUTCOMES = np.repeat([0, 1], len(DEPTHS))
 ACROSS = Axis(-4.3, 4.3, "x (made up)")
 UP = Axis(-0.14, 1.14, "Probability that y = 1", ((0, "0"), (0.5, "0.5"), (1, "1")))
 SLOPES = Axis(0.1, 100, "Slope", log=True)
 LOGLIK = Axis(-15, 1, "Log-likelihood")
 
 
-class separation(Applet):
+class separation(Cases, Applet):
     """Pull the outcomes of a logistic regression apart, until the likelihood has no peak.
 
     The gap is the lowest x with y = 1, less the highest with y = 0.
@@ -33,20 +32,14 @@ class separation(Applet):
 
     gap = Slider("Gap between the outcomes", -2.0, -3, 1, 0.02)
 
-    @property
-    def _x(self) -> np.ndarray:
-        return np.concatenate([-self.gap / 2 - DEPTHS, self.gap / 2 + DEPTHS])
-
-    @property
-    def data(self) -> pd.DataFrame:
-        """The cases, in columns x and y."""
-        return pd.DataFrame({"x": self._x, "y": OUTCOMES.astype(int)})
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.concatenate([-self.gap / 2 - DEPTHS, self.gap / 2 + DEPTHS]), OUTCOMES
 
     def _move_edge(self, x: float, y: float) -> None:
         self.slide("gap", 2 * x)
 
     def draw(self, picture: Picture) -> None:
-        x, half, ones = self._x, self.gap / 2, OUTCOMES == 1
+        (x, _), half, ones = self.sample(), self.gap / 2, OUTCOMES == 1
         X, grid, slopes = with_intercept(x), ACROSS.grid(173), SLOPES.grid()
         fit = fit_glm(X, OUTCOMES)
         panel = picture.panel(ACROSS, UP, "The data and the fitted curve", width=460, height=350)

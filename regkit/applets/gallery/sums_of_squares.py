@@ -4,15 +4,14 @@ import numpy as np
 
 from regkit.errors import InputError
 
-from ..layer import Axis, Picture, Slider
+from ..layer import Axis, Cases, Picture, Simulation, Slider
 from ..layer.line_fit import f_test, fit_line, is_perfect
-from ..layer.sampling import OneSample
 
 X = np.linspace(0.5, 9.5, 15)
 SHARE = Axis(0, 1, "Share of the total sum of squares")
 
 
-class sums_of_squares(OneSample):
+class sums_of_squares(Cases, Simulation):
     """Split the total sum of squares into regression and residual, and read off R² and F.
 
     Examples

@@ -3,9 +3,8 @@
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 
-from ..layer import Axis, Picture, Simulation, Slider, button
+from ..layer import Axis, Cases, Picture, Simulation, Slider, button
 from ..layer.line_fit import fit_line, fit_samples
 
 X = np.linspace(1, 10, 40)
@@ -35,7 +34,7 @@ def _slopes(seed: int, variance_power: float, weight_power: float) -> tuple[np.n
     return coef[:, 1], float(np.mean(np.abs(coef[:, 1] - SLOPE) <= margin))
 
 
-class weights(Simulation):
+class weights(Cases, Simulation):
     """Choose weights for a variance that grows with x, and see what they gain.
 
     Examples
@@ -50,12 +49,10 @@ class weights(Simulation):
 
     weight_power = Slider("Weights 1/xᵏ: k", 0.0, 0, 5, 0.1)
     variance_power = Slider("True variance ∝ xᵐ: m", 3.0, 0, 4, 0.1)
+    columns = "x", "y", "weight"
 
-    @property
-    def data(self) -> pd.DataFrame:
-        """The sample on show, in columns x, y and weight."""
-        y = _samples(self.seed, self.variance_power)[0]
-        return pd.DataFrame({"x": X, "y": y, "weight": X**-self.weight_power})
+    def sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return X, _samples(self.seed, self.variance_power)[0], X**-self.weight_power
 
     @button("Match")
     def match(self) -> None:
@@ -63,7 +60,7 @@ class weights(Simulation):
         self.weight_power = self.variance_power
 
     def draw(self, picture: Picture) -> None:
-        y, weights = _samples(self.seed, self.variance_power)[0], X**-self.weight_power
+        _, y, weights = self.sample()
         fit = fit_line(X, y, weights)
         scatter = picture.panel(ACROSS, UP, "Larger points have more weight", width=430, height=420)
         # Sizes vary less than the weights do, so that the lightest points stay visible.

@@ -7,5 +7,6 @@ from .controls import Choice, Count, Slider, Toggle, Values, button
 from .data import DataApplet, pair_of, sample_note, some_rows
 from .panel import Panel
 from .picture import Picture
+from .sampling import Cases
 from .svg import figures, fixed, shorten
 from .table import table

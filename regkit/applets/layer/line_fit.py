@@ -1,5 +1,7 @@
 """The straight-line fit that many applets show, with its degenerate cases put into words."""
 
+from typing import Any
+
 import numpy as np
 from scipy import special
 
@@ -36,9 +38,9 @@ def f_test(gain: float, df: int, rss: float, residual_df: int) -> tuple[float, f
 
 
 def fit_samples(
-    x: np.ndarray, samples: np.ndarray, level: float, weights: np.ndarray | None = None
+    x: np.ndarray, samples: np.ndarray, level: float, weights: Any = 1, rho: float | None = 0
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A line for each row: the coefficients, the slopes' errors and their intervals' margins."""
-    root = np.ones(len(x)) if weights is None else np.sqrt(weights)
-    fits = ar1_gls(with_intercept(x) * root[:, None], samples * root, rho=0)
-    return fits.coef, fits.se[:, 1], fits.se[:, 1] * special.stdtrit(fits.df, (1 + level) / 2)
+    root = np.sqrt(weights)
+    fits = ar1_gls(with_intercept(x) * np.c_[root], samples * root, rho)
+    return fits.coef, fits.se[:, 1], (fits.se * special.stdtrit(fits.df, (1 + level) / 2))[:, 1]

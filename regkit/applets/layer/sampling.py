@@ -3,25 +3,25 @@
 import numpy as np
 import pandas as pd
 
-from .applet import Simulation
 from .axis import Axis
 from .picture import Picture
 
 FAULTS = {"none": "No fault", "curve": "Curve", "fan": "Fan", "outlier": "Outlier"}
 
 
-class OneSample(Simulation):
-    """A simulation of one table of cases. `sample` gives its columns, named by `letters`."""
+class Cases:
+    """Gives an applet its `data`. `sample` returns the `columns`, as arrays that broadcast."""
 
-    letters = "xy"
+    columns: tuple[str, ...] = ("x", "y")
 
     def sample(self) -> tuple[np.ndarray, ...]:
         raise NotImplementedError
 
     @property
     def data(self) -> pd.DataFrame:
-        """The simulated points, with a column for each variable in the picture."""
-        return pd.DataFrame(dict(zip(self.letters, self.sample(), strict=True)))
+        """The cases as they are now, with a column for each variable in the picture."""
+        values = map(np.ravel, np.broadcast_arrays(*self.sample()))
+        return pd.DataFrame(dict(zip(self.columns, values, strict=True)))
 
 
 def evenly_spread(n: int) -> np.ndarray:

@@ -6,7 +6,7 @@ import regkit
 from regkit.models.least_squares import least_squares
 
 from ..layer import Applet, Axis, Choice, Picture, Slider, fixed, table
-from ..layer.line_fit import f_test
+from ..layer.line_fit import partial_f
 
 COLUMNS = ("Intercept", "Temp", "After", "Temp × After")
 # Each model's name, the columns that it uses, and what it claims.
@@ -63,8 +63,7 @@ class ancova(Applet):
         self.fits = {key: least_squares(X[:, used], self.y) for key, (_, used, _) in MODELS.items()}
 
     def draw(self, picture: Picture) -> None:
-        fit, full = self.fits[self.model], self.fits["separate"]
-        _, used, claim = MODELS[self.model]
+        fit, (_, used, claim) = self.fits[self.model], MODELS[self.model]
         panel = picture.panel(ACROSS, UP, "A house's weekly gas use", width=470, height=380)
         cells = [[name, "left out", ""] for name in COLUMNS]
         for position, column in enumerate(used):
@@ -91,8 +90,7 @@ class ancova(Applet):
         picture.number("gap", gap, "After minus before", decimals=2)
         picture.number("rss", fit.rss, "RSS", decimals=2)
         picture.number("df", fit.df, "Residual df")
-        df = fit.df - full.df
-        F, p = f_test(fit.rss - full.rss, df, full.rss, full.df) if df else (np.nan, np.nan)
+        F, p = partial_f(fit, self.fits["separate"])
         picture.number("F", F, "F against separate lines", decimals=1)
         picture.p_value("p", p, "Its p-value")
         picture.say(claim + " The partial F test rejects this model." * (p < 0.05))

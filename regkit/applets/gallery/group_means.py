@@ -83,7 +83,7 @@ class group_means(Cases, Simulation):
         ]
         rows, p = [], {}
         for name, words, ss, df, error in tests[: 2 + (k > 2)]:
-            statistic, p[name] = f_test(ss, df, error.rss, error.df)
+            statistic, p[name] = f_test(ss, df, error)
             shown = fixed(statistic, 2 if statistic < 1000 else 0)
             rows.append([words, fixed(ss, 1), f"{df}, {error.df}", shown])
             picture.numbers[f"F_{name}"] = statistic

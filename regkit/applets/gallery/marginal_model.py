@@ -9,7 +9,7 @@ from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.smoothing.trend import SPAN, binned_means, marginal_curves
 
 from ..layer import Axis, Choice, DataApplet, Picture, Slider, sample_note, some_rows
-from ..layer.line_fit import f_test, is_perfect, r_squared
+from ..layer.line_fit import is_perfect, partial_f, r_squared
 
 FITTED = "fitted values"
 MOST_SMOOTHED = 500
@@ -73,7 +73,7 @@ class marginal_model(DataApplet):
         columns, counts = [x, y, fit.fitted], np.ones(len(x))
         if len(x) > MOST_SMOOTHED:
             columns, counts = binned_means(x, columns, MOST_SMOOTHED)
-        return x, fit, _test_of_bends(X, x, fit), [*columns, counts]
+        return x, fit, _test_of_bends(x, fit), [*columns, counts]
 
     def draw(self, picture: Picture) -> None:
         x, fit, p, (u, v, fitted, counts) = self.model(self.against, self.add)
@@ -120,12 +120,8 @@ class marginal_model(DataApplet):
         return f"The curves are close along {self.against}. Check the other directions too."
 
 
-def _test_of_bends(X: np.ndarray, x: np.ndarray, fit: LeastSquares) -> float:
+def _test_of_bends(x: np.ndarray, fit: LeastSquares) -> float:
     """The p-value of the F test for letting the mean bend at the quintiles of x."""
     hinges = np.maximum(x[:, None] - np.quantile(x, [0.2, 0.4, 0.6, 0.8]), 0)
     real = hinges.max(axis=0) > 1e-9 * np.ptp(x)  # not just the rounding in tied fitted values
-    bent = least_squares(np.column_stack([X, hinges[:, real]]), fit.y)
-    df = bent.rank - fit.rank
-    if not (df and bent.df and bent.rss):
-        return np.nan
-    return f_test(max(fit.rss - bent.rss, 0), df, bent.rss, bent.df)[1]
+    return partial_f(fit, least_squares(np.column_stack([fit.X, hinges[:, real]]), fit.y))[1]

@@ -98,8 +98,7 @@ class noise_selection(Simulation):
         unseen = picture.panel(PREDICTED, OBSERVED, "On fresh data", height=195, below=True)
         seen.straight(0, 1, "faint", width=1.5)
         seen.points(fit.fitted, fit.y, "orange", size=2.8)
-        gain = fit.y.var() * CASES - fit.rss
-        p = f_test(gain, len(kept), fit.rss, fit.df)[1] if len(kept) else np.nan
+        _, p = f_test(fit.y.var() * CASES - fit.rss, len(kept), fit)
         picture.number("kept", len(kept), "Predictors selected")
         picture.number("significant", significant, "“Significant”", tone="orange")
         picture.number("r2", r_squared(fit, fit.y), "R²", decimals=2, tone="orange")

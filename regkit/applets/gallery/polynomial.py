@@ -9,7 +9,7 @@ from regkit.models.least_squares import least_squares
 
 from ..layer import Axis, DataApplet, Picture, Slider, Toggle, pair_of, whole_ticks
 from ..layer.data import sample_note, some_rows
-from ..layer.line_fit import f_test, is_perfect
+from ..layer.line_fit import is_perfect, partial_f
 
 HIGHEST = 10
 
@@ -86,7 +86,7 @@ class polynomial(DataApplet):
         picture.number("sigma", fit.sigma, "Residual SD")
         if is_perfect(fit, pair.y):
             raise InputError("The curve passes through every point, so there is nothing to test.")
-        p = f_test(self.fits[d - 1].rss - fit.rss, 1, fit.rss, fit.df)[1] if d else np.nan
+        p = partial_f(self.fits[d - 1], fit)[1] if d else np.nan
         picture.p_value("p", p, "p, highest power")
         if not d:
             picture.say("Degree 0 predicts the mean of y for all cases, so its R² is 0.")

@@ -68,7 +68,7 @@ class sums_of_squares(Cases, Simulation):
         picture.number("r2", r2, "R²", decimals=3)
         if is_perfect(fit, y):
             raise InputError("The line fits perfectly: R² is 1, and F cannot be computed.")
-        statistic, p = f_test(explained, 1, fit.rss, fit.df)
+        statistic, p = f_test(explained, 1, fit)
         picture.number("F", statistic, "F on 1 and 13 df", decimals=1)
         picture.p_value("p", p)
         if self.curvature > 0.5 * self.sigma and r2 > 0.8:

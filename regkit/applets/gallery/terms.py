@@ -11,7 +11,7 @@ from regkit.models.least_squares import LeastSquares, least_squares
 
 from ..layer import Axis, Panel, Picture, figures, sample_note, some_rows
 from ..layer.checklist import TermPicker, checklist, require_few, row_height
-from ..layer.line_fit import f_test, is_perfect
+from ..layer.line_fit import is_perfect, partial_f
 
 
 class terms(TermPicker):
@@ -96,8 +96,7 @@ class terms(TermPicker):
         picture.number("sigma", fit.sigma, "Residual SD")
         if is_perfect(self.full, design.y) or not self.full.df:
             raise InputError("All the terms together fit perfectly, so there is nothing to test.")
-        gain, df = fit.rss - self.full.rss, self.full.rank - fit.rank
-        F, p = f_test(gain, df, self.full.rss, self.full.df) if df else (np.nan, np.nan)
+        F, p = partial_f(fit, self.full)
         picture.number("F", F, "Partial F, terms left out", decimals=2)
         picture.p_value("p", p, "Its p-value")
         if fit.rank < len(fit.coef):

@@ -31,10 +31,16 @@ def r_squared(fit: LeastSquares, y: np.ndarray) -> float:
     return float(1 - fit.rss / (len(y) * y.var())) if np.ptp(y) else np.nan
 
 
-def f_test(gain: float, df: int, rss: float, residual_df: int) -> tuple[float, float]:
-    """F and its p-value, for a drop in the RSS that costs `df` degrees of freedom."""
-    statistic = gain / df / (rss / residual_df)
-    return statistic, float(special.fdtrc(df, residual_df, statistic))
+def f_test(gain: float, df: int, larger: LeastSquares) -> tuple[float, float]:
+    """F and its p-value, for a drop in the RSS that costs `df` degrees of freedom, or else NaN."""
+    if not (df and larger.df and larger.rss):
+        return np.nan, np.nan
+    statistic = max(gain, 0) / df / (larger.rss / larger.df)
+    return statistic, float(special.fdtrc(df, larger.df, statistic))
+
+
+def partial_f(smaller: LeastSquares, larger: LeastSquares) -> tuple[float, float]:
+    return f_test(smaller.rss - larger.rss, smaller.df - larger.df, larger)
 
 
 def fit_samples(

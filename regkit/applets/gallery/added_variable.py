@@ -8,7 +8,7 @@ import numpy as np
 from regkit.diagnostics.added_variable import AddedVariable, partial_out
 from regkit.errors import InputError
 
-from ..layer import Axis, Choice, DataApplet, Panel, Picture, Slider, figures, some_rows
+from ..layer import Axis, Choice, DataApplet, Panel, Picture, Slider, figures
 from ..layer.line_fit import fit_line, r_squared
 
 MOST_TRAILS = 200
@@ -31,6 +31,7 @@ class added_variable(DataApplet):
     """
 
     example = "prestige ~ income + education", "Duncan"
+    most_shown = 100
     heading = "Build an added-variable plot"
     instruction = "Move each slider to its end, one after the other, and watch the slope."
 
@@ -42,7 +43,6 @@ class added_variable(DataApplet):
         design = self.design
         if not design.has_intercept or len(design.columns) < 3:
             raise InputError('This applet needs an intercept and two predictors: "y ~ u + v".')
-        self.shown = some_rows(len(design.y), 100)
         self.parts = cache(self._parts)
         self.add_traits(predictor=Choice("x is", design.columns[1:]))
 

@@ -10,7 +10,7 @@ from regkit.models.least_squares import least_squares
 from regkit.smoothing.density import Density, sheather_jones, silverman
 from regkit.smoothing.local_fit import gaussian
 
-from ..layer import Axis, DataApplet, Picture, Slider, Toggle, aligned, button, some_rows
+from ..layer import Axis, DataApplet, Picture, Slider, Toggle, aligned, button
 from ..layer.line_fit import is_perfect
 
 BUMPS, REACH = 14, np.linspace(-3, 3, 25)
@@ -59,7 +59,7 @@ class bandwidth(DataApplet):
         self.values, self.rule_of_thumb = values, silverman(values)
         self.chosen = chosen = sheather_jones(values)
         self.across = Axis.around(values, name, 0.2)
-        self.grid, self.rug = self.across.grid(281), values[some_rows(len(values))]
+        self.grid, self.rug = self.across.grid(281), values[self.shown]
         self.reference = Density(values, chosen)(self.grid)
         up = Axis(0, 1.6 * self.reference.max(), "Density")
         self.up, self.bump_axis = aligned(up, Axis(0, 1.15, " ", ((0, "0"),)))

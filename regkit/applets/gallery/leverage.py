@@ -11,7 +11,7 @@ from regkit.errors import InputError
 from regkit.models.least_squares import LeastSquares
 
 from ..layer import Applet, Axis, Count, Panel, Picture, Simulation, Toggle, Values, fixed
-from ..layer.data import Pair, chosen_design, pair_of
+from ..layer.data import chosen_design, predictor_of
 from ..layer.line_fit import fit_line, is_perfect, r_squared
 
 TRUE_LINE = (2.0, 0.8)
@@ -35,24 +35,23 @@ class Leverage(Applet):
     without = Toggle("Line without this point", True)
     residuals = Toggle("Residuals", True)
 
-    def __init__(self, pair: Pair, x_axis: Axis, y_axis: Axis, **state: Any) -> None:
-        self.pair, self.x_axis, self.y_axis = pair, x_axis, y_axis
-        self.x, self.y = pair.x, pair.y
-        n = len(pair.x)
+    def __init__(self, points: pd.DataFrame, x_axis: Axis, y_axis: Axis, **state: Any) -> None:
+        self.cases, self.x_axis, self.y_axis = points.index, x_axis, y_axis
+        self.x, self.y, n = points.x, points.y, len(points)
         self.leverage_cutoff, self.residual_cutoff = 4 / n, 2 if n < 1000 else 4
         # Handles go to the points furthest out in x. The rest are reached by pointing near them.
-        remote = np.argsort(-np.abs(pair.x - pair.x.mean()))[:MOST_HANDLES].tolist()
+        remote = np.argsort(-np.abs(self.x - self.x.mean()))[:MOST_HANDLES].tolist()
         self.handled = remote if n <= MOST_HANDLES else remote[:5]
         self.add_traits(selected=Count("A row position", n - 1))
         self.selected = remote[0]
-        reach = float(np.ptp(pair.x) ** 2 / (np.var(pair.x) * n or 1))
+        reach = float(np.ptp(self.x) ** 2 / (np.var(self.x) * n or 1))
         self.leverage_axis = Axis(0, min(1.0, max(reach, 2.5 * self.leverage_cutoff)), "Leverage")
         super().__init__(**state)
 
     @property
     def data(self) -> pd.DataFrame:
         """The points as they are now, in columns x and y."""
-        return pd.DataFrame({"x": self.x, "y": self.y}, index=self.pair.cases)
+        return pd.DataFrame({"x": self.x, "y": self.y}, index=self.cases)
 
     def move(self, position: int, x: float, y: float) -> None:
         """Put the point in this row position at (x, y), and select it."""
@@ -108,23 +107,21 @@ class Leverage(Applet):
         picture.number("kind", kind, "This point", tone="purple")
         side = "above" if fit.cooks[i] > cutoff else "below"
         if kind == "outlier":
-            reading += self._pull_of_outlier(fit)
+            clear = abs(fit.coef[1] - self._line_without()[1]) > fit.se[1] / 2
+            reading += f" It changes the slope {'clearly' if clear else 'little'}."
         # A standardized residual cannot exceed the square root of n - 2.
         if n - 2 <= self.residual_cutoff**2:
             raise InputError(
                 f"With only {n} cases no standardized residual can exceed {self.residual_cutoff}. "
-                f"To judge case {self.pair.cases[i]}, look at the line without it."
+                f"To judge case {self.cases[i]}, look at the line without it."
             )
         picture.say(
-            f"Case {self.pair.cases[i]} {reading} Its Cook's distance is {side} the cut-off "
+            f"Case {self.cases[i]} {reading} Its Cook's distance is {side} the cut-off "
             f"4/(n − 2) = {cutoff:.2g}."
         )
 
-    def _pull_of_outlier(self, fit: LeastSquares) -> str:
-        x, y = np.delete(self.x, self.selected), np.delete(self.y, self.selected)
-        if abs(fit.coef[1] - fit_line(x, y).coef[1]) > fit.se[1] / 2:
-            return " It changes the slope clearly."
-        return " It changes the slope little."
+    def _line_without(self) -> np.ndarray:
+        return fit_line(np.delete(self.x, self.selected), np.delete(self.y, self.selected)).coef
 
     def _draw_truth(self, scatter: Panel) -> None:
         """Real data have no known true line."""
@@ -133,7 +130,7 @@ class Leverage(Applet):
         scatter.points(self.x, self.y, size=5.5 if len(self.x) <= MOST_HANDLES else 3.5)
         self._mark(scatter, self.x[self.selected], self.y[self.selected], 8, "Selected point")
         for i in sorted({*self.handled, self.selected}):
-            move, label = partial(self.move, i), f"Case {self.pair.cases[i]}"
+            move, label = partial(self.move, i), f"Case {self.cases[i]}"
             scatter.handle(f"point {i}", self.x[i], self.y[i], move, label=label, tone=None)
 
         def pick(x: float, y: float) -> None:
@@ -150,9 +147,8 @@ class Leverage(Applet):
             rows = slice(None) if len(self.x) <= 200 else slice(i, i + 1)
             scatter.segments(self.x[rows], self.y[rows], self.x[rows], fit.fitted[rows], "muted")
         scatter.straight(fit.coef[0], fit.coef[1], width=3, label="Least squares line")
-        x, y = np.delete(self.x, i), np.delete(self.y, i)
         if self.without and fit.leverage[i] < 1 - 1e-9:
-            a, b = fit_line(x, y).coef
+            a, b = self._line_without()
             scatter.straight(a, b, "purple", width=2, dash="dashed", label="Line without it")
 
     def _draw_zones(self, chart: Panel) -> None:
@@ -174,22 +170,17 @@ class Leverage(Applet):
         panel.points(x, y, "purple", size=size, shape="diamond", opacity=1, label=label, clip=False)
 
 
-def _simulate(seed: int) -> Pair:
+def _simulate(seed: int) -> pd.DataFrame:
     rng = np.random.default_rng([seed, 4])
     x = np.append(np.linspace(0.7, 5, 19) + rng.uniform(-0.1, 0.1, 19), 9)
     y = TRUE_LINE[0] + TRUE_LINE[1] * x + rng.normal(0, 0.7, 20) * (x < 9)
-    return Pair(x, y, "x", "y (simulated)", pd.RangeIndex(20))
+    return pd.DataFrame({"x": x, "y": y})
 
 
 class SimulatedLeverage(Leverage, Simulation):
-    def __init__(self, **state: Any) -> None:
-        pair = _simulate(0)
-        super().__init__(pair, Axis(0, 10, pair.x_name), Axis(-1, 15, pair.y_name), **state)
-
     @observe("seed")
     def _resample(self, change: object) -> None:
-        pair = _simulate(self.seed)
-        self.x, self.y = pair.x, pair.y
+        self.x, self.y = _simulate(self.seed).to_numpy().T
 
     def _draw_truth(self, scatter: Panel) -> None:
         scatter.straight(*TRUE_LINE, "ink", width=1.8, dash="dotted", label="True line")
@@ -215,7 +206,9 @@ def leverage(
     ('bad leverage', (20, 2))
     """
     if formula is None and data is None:
-        return SimulatedLeverage(**state)
-    pair = pair_of(chosen_design(formula, data))
-    axes = Axis.around(pair.x, pair.x_name, 0.15), Axis.around(pair.y, pair.y_name, 0.3)
-    return Leverage(pair, *axes, **state)
+        axes = Axis(0, 10, "x"), Axis(-1, 15, "y (simulated)")
+        return SimulatedLeverage(_simulate(0), *axes, **state)
+    design = chosen_design(formula, data)
+    (x, name), y = predictor_of(design), design.y
+    axes = Axis.around(x, name, 0.15), Axis.around(y, design.response, 0.3)
+    return Leverage(pd.DataFrame({"x": x, "y": y}, design.index), *axes, **state)

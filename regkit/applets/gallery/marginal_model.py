@@ -8,7 +8,7 @@ from regkit.errors import InputError
 from regkit.models.least_squares import LeastSquares, least_squares
 from regkit.smoothing.trend import SPAN, binned_means, marginal_curves
 
-from ..layer import Axis, Choice, DataApplet, Picture, Slider, sample_note, some_rows
+from ..layer import Axis, Choice, DataApplet, Picture, Slider
 from ..layer.line_fit import is_perfect, partial_f, r_squared
 
 FITTED = "fitted values"
@@ -50,7 +50,6 @@ class marginal_model(DataApplet):
         design = self.design
         if not design.terms:
             raise InputError('This applet needs a predictor, as in "y ~ x".')
-        self.shown = some_rows(len(design.y))
         self.model = lru_cache(8)(self._model)
         self.up = Axis.around(design.y, design.response, 0.15)
         directions = [*design.columns[design.has_intercept :], FITTED]
@@ -82,7 +81,7 @@ class marginal_model(DataApplet):
         panel = picture.panel(across, self.up, "The data and the model", width=500, height=380)
         apart = picture.panel(across, GAP, "Data curve minus model curve", width=280, height=380)
         panel.points(x[rows], y[rows], "faint", size=3.2)
-        panel.corner("bottom right", sample_note(rows, len(x)))
+        panel.corner("bottom right", self.shown_note)
         if np.ptp(x) <= 1e-9 * np.abs(x).max():
             raise InputError(f"There is only one value of {self.against}. Plot against another.")
         if is_perfect(fit, y) or not fit.df:

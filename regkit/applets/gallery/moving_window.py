@@ -8,8 +8,7 @@ from regkit.errors import InputError
 from regkit.smoothing.local_fit import LocalFit, tricube
 from regkit.smoothing.loess import LoessCurve
 
-from ..layer import Axis, Choice, DataApplet, Panel, Picture, Slider, aligned, pair_of
-from ..layer.data import sample_note, some_rows
+from ..layer import Axis, Choice, DataApplet, Panel, Picture, Slider, aligned, predictor_of
 
 WINDOW = np.linspace(-1, 1, 41)
 WEIGHT = Axis(0, 1.1, "Weight", ((0, "0"), (1, "1")))
@@ -35,6 +34,7 @@ class moving_window(DataApplet):
     """
 
     example = "accel ~ times", "mcycle"
+    most_shown = 400
     heading = "The moving window"
     instruction = (
         "Drag the window. Each local fit gives one point of the curve. Then change the span."
@@ -45,14 +45,13 @@ class moving_window(DataApplet):
     degree = Choice("Local fit", {0: "Mean", 1: "Line", 2: "Parabola"}, 1)
 
     def prepare(self) -> None:
-        pair = pair_of(self.design)
-        low, high = float(pair.x.min()), float(pair.x.max())
+        (self.x, name), self.y = predictor_of(self.design), self.design.y
+        low, high = float(self.x.min()), float(self.x.max())
         if low == high:
-            raise InputError(f"{pair.x_name} has only one value, so a window has nowhere to move.")
-        self.pair, self.shown = pair, some_rows(len(pair.x), 400)
-        up = Axis.around(pair.y, pair.y_name, 0.1)
-        self.axes = Axis.around(pair.x, pair.x_name, 0.03), *aligned(up, WEIGHT)
-        self.values, self.smooth = np.unique(pair.x), lru_cache(4)(self._smooth)
+            raise InputError(f"{name} has only one value, so a window has nowhere to move.")
+        up = Axis.around(self.y, self.design.response, 0.1)
+        self.axes = Axis.around(self.x, name, 0.03), *aligned(up, WEIGHT)
+        self.values, self.smooth = np.unique(self.x), lru_cache(4)(self._smooth)
         self.add_traits(at=Slider("Window at", low + 0.42 * (high - low), low, high))
 
     def _grid(self, span: float) -> np.ndarray:
@@ -65,7 +64,7 @@ class moving_window(DataApplet):
         return np.union1d(np.interp(shares, [0, 1], ends), self.values[ranks])
 
     def _smooth(self, span: float, degree: int) -> tuple[LoessCurve, np.ndarray, np.ndarray, float]:
-        curve, grid = LoessCurve(self.pair.x, self.pair.y, span, degree), self._grid(span)
+        curve, grid = LoessCurve(self.x, self.y, span, degree), self._grid(span)
         # Not curve(grid): that blends a few local fits, and would miss the one on show.
         heights = curve.direct(grid)[:, 0]
         residuals = curve.y - np.interp(curve.x, grid, heights)
@@ -77,9 +76,8 @@ class moving_window(DataApplet):
         kernel = picture.panel(across.labelled(ticks=()), below, height=80, below=True)
         for name, place in (("data", panel), ("weights", kernel)):
             place.surface(name, self.mover("at"))
-        x, y = self.pair.x[self.shown], self.pair.y[self.shown]
-        panel.points(x, y, "faint", size=3, opacity=0.25)
-        panel.corner("bottom right", sample_note(self.shown, len(self.pair.x)))
+        panel.points(self.x[self.shown], self.y[self.shown], "faint", size=3, opacity=0.25)
+        panel.corner("bottom right", self.shown_note)
         curve, grid, heights, error = self.smooth(self.span, self.degree)
         local = curve.local(self.at)
         self._draw_window(panel, kernel, local)
@@ -112,7 +110,7 @@ class moving_window(DataApplet):
             )
 
     def _draw_window(self, panel: Panel, kernel: Panel, local: LocalFit) -> None:
-        x, y, weights = (values[self.shown] for values in (self.pair.x, self.pair.y, local.weights))
+        x, y, weights = (values[self.shown] for values in (self.x, self.y, local.weights))
         window = self.at + local.radius * WINDOW
         panel.zone(window[0], window[-1], "blue", opacity=0.07)
         grades = np.ceil(4 * weights)

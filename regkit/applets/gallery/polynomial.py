@@ -7,8 +7,7 @@ from regkit.errors import InputError
 from regkit.models.criteria import adj_r2
 from regkit.models.least_squares import least_squares
 
-from ..layer import Axis, DataApplet, Picture, Slider, Toggle, pair_of, whole_ticks
-from ..layer.data import sample_note, some_rows
+from ..layer import Axis, DataApplet, Picture, Slider, Toggle, predictor_of, whole_ticks
 from ..layer.line_fit import is_perfect, partial_f
 
 HIGHEST = 10
@@ -38,19 +37,18 @@ class polynomial(DataApplet):
     band = Toggle("95% confidence band", True)
 
     def prepare(self) -> None:
-        pair = pair_of(self.design)
-        self.pair, n = pair, len(pair.x)
-        highest = min(HIGHEST, len(np.unique(pair.x)) - 1, n - 2)
-        if highest < 1 or not np.ptp(pair.y):
+        (self.x, self.name), y, n = predictor_of(self.design), self.design.y, len(self.design.y)
+        highest = min(HIGHEST, len(np.unique(self.x)) - 1, n - 2)
+        if highest < 1 or not np.ptp(y):
             raise InputError("A polynomial needs 3 cases or more, and both x and y must vary.")
         self.add_traits(degree=Slider("Degree", 1, 0, highest, 1))
-        self.axes = Axis.around(pair.x, pair.x_name), Axis.around(pair.y, pair.y_name, 0.3)
-        self.grid, self.shown = self.axes[0].grid(110), some_rows(n)
+        self.axes = Axis.around(self.x, self.name), Axis.around(y, self.design.response, 0.3)
+        self.grid = self.axes[0].grid(110)
         # Legendre polynomials span the same curves as the powers of x, without their rounding.
         X, self.rows = (
-            legvander(2 * self.axes[0].share(x) - 1, highest) for x in (pair.x, self.grid)
+            legvander(2 * self.axes[0].share(x) - 1, highest) for x in (self.x, self.grid)
         )
-        self.fits = [least_squares(X[:, : d + 1], pair.y) for d in range(highest + 1)]
+        self.fits = [least_squares(X[:, : d + 1], y) for d in range(highest + 1)]
         rss, k = np.array([[fit.rss, fit.rank] for fit in self.fits]).T
         self.r2, self.adjusted = 1 - rss / rss[0], adj_r2(rss, n, k, rss[0])
         self.scores = Axis.around([*self.r2[1:], *self.adjusted[1:]], pad=0.25)
@@ -58,12 +56,12 @@ class polynomial(DataApplet):
         self.residual_axis = Axis(-reach, reach)
 
     def draw(self, picture: Picture) -> None:
-        pair, d, fit = self.pair, self.degree, self.fits[self.degree]
+        d, fit = self.degree, self.fits[self.degree]
         panel = picture.panel(*self.axes, "The data and the curve", width=470, height=390)
         middle, lower, upper = fit.intervals(self.rows[:, : d + 1])
         if self.band:
             panel.band(self.grid, lower, upper)
-        panel.points(pair.x, pair.y, size=3.5)
+        panel.points(self.x, fit.y, size=3.5)
         panel.line(self.grid, middle, width=3)
 
         degrees = np.arange(len(self.fits))
@@ -75,16 +73,16 @@ class polynomial(DataApplet):
         chart.points(d, self.r2[d], "green", opacity=1)
         chart.points(d, self.adjusted[d], "purple", shape="diamond", opacity=1)
         chart.surface("degrees", self.mover("degree"))
-        along = panel.x.labelled(pair.x_name, ())
+        along = panel.x.labelled(self.name, ())
         left = picture.panel(along, self.residual_axis, "Residuals", height=160, below=True)
         left.rule(y=0, tone="orange", dash="solid")
-        left.points(pair.x[self.shown], fit.residual[self.shown], size=2.2)
-        left.corner("top right", sample_note(self.shown, fit.n))
+        left.points(self.x[self.shown], fit.residual[self.shown], size=2.2)
+        left.corner("top right", self.shown_note)
 
         picture.number("r2", self.r2[d], "R²", decimals=3, tone="green")
         picture.number("adj_r2", self.adjusted[d], "Adjusted R²", decimals=3, tone="purple")
         picture.number("sigma", fit.sigma, "Residual SD")
-        if is_perfect(fit, pair.y):
+        if is_perfect(fit, fit.y):
             raise InputError("The curve passes through every point, so there is nothing to test.")
         p = partial_f(self.fits[d - 1], fit)[1] if d else np.nan
         picture.p_value("p", p, "p, highest power")

@@ -4,7 +4,7 @@ import numpy as np
 
 from regkit.errors import InputError
 
-from ..layer import Axis, DataApplet, Picture, Slider, pair_of
+from ..layer import Axis, DataApplet, Picture, Slider, predictor_of
 from ..layer.ladder import RUNGS, Ladder, power_text
 from ..layer.line_fit import fit_line, is_perfect, r_squared
 from ..layer.residual_panel import FEWEST_JUDGED, Shape, draw_residuals, residual_panel
@@ -43,9 +43,9 @@ class powers(DataApplet):
     x_power = Slider("Power of x", 1.0, -2, 2, 0.05, text=power_text)
 
     def prepare(self) -> None:
-        self.pair = pair = pair_of(self.design)
-        self.across, self.up = Ladder(pair.x, pair.x_name), Ladder(pair.y, pair.y_name)
-        self.original = Axis.around(pair.x, pair.x_name), Axis.around(pair.y, pair.y_name)
+        (x, name), y, response = predictor_of(self.design), self.design.y, self.design.response
+        self.across, self.up = Ladder(x, name), Ladder(y, response)
+        self.original = Axis.around(x, name), Axis.around(y, response)
 
     def draw(self, picture: Picture) -> None:
         across = self.across.axis(self.x_power, 330)
@@ -57,7 +57,7 @@ class powers(DataApplet):
         original = picture.panel(
             *self.original, "The same fit, transformed back", height=225, below=True
         )
-        original.points(self.pair.x, self.pair.y, size=3)
+        original.points(self.across.values, self.up.values, size=3)
 
         x, y = self.across.at(self.x_power), self.up.at(self.y_power)
         fit = fit_line(x, y)
@@ -102,7 +102,7 @@ class powers(DataApplet):
         return "" if ladder.low > 0 else advice
 
     def _reading(self, shape: Shape, skew_x: float, skew_y: float) -> str:
-        if len(self.pair.x) < FEWEST_JUDGED:
+        if len(self.design.y) < FEWEST_JUDGED:
             return "There are too few cases to tell a pattern from chance."
         for letter, skew in (("y", skew_y), ("x", skew_x)):
             if abs(skew) > 2:

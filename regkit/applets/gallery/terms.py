@@ -9,7 +9,7 @@ from regkit.errors import InputError
 from regkit.models.criteria import adj_r2
 from regkit.models.least_squares import LeastSquares, least_squares
 
-from ..layer import Axis, Panel, Picture, figures, sample_note, some_rows
+from ..layer import Axis, Panel, Picture, figures
 from ..layer.checklist import TermPicker, checklist, require_few, row_height
 from ..layer.line_fit import is_perfect, partial_f
 
@@ -51,7 +51,7 @@ class terms(TermPicker):
         span = Axis.around(np.append(ends, 0), pad=0.15)
         low = span.low - 0.05 * (span.high - span.low)
         self.across = Axis(low, span.high, "SDs of y per SD of the predictor")
-        self.shown, self.y_axis = some_rows(len(design.y)), Axis.around(design.y, design.response)
+        self.y_axis = Axis.around(design.y, design.response)
         self.terms = self.names[:1]
 
     @property
@@ -88,7 +88,7 @@ class terms(TermPicker):
         cloud = picture.panel(fitted, self.y_axis, "The fit", width=310, height=row_height(names))
         cloud.straight(0, 1, "faint", width=1.5)
         cloud.points(fit.fitted[self.shown], design.y[self.shown], size=3)
-        cloud.corner("bottom right", sample_note(self.shown, fit.n))
+        cloud.corner("bottom right", self.shown_note)
 
         picture.number("r2", 1 - fit.rss / self.tss, "R²", decimals=3)
         adjusted = adj_r2(fit.rss, fit.n, fit.rank, self.tss)

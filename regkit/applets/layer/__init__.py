@@ -4,7 +4,7 @@
 from .applet import Applet, Simulation
 from .axis import Axis, aligned, whole_ticks
 from .controls import Choice, Count, Slider, Toggle, Values, button
-from .data import DataApplet, pair_of, sample_note, some_rows
+from .data import DataApplet, predictor_of
 from .panel import Panel
 from .picture import Picture
 from .sampling import Cases

@@ -1,6 +1,5 @@
 """The data behind an applet that takes the learner's own formula."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,17 +12,6 @@ from regkit.formula.design import Design, build_design
 from .applet import Applet
 
 MOST_ROWS = 100_000
-
-
-@dataclass(frozen=True)
-class Pair:
-    """One predictor and the response, as the formula transforms them."""
-
-    x: np.ndarray
-    y: np.ndarray
-    x_name: str
-    y_name: str
-    cases: pd.Index
 
 
 def chosen_design(
@@ -47,32 +35,28 @@ class DataApplet(Applet):
     """An applet on the learner's own formula and data, or else on its `example`."""
 
     example: tuple[str, str]
+    most_shown = 300
 
     def __init__(
         self, formula: str | None = None, data: pd.DataFrame | None = None, **state: Any
     ) -> None:
         self.design = chosen_design(formula, data, self.example)
+        # For a panel that draws only some rows: the same random few each time.
+        count = len(self.design.y)
+        few = np.random.default_rng(0).choice(count, min(count, self.most_shown), replace=False)
+        self.shown = np.sort(few)
+        self.shown_note = f"{len(few):,} of {count:,} cases drawn" if len(few) < count else ""
         super().__init__(**state)
 
     def identity(self) -> list[Any]:
         return [list(self.design.columns), self.design.X, self.design.y]
 
 
-def pair_of(design: Design) -> Pair:
+def predictor_of(design: Design) -> tuple[np.ndarray, str]:
+    """The one predictor, as the formula transforms it, and its name."""
     if not design.has_intercept or design.X.shape[1] != 2:
         raise InputError(
             'This applet needs an intercept and one numeric predictor, as in "y ~ x". '
             f"The formula gives these columns: {', '.join(design.columns)}."
         )
-    return Pair(design.X[:, 1], design.y, design.columns[1], design.response, design.index)
-
-
-def some_rows(count: int, most: int = 300) -> np.ndarray:
-    """The positions of all the rows or, if there are many, of the same random few each time."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
-
-
-def sample_note(shown: np.ndarray, count: int) -> str:
-    return f"{len(shown):,} of {count:,} cases drawn" if len(shown) < count else ""
+    return design.X[:, 1], design.columns[1]

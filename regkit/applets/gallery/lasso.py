@@ -96,8 +96,8 @@ class lasso(DataApplet):
         cv.band(self.grid, self.mse - self.se, self.mse + self.se, "purple", opacity=0.15)
         cv.line(self.grid, self.mse, "purple", width=2)
         cv.rule(x=[self.least, self.one_se], width=1)
-        anchor, dx = ("end", -4) if across.share(self.least) > 0.15 else ("start", 4)
-        cv.text(self.least, cv.y.high, "least", "muted", anchor=anchor, dx=dx, dy=8)
+        dx = -4 if across.share(self.least) > 0.15 else 4
+        cv.text(self.least, cv.y.high, "least", "muted", dx=dx, dy=8)
         cv.text(self.one_se, cv.y.high, "1 SE", "muted", dx=4, dy=8 + 13 * (dx > 0))
         for name, panel in (("path", path), ("error", cv)):
             panel.rule(x=at, tone="orange", width=2, dash="solid")
@@ -140,10 +140,9 @@ class lasso(DataApplet):
         path.line(self.grid, self.paths[~alive], "faint", width=1.3)
         path.line(self.grid, self.paths[alive], "blue", width=2, opacity=0.8)
         path.points(self.penalty, coef[alive], size=3.8, opacity=1, clip=False)
-        anchor, dx = ("start", 8) if path.x.share(self.penalty) < 0.8 else ("end", -8)
+        dx = 8 if path.x.share(self.penalty) < 0.8 else -8
         heights, placed = path.down(coef).tolist(), [-np.inf]
         for row in np.argsort(-np.abs(coef))[: alive.sum()]:
             if min(abs(heights[row] - other) for other in placed) > 12:
-                words = shorten(self.names[row], 110)
-                path.text(self.penalty, coef[row], words, anchor=anchor, dx=dx, dy=-7)
+                path.text(self.penalty, coef[row], shorten(self.names[row], 110), dx=dx, dy=-7)
                 placed.append(heights[row])

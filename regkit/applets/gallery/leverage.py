@@ -158,7 +158,7 @@ class Leverage(Applet):
         chart.rule(x=h, y=[-r, r], width=1)
         chart.corner("top right", "bad leverage", "red")
         chart.corner("bottom right", "bad leverage", "red")
-        chart.text(right, r, "good leverage", "green", anchor="end", dx=-6, dy=10)
+        chart.text(right, r, "good leverage", "green", dx=-6, dy=10)
         if chart.across(h) - chart.frame.left > 48:
             chart.corner("top left", "outlier")
         chart.text(h, -top, "4/n", "muted", dx=4, dy=-11)

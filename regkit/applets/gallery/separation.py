@@ -74,9 +74,7 @@ class separation(Cases, Applet):
                 label="Steeper and steeper curves",
             )
             panel.line([ACROSS.low, 0, 0, ACROSS.high], [0, 0, 1, 1], width=3)
-            hill.text(
-                SLOPES.high, heights[-1], "no peak →", "red", anchor="end", dx=-4, dy=16, bold=True
-            )
+            hill.text(SLOPES.high, heights[-1], "no peak →", "red", dx=-4, dy=16, bold=True)
             picture.say(
                 f"{'Complete' if half else 'Quasi-complete'} separation: a steeper curve always "
                 "has a higher likelihood. So the slope has no finite estimate.",

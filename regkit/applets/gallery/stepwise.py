@@ -164,8 +164,8 @@ class stepwise(DataApplet):
         if (move := here.taken) is not None:
             verb = "add" if here.moves.adds[move] else "drop"
             words = shorten(f"{verb} {self.names[rows[move]]}", 110)
-            anchor, dx = ("end", -7) if lengths[move] > start else ("start", 7)
-            bars.text(start, rows[move], words, "orange", anchor=anchor, dx=dx, bold=True)
+            dx = -7 if lengths[move] > start else 7
+            bars.text(start, rows[move], words, "orange", dx=dx, bold=True)
 
     def _draw_trail(self, picture: Picture, scores: np.ndarray, name: str) -> None:
         lowest = self.lowest.get(self.criterion, np.nan)

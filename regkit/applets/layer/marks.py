@@ -225,22 +225,14 @@ class Marks:
         self.boxes(edges[:-1] + gap, 0, edges[1:] - gap, heights, tone, opacity=opacity)
         self.beyond((edges[:-1] + edges[1:]) / 2, heights, tone)
 
-    def squares(
-        self,
-        x: ArrayLike,
-        y: ArrayLike,
-        fitted: ArrayLike,
-        tone: str = "orange",
-        *,
-        label: str = "",
-    ) -> None:
+    def squares(self, x: ArrayLike, y: ArrayLike, fitted: ArrayLike, label: str = "") -> None:
         """A square on each residual, reaching towards the middle of the panel."""
         u, v, w = np.broadcast_arrays(self.across(x), self.down(y), self.down(fitted))
         far = u + np.abs(v - w) * np.where(self.x.share(x) < 0.5, 1, -1)
         # Separate paths, so that the overlaps show.
         paths = svg.repeat("M%.1f %.1fH%.1fV%.1fH%.1fz|", u, v, far, w, u).split("|")[:-1]
-        drawing = "".join(svg.filled(path, tone, 0.16, 0.7) for path in paths)
-        self.add(drawing, label, svg.filled("M6 2h12v12h-12z", tone, 0.16, 0.7))
+        drawing = "".join(svg.filled(path, "orange", 0.16, 0.7) for path in paths)
+        self.add(drawing, label, svg.filled("M6 2h12v12h-12z", "orange", 0.16, 0.7))
 
     def text(
         self,
@@ -249,13 +241,16 @@ class Marks:
         words: str,
         tone: str = "ink",
         *,
-        anchor: str = "start",
+        anchor: str = "",
         dx: float = 0,
         dy: float = 0,
         bold: bool = False,
     ) -> None:
-        """Words centred in height on a point, moved by (dx, dy) pixels and kept in the panel."""
-        f = self.frame
+        """Words centred in height on a point, moved by (dx, dy) pixels and kept in the panel.
+
+        Without an `anchor`, they run away from the point: to the left if dx is negative.
+        """
+        f, anchor = self.frame, anchor or ("end" if dx < 0 else "start")
         u, v = float(self.across(x)) + dx, float(self.down(y)) + dy + 4
         if not np.isfinite(u + v):
             return
@@ -267,14 +262,13 @@ class Marks:
         v = min(max(v, f.top + 4), f.height - 3)
         self._above.append(svg.text(u, v, words, classes, anchor))
 
-    def tag(self, x: float, y: float, words: str, tone: str = "ink", gap: float = 10) -> None:
+    def tag(self, x: float, y: float, words: str) -> None:
         """Name a point, on whichever side has more room."""
-        anchor, dx = ("start", gap) if self.x.share(x) < 0.6 else ("end", -gap)
-        dy = -gap if self.y.share(y) < 0.9 else gap
-        self.text(x, y, svg.shorten(words, 150), tone, anchor=anchor, dx=dx, dy=dy)
+        dx, dy = 10 if self.x.share(x) < 0.6 else -10, -10 if self.y.share(y) < 0.9 else 10
+        self.text(x, y, svg.shorten(words, 150), dx=dx, dy=dy)
 
     def corner(self, where: str, words: str, tone: str = "muted", bold: bool = False) -> None:
         """Words in a corner: "top left", "top right", "bottom left" or "bottom right"."""
         y, dy = (self.y.high, 11) if "top" in where else (self.y.low, -11)
-        x, dx, anchor = (self.x.low, 6, "start") if "left" in where else (self.x.high, -6, "end")
-        self.text(x, y, words, tone, anchor=anchor, dx=dx, dy=dy, bold=bold)
+        x, dx = (self.x.low, 6) if "left" in where else (self.x.high, -6)
+        self.text(x, y, words, tone, dx=dx, dy=dy, bold=bold)

@@ -95,14 +95,13 @@ class Panel(Marks):
         on_click: Callable[[], object],
         *,
         label: str,
-        pressed: bool | None = None,
+        pressed: bool,
     ) -> None:
         """An unpainted rectangle that is a button. `pressed` tells screen readers its state."""
         left, right = sorted(round(float(self.across(x)), 1) for x in (x0, x1))
         top, bottom = sorted(round(float(self.down(y)), 1) for y in (y0, y1))
         box = [left, top, right - left, bottom - top]
-        state = None if pressed is None else bool(pressed)
-        view = {"kind": "target", "box": box, "label": label, "pressed": state}
+        view = {"kind": "target", "box": box, "label": label, "pressed": bool(pressed)}
         self.spots[name] = Spot(view, lambda event: on_click())
 
     def _data_at(self, u: float, v: float) -> tuple[float, float]:

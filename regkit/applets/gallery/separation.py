@@ -41,7 +41,6 @@ class separation(Cases, Applet):
     def draw(self, picture: Picture) -> None:
         (x, _), half, ones = self.sample(), self.gap / 2, OUTCOMES == 1
         X, grid, slopes = with_intercept(x), ACROSS.grid(173), SLOPES.grid()
-        fit = fit_glm(X, OUTCOMES)
         panel = picture.panel(ACROSS, UP, "The data and the fitted curve", width=460, height=350)
         hill = picture.panel(SLOPES, LOGLIK, "Log-likelihood of each slope", width=320, height=350)
         panel.zone(-half, half, "faint" if half < 0 else "red", opacity=0.16)
@@ -56,14 +55,17 @@ class separation(Cases, Applet):
         hill.rule(y=0, label="Perfect prediction")
         hill.line(slopes, heights, "green", width=3)
 
-        slope, se = (np.inf, np.inf) if fit.separated else (fit.coef[1], fit.se[1])
+        # With no overlap the likelihood rises towards this limit, which a fit is slow to reach.
+        slope, se, loglik = np.inf, np.inf, 0 if half else 2 * np.log(0.5)
+        if half < 0 and not (fit := fit_glm(X, OUTCOMES)).separated:
+            slope, se, loglik = fit.coef[1], fit.se[1], fit.loglik
         picture.number("slope", slope, "Slope", decimals=2, tone="orange")
         picture.number("se", se, "Its standard error", decimals=2)
         picture.p_value("p_wald", chdtrc(1, np.square(np.divide(slope, se))), "p, Wald test")
         null = logistic_loglik(X, OUTCOMES, np.zeros(2))
-        picture.p_value("p_ratio", chdtrc(1, 2 * (fit.loglik - null)), "p, likelihood ratio")
-        picture.numbers["separated"] = fit.separated
-        if fit.separated:
+        picture.p_value("p_ratio", chdtrc(1, 2 * (loglik - null)), "p, likelihood ratio")
+        picture.numbers["separated"] = separated = bool(np.isinf(slope))
+        if separated:
             steeper = expit(np.outer([2, 5, 15], grid))
             panel.line(
                 grid,
@@ -82,8 +84,8 @@ class separation(Cases, Applet):
             )
             return
         panel.line(grid, expit(slope * grid), width=3, label="Maximum likelihood")
-        hill.segments(slope, hill.y.low, slope, fit.loglik, "orange", dash="dotted", width=2)
-        hill.points(slope, fit.loglik, "orange", size=6, opacity=1)
+        hill.segments(slope, hill.y.low, slope, loglik, "orange", dash="dotted", width=2)
+        hill.points(slope, loglik, "orange", size=6, opacity=1)
         if picture.numbers["p_wald"] > 0.05 and picture.numbers["p_ratio"] < 0.005:
             picture.say(
                 "The peak is flat, so the standard error is large. The Wald test misses a clear "

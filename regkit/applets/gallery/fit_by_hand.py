@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from ..layer import Axis, Cases, Panel, Picture, Simulation, Slider, Toggle, button
-from ..layer.line_fit import fit_line, with_intercept
+from ..layer import Axis, Cases, Picture, Simulation, Slider, Toggle, button
+from ..layer.line_fit import fit_line
 
 GRIPS = (1.0, 9.0)
 CONTOURS = np.array([0.25, 1, 3, 8, 20, 45])  # RSS above its least value, as multiples of that
@@ -68,14 +68,23 @@ class fit_by_hand(Cases, Simulation):
             panel.handle(side.lower(), at, height, turn, label=f"{side} end of the line", along="y")
 
         bowl = picture.panel(INTERCEPT, SLOPE, "Each point here is one line", width=360, height=400)
-        self._draw_contours(bowl, x, best.coef, best.rss)
+        center, shape = best.coef, best.unscaled_covariance
+        for radius in np.sqrt(CONTOURS * best.rss):
+            bowl.ellipse(center, shape, radius, "faint", opacity=0.13, label="Equal sum of squares")
+        if self.answer:
+            bowl.points(center[0], center[1], "green", shape="cross", size=6)
         move = self.mover("intercept", "slope")
         bowl.handle("line", self.intercept, self.slope, move, label="Intercept and slope")
 
         picture.number("rss", rss, "Your sum of squares", decimals=2, tone="orange")
         hidden = None if self.answer else "?"
         picture.number(
-            "least", best.rss, "Smallest possible", decimals=2, text=hidden, tone="green"
+            "least",
+            best.rss,
+            "Smallest possible",
+            decimals=2,
+            text=hidden,
+            tone="green",
         )
         picture.number("residual_sum", np.sum(y - fitted), "Sum of residuals", decimals=2)
         excess = rss / best.rss - 1
@@ -90,11 +99,3 @@ class fit_by_hand(Cases, Simulation):
                 f"Your sum of squares is {1 + excess:.1f} times the smallest possible. Shrink the "
                 "largest squares first: a residual twice as long has four times the area."
             )
-
-    def _draw_contours(self, bowl: Panel, x: np.ndarray, center: np.ndarray, least: float) -> None:
-        X = with_intercept(x)
-        shape = np.linalg.inv(X.T @ X)
-        for radius in np.sqrt(CONTOURS * least):
-            bowl.ellipse(center, shape, radius, "faint", opacity=0.13, label="Equal sum of squares")
-        if self.answer:
-            bowl.points(center[0], center[1], "green", shape="cross", size=6)

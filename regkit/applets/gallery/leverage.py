@@ -71,7 +71,8 @@ class Leverage(Applet):
         title = "Influence of each point, along x"
         cooks = picture.panel(bare, COOKS, title, height=150, below=True)
         self._draw_zones(chart)
-        self._draw_truth(scatter)
+        if isinstance(self, Simulation):
+            scatter.straight(*TRUE_LINE, "ink", width=1.8, dash="dotted", label="True line")
         self._draw_points(scatter)
         fit = fit_line(self.x, self.y)
         self._draw_lines(scatter, fit)
@@ -122,9 +123,6 @@ class Leverage(Applet):
 
     def _line_without(self) -> np.ndarray:
         return fit_line(np.delete(self.x, self.selected), np.delete(self.y, self.selected)).coef
-
-    def _draw_truth(self, scatter: Panel) -> None:
-        """Real data have no known true line."""
 
     def _draw_points(self, scatter: Panel) -> None:
         scatter.points(self.x, self.y, size=5.5 if len(self.x) <= MOST_HANDLES else 3.5)
@@ -181,9 +179,6 @@ class SimulatedLeverage(Leverage, Simulation):
     @observe("seed")
     def _resample(self, change: object) -> None:
         self.x, self.y = _simulate(self.seed).to_numpy().T
-
-    def _draw_truth(self, scatter: Panel) -> None:
-        scatter.straight(*TRUE_LINE, "ink", width=1.8, dash="dotted", label="True line")
 
 
 def leverage(

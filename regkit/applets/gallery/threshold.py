@@ -3,11 +3,10 @@
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 
 from regkit.models.irls import fit_glm
 
-from ..layer import Axis, Picture, Simulation, Slider, table
+from ..layer import Axis, Cases, Picture, Simulation, Slider, table
 from ..layer.line_fit import with_intercept
 
 CASES = 400
@@ -32,11 +31,11 @@ def _cases(seed: int, strength: float, share: float) -> tuple[np.ndarray, ...]:
     return x, y, fit_glm(with_intercept(x), y).fitted, y + rng.uniform(-0.3, 0.3, CASES)
 
 
-class threshold(Simulation):
+class threshold(Cases, Simulation):
     """Move the threshold of a logistic classifier, and follow its errors and its ROC curve.
 
     A case is predicted to be 1 if its fitted probability is at least the threshold. The applet
-    also has ``data``.
+    also has ``data``, with the probabilities fitted by ``y ~ x``.
 
     Examples
     --------
@@ -51,12 +50,10 @@ class threshold(Simulation):
     threshold = Slider("Threshold", 0.5, 0, 1, 0.01)
     strength = Slider("Strength of the predictor", 1.5, 0, 3, 0.05)
     share = Slider("Share with y = 1", 0.4, 0.05, 0.5, 0.01, text="{:.0%}".format)
+    columns = "x", "y", "probability"
 
-    @property
-    def data(self) -> pd.DataFrame:
-        """The simulated cases, in columns x, y and probability (fitted by ``y ~ x``)."""
-        x, y, probability, _ = _cases(self.seed, self.strength, self.share)
-        return pd.DataFrame({"x": x, "y": y, "probability": probability})
+    def sample(self) -> tuple[np.ndarray, ...]:
+        return _cases(self.seed, self.strength, self.share)[:3]
 
     def draw(self, picture: Picture) -> None:
         _, y, probability, height = _cases(self.seed, self.strength, self.share)

@@ -15,6 +15,7 @@ from regkit.assignment.protocol import (
     DATA_CELL,
     ID_CELL,
     PROMPT_SUFFIX,
+    QUESTION_SUFFIX,
     SHARED_DATA,
     UNWRITTEN,
 )
@@ -42,7 +43,7 @@ def layout(source: Source) -> str:
         for cell in source.cells
         if isinstance(cell, Exercise) or (isinstance(cell, Code) and not cell.hidden)
     ]
-    parts += [f"{exercise.name}-question" for exercise in source.exercises if exercise.own]
+    parts += [exercise.name + QUESTION_SUFFIX for exercise in source.exercises if exercise.own]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
@@ -97,7 +98,7 @@ def _exercise(exercise: Exercise, number: int, question: Question | None) -> lis
     asked = [_cell("markdown", name + PROMPT_SUFFIX, f"{heading} ({worth})\n{prompt}")]
     if exercise.own:
         code = f'rk.my_question("{name}")  # Run this to see the question for your own data.'
-        asked.append(_cell("code", f"{name}-question", code))
+        asked.append(_cell("code", name + QUESTION_SUFFIX, code))
     if question is None:
         answer = _cell("markdown", name, UNWRITTEN, solution=True, points=points)
     else:

@@ -69,7 +69,7 @@ class SubmittedCell:
     grade_id: str | None = None
     attachments: dict[str, Any] = field(default_factory=dict)
     skipped: bool = False
-    # Whether it is as some release gave it out, which need not be the latest.
+    # Whether it is the instructor's, as some release gave it out, which need not be the latest.
     as_released: bool = False
 
 

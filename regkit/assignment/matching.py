@@ -1,9 +1,10 @@
 """Tell which of a student's cells is which of the master's."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from regkit.assignment.cell import MasterCell, SubmittedCell
+from regkit.assignment.protocol import PROMPT_SUFFIX, QUESTION_SUFFIX
 
 _DEFINED = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
 
@@ -12,8 +13,10 @@ _DEFINED = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *=(?!=))", re.MULTILINE)
 class Matching:
     # From positions in the master to positions in the submission.
     found: dict[int, int] = field(default_factory=dict)
-    # Positions in the submission that only repeat one of the master's cells.
+    # Positions in the submission that only repeat one of the master's cells, or an earlier one's.
     copies: set[int] = field(default_factory=set)
+    # Positions of the prompts of questions that the master no longer has.
+    dropped: set[int] = field(default_factory=set)
     repeated: list[str] = field(default_factory=list)
     unlabeled: list[str] = field(default_factory=list)
     # How many cells were known by more than their place.
@@ -21,12 +24,13 @@ class Matching:
 
 
 def match(master: list[MasterCell], cells: list[SubmittedCell]) -> Matching:
-    matching = Matching()
+    matching, cells = Matching(), _relabeled(master, cells)
     position: int | None
+    _find_dropped(master, cells, matching)
     _by_label(master, cells, matching)
     labeled = set(matching.found)
     free = dict(enumerate(cells))
-    for position in *matching.found.values(), *matching.copies:
+    for position in *matching.found.values(), *matching.copies, *matching.dropped:
         del free[position]
     for same in _same_id, _same_text:
         for index, wanted in enumerate(master):
@@ -45,6 +49,35 @@ def match(master: list[MasterCell], cells: list[SubmittedCell]) -> Matching:
     late = sorted(matching.found.keys() - labeled)
     matching.unlabeled = [name for index in late if (name := master[index].grade_id)]
     return matching
+
+
+def _relabeled(master: list[MasterCell], cells: list[SubmittedCell]) -> list[SubmittedCell]:
+    """Given cells are labelled by their place, which a later release can change. Text tells."""
+    given = {(ours.grade_id, ours.released): ours for ours in master if ours.is_locked}
+    held = [(cell.grade_id, cell.source) for cell in cells]
+    stale = {p: cell for p, cell in enumerate(cells) if cell.as_released and held[p] not in given}
+    cells = list(cells)
+    for ours in (ours for key, ours in given.items() if key not in held):
+        if (found := next((p for p in stale if stale[p].source == ours.released), None)) is None:
+            continue
+        cells[found] = replace(stale.pop(found), grade_id=ours.grade_id, id=ours.id)
+        for position in (p for p in stale if stale[p].grade_id == ours.grade_id):
+            cells[position] = replace(stale[position], grade_id=None, id=None)
+    return cells
+
+
+def _find_dropped(master: list[MasterCell], cells: list[SubmittedCell], matching: Matching) -> None:
+    known = {None, *(ours.grade_id for ours in master)}
+    gone = {
+        p: c.grade_id or ""
+        for p, c in enumerate(cells)
+        if c.as_released and c.grade_id not in known
+    }
+    for position, label in gone.items():
+        if label.endswith(PROMPT_SUFFIX) and cells[position].kind == "markdown":
+            matching.dropped.add(position)
+        elif label.removesuffix(QUESTION_SUFFIX) + PROMPT_SUFFIX in gone.values():
+            matching.copies.add(position)
 
 
 def _by_label(master: list[MasterCell], cells: list[SubmittedCell], matching: Matching) -> None:

@@ -63,7 +63,8 @@ def _cell(cell: dict[str, Any]) -> SubmittedCell:
 def _matches_checksum(source: str, kind: Any, metadata: dict[str, Any]) -> bool:
     try:
         cell = from_dict({"source": source, "cell_type": kind, "metadata": metadata})
-        return compute_checksum(cell) == metadata["nbgrader"]["checksum"]
+        role = metadata["nbgrader"]
+        return compute_checksum(cell) == role["checksum"] and not role["solution"]
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError, OverflowError):
         return False
 

@@ -15,6 +15,8 @@ SHARED_DATA, EVERYONE = "rk.my_data(personal=False)", "everyone"
 # Question x has the cells x-prompt, x-answer and x. The last one records the answer.
 PROMPT_SUFFIX = "-prompt"
 ANSWER_SUFFIX = "-answer"
+# If its prompt quotes the student's own data, x-question shows that part.
+QUESTION_SUFFIX = "-question"
 # What the cell of a written answer holds at first, and what it held in the first release.
 UNWRITTEN = "*Click here, press Enter, and type your answer.*"
 ONCE_UNWRITTEN = "*Double-click here and write your answer.*"

@@ -14,6 +14,16 @@ from regkit.kernel.syntax import parse_cell
 
 # Cells of the rebuilt notebook, by their positions in the master.
 Placed = dict[int, Cell]
+# It keeps the work on a dropped question, which later answers may use, out of the answer above.
+_NOTE = "*The assignment no longer has the question that was here.*"
+_ROLE = {
+    "schema_version": 3,
+    "grade_id": "dropped",
+    "grade": False,
+    "solution": False,
+    "locked": False,
+}
+_DROPPED = MasterCell("markdown", _NOTE, _NOTE, "", {"nbgrader": _ROLE})
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,8 @@ def rebuild(master: list[MasterCell], submitted: list[SubmittedCell]) -> Rebuilt
         if position in owners:
             placed[owners[position]] = _merged(master[owners[position]], theirs)
             cells.append(placed[owners[position]])
+        elif position in matching.dropped:
+            cells += untouched([_DROPPED])
         elif position not in matching.copies:
             cells.append(Cell(theirs.kind, theirs.source, None, theirs.attachments, theirs.skipped))
     found = {index: submitted[position] for index, position in matching.found.items()}
@@ -56,6 +68,7 @@ def rebuild(master: list[MasterCell], submitted: list[SubmittedCell]) -> Rebuilt
         str(ours.grade_id)
         for ours, cell in pairs
         if ours.is_locked
+        and not cell.as_released
         and cell.source.strip() not in (ours.released.strip(), ours.source.strip())
     ]
     repairs = {

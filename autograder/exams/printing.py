@@ -3,12 +3,10 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 
-import jinja2
 from markupsafe import Markup
 
-from autograder.results.markup import rendered_answer
+from autograder.results.markup import rendered_answer, templates
 from regkit.bank.drawing import Choice, Drawn
 
 
@@ -52,13 +50,8 @@ class Paper:
 
 def page(papers: Sequence[Paper], keys: bool = False) -> bytes:
     """Each paper, or its key, starts a new sheet."""
-    source = files(__package__).joinpath("paper.html.j2").read_text(encoding="utf-8")
-    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    return (
-        template.from_string(source)
-        .render(papers=papers, keys=keys, html=_html)
-        .encode(errors="replace")
-    )
+    template = templates(__package__).get_template("paper.html.j2")
+    return template.render(papers=papers, keys=keys, html=_html).encode(errors="replace")
 
 
 def _html(markdown: str) -> Markup:

@@ -1,31 +1,21 @@
 """A page of feedback as a notebook with no code in it, for an LMS that will call it .ipynb."""
 
 import re
+from urllib.parse import unquote
 
 import nbformat
 from bs4 import BeautifulSoup, Tag
 from nbformat.v4 import new_markdown_cell, new_notebook
+
+from autograder.grading.cleaning import inert_markdown
 
 # Without a kernel's name, JupyterLab covers the page with a dialog.
 _METADATA = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 _PICTURE = re.compile(r"data:(image/[\w+]+);base64,(.*)", re.DOTALL)
 # As entities, these start no formula or code, and a blank line cannot end the block of HTML.
 _ENTITIES = {ord(mark): f"&#{ord(mark)};" for mark in "\n\r$\\`@"}
-# JupyterLab shows LaTeX, and no MathML.
-_LATEX = {
-    "msub": "{{{0}}}_{{{1}}}",
-    "msup": "{{{0}}}^{{{1}}}",
-    "msubsup": "{{{0}}}_{{{1}}}^{{{2}}}",
-    "mfrac": r"\frac{{{0}}}{{{1}}}",
-    "mroot": r"\sqrt[{1}]{{{0}}}",
-    "mover": r"\overset{{{1}}}{{{0}}}",
-    "munder": r"\underset{{{1}}}{{{0}}}",
-    "munderover": r"\mathop{{{0}}}\limits_{{{1}}}^{{{2}}}",
-}
-_ACCENTS = {"^": "hat", "¯": "bar", "―": "overline", "~": "tilde", "˙": "dot", "→": "vec"}
-_SYMBOLS = {ord(mark): f"\\{mark}" for mark in "{}_%#"} | {
-    ord(mark): f"\\unicode{{{ord(mark)}}}" for mark in "<>&$\\`^~@"
-}
+# Within a formula, these could start a tag or code, or confuse JupyterLab's search for formulas.
+_SYMBOLS = str.maketrans({"<": "< ", "`": "'", "@": "@ "})
 
 
 def as_notebook(page: str) -> bytes:
@@ -53,7 +43,7 @@ def _cell(part: Tag) -> nbformat.NotebookNode:
     formulas = []
     while math := part.select_one("math"):
         fence = "$$" if math.get("display") == "block" else "$"
-        formulas.append(fence + " ".join((_latex(math) or "{}").split()) + fence)
+        formulas.append(fence + _latex(math) + fence)
         math.replace_with(BeautifulSoup("", "html.parser").new_tag("formula"))
     # A dollar sign in an element of its own starts no formula.
     html = re.sub(r"(<[^<>]*>)|\$", lambda m: m[1] or "<span>$</span>", part.decode_contents())
@@ -65,19 +55,8 @@ def _cell(part: Tag) -> nbformat.NotebookNode:
     return cell
 
 
-def _latex(node: Tag) -> str:
-    children = [child for child in node.children if isinstance(child, Tag)]
-    if not children:
-        text = node.get_text().translate(_SYMBOLS)
-        if node.name == "mtext" or (node.name != "mn" and len(text) > 1 and text.isalpha()):
-            return r"\mathrm{" + re.sub(r"\s", r"\\ ", text) + "}"
-        return r"\;" if node.name == "mspace" else text
-    parts = [*map(_latex, children)]
-    if node.name == "mover" and (accent := _ACCENTS.get(children[-1].get_text())):
-        return rf"\{accent}{{{parts[0]}}}"
-    if node.name in _LATEX:
-        return _LATEX[node.name].format(*parts, "", "")
-    if node.name == "mtable":
-        return r"\begin{matrix}" + r" \\ ".join(parts) + r"\end{matrix}"
-    joined = (" & " if node.name == "mtr" else " ").join(parts)
-    return rf"\sqrt{{{joined}}}" if node.name == "msqrt" else joined
+def _latex(math: Tag) -> str:
+    """JupyterLab shows no MathML. A student can write anything in this attribute."""
+    written = unquote(str(math.get("data-latex", "{}"))).translate(_SYMBOLS)
+    written = re.sub(r"(\\.)|\$", r"\1", written)
+    return inert_markdown(" ".join(written.split())) + " "

@@ -2,10 +2,8 @@
 
 import json
 from collections import defaultdict
-from importlib.resources import files
 from pathlib import Path
 
-import jinja2
 from nbgrader import api
 
 from autograder.assignments.assignment import open_assignment
@@ -13,13 +11,9 @@ from autograder.course.deadlines import local_text
 from autograder.course.folder import Course
 from autograder.course.rubrics import read_reasons
 from autograder.feedback.questions import QuestionFeedback, Work, ordinary_items, personal_items
-from autograder.results.markup import rendered, rendered_comment
+from autograder.results.markup import templates
 from autograder.results.standing import Standing, State, standings
 from autograder.wording import counted, figure
-
-_JINJA = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-_JINJA.filters["markdown"] = rendered
-_JINJA.filters["comment"] = rendered_comment
 
 
 class Pages:
@@ -38,8 +32,7 @@ class Pages:
         self._reasons = read_reasons(course, name, digests)
         masters = course.folder("source", name)
         self._given = {stem: _sources(masters / f"{stem}.ipynb") for stem in self.notebooks}
-        template = files(__package__).joinpath("feedback.html.j2").read_text(encoding="utf-8")
-        self._template = _JINJA.from_string(template)
+        self._template = templates(__package__).get_template("feedback.html.j2")
 
     def page(self, student: str, self_marked: bool = False) -> str:
         """With `self_marked`, for someone studying alone, it has rubrics and model answers."""

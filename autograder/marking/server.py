@@ -13,7 +13,6 @@ from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
-import jinja2
 from sqlalchemy.exc import OperationalError
 from tornado import httpserver, netutil, web
 
@@ -25,9 +24,8 @@ from autograder.marking import answers, office, overview
 from autograder.marking.desk import ChangedError, Desk, Page, Visit, fingerprint, link
 from autograder.marking.questions import new_id, read_questions
 from autograder.marking.signin import INSTRUCTOR, Links, SignIn, User
-from autograder.results.markup import rendered
+from autograder.results.markup import templates
 from autograder.results.standing import State
-from autograder.wording import counted, figure
 from regkit.common.messages import suggestion
 from regkit.common.terminal import explain
 from regkit.errors import RegkitError
@@ -68,14 +66,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 LARGEST_REQUEST = 2**20
-_JINJA = jinja2.Environment(
-    loader=jinja2.PackageLoader("autograder.marking", "pages"),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=jinja2.StrictUndefined,
-)
-_JINJA.filters |= {"markdown": rendered, "figure": figure, "counted": counted}
+_JINJA = templates(__package__, "pages")
 _JINJA.globals |= {"link": link, "worded": worded, "choices": overview.choices, "State": State}
 _JINJA.globals |= {"fingerprint": fingerprint, "shown_cell": shown_cell}
 

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from urllib.parse import quote
 
 import nh3
 from latex2mathml.converter import convert
@@ -16,7 +17,7 @@ MATHML_TAGS = {
 MATHML_LOOKS = {
     *("display", "displaystyle", "mathvariant", "mathcolor", "stretchy", "accent", "form", "width"),
     *("linethickness", "columnalign", "notation", "minsize", "maxsize", "movablelimits"),
-    *("lspace", "rspace"),
+    *("lspace", "rspace", "data-latex"),
 }
 # Far above any formula, and below what would keep the search or the converter busy.
 _LONGEST = 5000
@@ -87,6 +88,8 @@ def _formula(source: str, shown: bool) -> str:
     # It leaves the words of a \text as they are, and a < among them is no tag.
     mathml = re.sub(r"(?s)(?<=<mtext>).*?(?=</mtext>)", lambda m: m[0].replace("<", "&lt;"), mathml)
     mathml = _FUNCTION.sub(_spaced, mathml)
+    # For a reader that shows no MathML.
+    mathml = mathml.replace("<math", f'<math data-latex="{quote(latex)}"', 1)
     return nh3.clean(mathml, tags=MATHML_TAGS, attributes={"*": MATHML_LOOKS})
 
 

@@ -3,8 +3,9 @@
 import html
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
+import jinja2
 import nh3
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
@@ -12,6 +13,7 @@ from markupsafe import Markup
 
 from autograder.grading.cleaning import FORMATTING, STYLES
 from autograder.results.formulas import MATHML_LOOKS, MATHML_TAGS, replace_formulas
+from autograder.wording import counted, figure
 
 # A formula waits as its number between these two private characters.
 _OPEN, _CLOSE = "\ue000", "\ue001"
@@ -41,6 +43,21 @@ _PLAIN = _parser(html=False).disable("image")
 _COMMENT = _parser(html=False, breaks=True).disable(["image", "lheading", "reference"])
 _COMMENT.inline.ruler.before("emphasis", "product", _product)
 _WRITTEN, _TAGLESS = _parser(html=True), _parser(html=False)
+
+
+@cache
+def templates(package: str, folder: str = ".") -> jinja2.Environment:
+    """A package's templates. They escape every value."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(package, folder),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters |= {"markdown": rendered, "comment": rendered_comment}
+    environment.filters |= {"figure": figure, "counted": counted}
+    return environment
 
 
 @lru_cache(maxsize=512)

@@ -4,10 +4,8 @@ import base64
 import io
 import textwrap
 from collections import Counter
-from importlib.resources import files
 from pathlib import Path
 
-import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -16,7 +14,7 @@ from autograder.assignments.assignment import open_assignment
 from autograder.course.folder import Course
 from autograder.course.rubrics import costly_lines
 from autograder.results import item_analysis as analysis
-from autograder.results.markup import rendered
+from autograder.results.markup import templates
 from autograder.results.sheets import save
 from autograder.results.standing import State, standings
 from autograder.wording import figure
@@ -40,8 +38,7 @@ def write_report(course: Course, name: str, path: Path) -> None:
     sums = [sum(s.marks[q.name] or 0 for q in counted) for s in students]
     # A score set by hand has no marks by question, so it keeps its share of the points.
     totals = np.array(sums + [score * out_of / (table.out_of or 1) for score in by_hand])
-    source = files(__package__).joinpath("report.html.j2").read_text(encoding="utf-8")
-    page = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(source)
+    page = templates(__package__).get_template("report.html.j2")
     html = page.render(
         course=course.coursedir.course_id,
         table=table,
@@ -56,7 +53,6 @@ def write_report(course: Course, name: str, path: Path) -> None:
         items=items if students else [],
         failed=failed[:_QUESTIONS_SHOWN],
         costly=costly_lines(course, name, {standing.person.id for standing in students}),
-        rendered=rendered,
         hard=HARD,
         weak=WEAK,
         fewest=analysis.FEWEST_TO_CORRELATE,

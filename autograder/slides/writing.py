@@ -4,16 +4,14 @@ import base64
 import hashlib
 import itertools
 from collections.abc import Sequence
-from importlib.resources import files
 
-import jinja2
 import nbformat
 from markupsafe import Markup
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from autograder.authoring.notebook import FORMAT, KERNEL
-from autograder.results.markup import rendered_own
+from autograder.results.markup import rendered_own, templates
 from autograder.slides.layout import PICTURE, Applet, Screen
 from regkit.workspace.lab import EXTENSIONS
 
@@ -56,15 +54,13 @@ def timings(screens: Sequence[Screen]) -> list[str]:
 
 
 def page(screens: Sequence[Screen], notes: bool) -> bytes:
-    source = files(__package__).joinpath("deck.html.j2").read_text(encoding="utf-8")
-    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    template = templates(__package__).get_template("deck.html.j2")
     style = (EXTENSIONS / "regkit" / "slides.css").read_text(encoding="utf-8")
     shown = zip(screens, map(_html, screens, itertools.count(1)), timings(screens), strict=True)
-    return (
-        template.from_string(source)
-        .render(title=screens[0].title, shown=shown, notes=notes, style=style, html=rendered_own)
-        .encode()
-    )
+    title = screens[0].title
+    return template.render(
+        title=title, shown=shown, notes=notes, style=style, html=rendered_own
+    ).encode()
 
 
 def _marks(number: int, kind: str) -> dict[str, object]:

@@ -1,13 +1,14 @@
 import io
 import re
 import zipfile
+from urllib.parse import quote
 
 import nbformat
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from autograder.feedback.notebook import as_notebook
-from autograder.results.markup import rendered
+from autograder.results.markup import rendered, rendered_answer
 from tests.records.school import zipped
 from tests.term.classroom import answered, autograder, new_course
 from tests.term.test_feedback import ACTIVE, assert_inert, page_of
@@ -52,6 +53,13 @@ def test_formulas_and_pictures_are_in_the_forms_that_jupyterlab_shows():
     page = f'<main><section>{words}<img src="data:image/png;base64,AAAA"></section></main>'
     cell = nbformat.reads(as_notebook(page).decode(), as_version=4).cells[1]
     formula = re.sub(r"\s", "", re.search(r"\$(.*)\$", cell.source)[1])
-    assert formula == r"{\hat{β}}_{1}^{2}\unicode{60}\frac{a}{\sqrt{n}}"
+    assert formula == r"\hat\beta_1^2<\frac{a}{\sqrt{n}}"
     assert cell.attachments == {"picture-1": {"image/png": "AAAA"}}
     assert 'src="attachment:picture-1"' in cell.source
+
+
+def test_what_a_student_says_a_formula_was_can_do_nothing():
+    forged = "".join(f'<math data-latex="{quote(text)}"></math>' for text in ACTIVE)
+    page = shown(as_notebook(f"<main>{rendered_answer(forged, lambda _: None)}</main>"))
+    assert_inert(page)
+    assert "alert" in page and "\\href" not in page and page.count("$") == 2 * len(ACTIVE)

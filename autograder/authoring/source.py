@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.authoring.exercise import Exercise, read_exercise
-from regkit.sources.blocks import Directive, SourceError, Text, split_blocks
+from regkit.sources.blocks import Directive, SourceError, Text, read_text, split_blocks
 
 _TAGS = ("remove-cell", "draw", "predict", "hide-input")
 
@@ -51,11 +51,7 @@ class Source:
 def read_source(path: Path) -> Source:
     cells: list[Prose | Code | Exercise] = []
     draw = None
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise SourceError(path, 1, "save this file as UTF-8") from None
-    for block in split_blocks(text, 1, path):
+    for block in split_blocks(read_text(path), 1, path):
         if isinstance(block, Text):
             cells.append(Prose(block, block.line))
         elif block.name == "exercise":

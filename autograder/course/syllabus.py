@@ -1,13 +1,13 @@
 """What this class leaves out: the [edition] table of course.toml."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.course.folder import SETTINGS_FILE, SOURCES, Course
-from regkit.common.messages import suggestion
 from regkit.common.resources import bundled
+from regkit.common.saving import write_whole
 from regkit.errors import RegkitError
+from regkit.sources.names import named, sources_in
 
 TEMPLATE = """
 [edition]
@@ -16,6 +16,7 @@ TEMPLATE = """
 # skip = ["04-leverage/plausible"]    # exercises, assignments' questions, or whole cases
 """
 WHERE = f"under [edition] in {SETTINGS_FILE}"
+_MISSING = f"The course has no {{}}, named {WHERE}"
 
 
 @dataclass(frozen=True)
@@ -23,16 +24,28 @@ class Syllabus:
     course: Course
 
     def sources(self, folder: str) -> dict[str, Path]:
-        """The chapters, cases or pages, by name. The instructor's own replace ours."""
-        roots = bundled("course"), self.course.root
-        found = {path.stem: path for root in roots for path in (root / folder).glob("[!.]*.md")}
-        return {name: found[name] for name in sorted(found) if name not in ("LICENSE", "README")}
+        """The chapters, cases, pages or slides, by name. The instructor's own replace ours."""
+        return sources_in(bundled("course") / folder, self.course.root / folder)
+
+    def readings(self) -> dict[str, Path]:
+        return self.sources("chapters") | self.sources("cases")
+
+    def with_exercises(self) -> dict[str, Path]:
+        return self.readings() | sources_in(self.course.root / SOURCES)
+
+    def copy(self, path: Path) -> str:
+        """Give the instructor their own copy of a source, to edit, and say so."""
+        own = Path(path.parent.name, path.name)
+        if (self.course.root / own).exists():
+            return f"You already have {own.as_posix()}."
+        write_whole(self.course.root / own, path.read_bytes())
+        return f"Made {own.as_posix()}."
 
     def chapters(self) -> dict[str, Path]:
         known = self.sources("chapters")
         if "chapters" not in self._table():
             return known
-        chosen = {name for word in self._list("chapters") for name in named(word, known)}
+        chosen = {name for word in self._list("chapters") for name in named(word, known, _MISSING)}
         if not chosen:
             raise RegkitError(f"chapters is empty {WHERE}. List some, or remove that line.")
         return {name: path for name, path in known.items() if name in chosen}
@@ -44,11 +57,9 @@ class Syllabus:
         """By source, the exercises to skip. "" stands for the whole of a case."""
         found: dict[str, set[str]] = {}
         for entry in self._list("skip"):
-            cases = self.sources("cases")
-            assignments = {path.stem: path for path in (self.course.root / SOURCES).glob("*.md")}
             source, _, exercise = map(str.strip, entry.partition("/"))
-            names = named(source, self.sources("chapters") | cases | assignments)
-            if len(names) > 1 or not (exercise or names[0] in cases):
+            names = named(source, self.with_exercises(), _MISSING)
+            if len(names) > 1 or not (exercise or names[0] in self.sources("cases")):
                 raise RegkitError(
                     f"skip has {entry!r} {WHERE}. Name one exercise, as in {names[0]}/NAME. "
                     "To drop a whole chapter, leave it out of `chapters`."
@@ -69,18 +80,3 @@ class Syllabus:
         value = self._table().get(key, [])
         words = ",".join(map(str, value if isinstance(value, list) else [value])).split(",")
         return [word.strip() for word in words if word.strip()]
-
-
-def number_of(name: str) -> int | None:
-    return int(found[0]) if (found := re.match(r"\d+", name)) else None
-
-
-def named(word: str, known: dict[str, Path]) -> list[str]:
-    """The sources that go by a name, a number, or a range of numbers such as 1-8."""
-    found = [name for name in known if name.casefold() == word.removesuffix(".md").casefold()]
-    if not found and (span := re.fullmatch(r"(\d{1,9})(?: *[-–] *(\d{1,9}))?", word)):
-        numbers = range(int(span[1]), int(span[2] or span[1]) + 1)
-        found = [name for name in known if (n := number_of(name)) is not None and n in numbers]
-    if not found:
-        raise RegkitError(f"The course has no {word!r}, named {WHERE}. {suggestion(word, known)}")
-    return found

@@ -7,10 +7,11 @@ from urllib.parse import unquote
 
 from autograder.authoring.skipping import NUMBERED, line_of, words
 from autograder.authoring.source import Prose, Source
-from autograder.course.syllabus import WHERE, number_of
+from autograder.course.syllabus import WHERE
 from autograder.editions.contents import rows
 from regkit.common.messages import listing, suggestion
 from regkit.sources.blocks import SourceError
+from regkit.sources.names import number_of
 
 # A link within the course: its words, its file, and any place in that file.
 LINK = re.compile(r"\[([^][]*)\]\((?![a-z]+:)([^)\s#]+)(#[^)\s]*)?\)")

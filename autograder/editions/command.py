@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from autograder.course.folder import SETTINGS_FILE, SOURCES, Course
-from autograder.course.syllabus import Syllabus, named
+from autograder.course.folder import SETTINGS_FILE, Course
+from autograder.course.syllabus import Syllabus
 from autograder.wording import counted, printable
-from regkit.common.saving import write_whole
 from regkit.errors import RegkitError
+from regkit.sources.names import named
 
 
 def edition(
@@ -47,21 +47,14 @@ def _make(course: Course) -> list[str]:
 
 
 def _copy(course: Course, word: str) -> list[str]:
-    syllabus, lines = Syllabus(course), []
-    known = syllabus.sources("chapters") | syllabus.sources("cases")
-    for path in (known[name] for name in named(word, known)):
-        own = course.root / path.parent.name / path.name
-        if not (had := own.exists()):
-            write_whole(own, path.read_bytes())
-        lines.append(f"{'You already have' if had else 'Made'} {own.relative_to(course.root)}.")
+    known = (syllabus := Syllabus(course)).readings()
+    lines = [syllabus.copy(known[name]) for name in named(word, known, "The course has no {}")]
     return [*lines, "Edit it, and run `autograder edition`."]
 
 
 def _list(course: Course, word: str) -> list[str]:
     from autograder.authoring.source import read_source
 
-    syllabus = Syllabus(course)
-    known = syllabus.sources("chapters") | syllabus.sources("cases")
-    known |= {path.stem: path for path in (course.root / SOURCES).glob("*.md")}
-    sources = [read_source(known[name]) for name in named(word, known)]
+    known = Syllabus(course).with_exercises()
+    sources = [read_source(known[name]) for name in named(word, known, "The course has no {}")]
     return [f"{f'{s.slug}/{x.name}':40} {x.title}" for s in sources for x in s.exercises]

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from autograder.course.syllabus import number_of
 from regkit.common.resources import bundled
+from regkit.sources.names import number_of
 
 _ROW = re.compile(r"^\| *\d+ *\|[^|]*\(chapters/([^)]+)\.md\) *\|[^|]*\|([^|]*)\|([^|]*)\|$", re.M)
 _CASE = re.compile(r"\[[^]]*\]\(cases/([^)]+)\.md\)")

@@ -22,12 +22,14 @@ def slides(
     ] = False,
 ) -> None:
     """Make slides/: for each chapter a notebook to present, a page to read, and your notes."""
-    from autograder.slides.making import FOLDER, copy_deck, decks_named, make_deck
+    from autograder.slides.making import FOLDER, decks_named, make_deck
 
     syllabus, failed = Syllabus(_course()), False
     paths = decks_named(syllabus, names or [])
     if copy:
-        return typer.echo("\n".join(copy_deck(p, syllabus.course.root / FOLDER) for p in paths))
+        for path in paths:
+            typer.echo(f"{syllabus.copy(path)} Edit it, and run `autograder slides {path.stem}`.")
+        return
     for path in paths:
         try:
             screens, kept = make_deck(path, syllabus)

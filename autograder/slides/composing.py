@@ -61,7 +61,7 @@ def _at(path: Path, line: int) -> Iterator[None]:
 
 
 def _source(part: Part, path: Path, syllabus: Syllabus) -> Source:
-    known = syllabus.sources("chapters") | syllabus.sources("cases")
+    known = syllabus.readings()
     if found := known.get(part.chapter):
         return with_data(f"{found.parent.name}/{found.stem}", read_source(found), syllabus.course)
     if part.line:

@@ -10,11 +10,9 @@ from autograder.slides.composing import compose
 from autograder.slides.layout import Screen
 from autograder.slides.source import read_deck
 from autograder.slides.writing import fingerprint, notebook, page
-from regkit.bank.reading import chapters_named
-from regkit.common.messages import suggestion
 from regkit.common.resources import bundled
-from regkit.common.saving import together, write_whole
-from regkit.errors import RegkitError
+from regkit.common.saving import together
+from regkit.sources.names import named
 
 FOLDER = "slides"
 
@@ -25,26 +23,13 @@ def decks_named(syllabus: Syllabus, words: list[str]) -> list[Path]:
     if not words:
         dropped = syllabus.dropped()
         return [path for path in known.values() if not (dropped and dropped & _chapters(path))]
-    paths = []
-    for word in words:
-        try:
-            paths += [known[name] for name in chapters_named(known, word)]
-        except RegkitError:
-            raise RegkitError(f"There is no deck {word!r}. {suggestion(word, known)}") from None
-    return paths
+    return [known[name] for word in words for name in named(word, known, "There is no deck {}")]
 
 
 def _chapters(path: Path) -> set[str]:
     """An instructor's deck is always wanted, unless it has a chapter's name."""
     ours = path.parent.parent == bundled("course")
     return {part.chapter for part in read_deck(path)} if ours else {path.stem}
-
-
-def copy_deck(path: Path, out: Path) -> str:
-    if (out / path.name).exists():
-        return f"You already have {FOLDER}/{path.name}."
-    write_whole(out / path.name, path.read_bytes())
-    return f"Made {FOLDER}/{path.name}. Edit it, and run `autograder slides {path.stem}`."
 
 
 def make_deck(path: Path, syllabus: Syllabus) -> tuple[list[Screen], Path | None]:

@@ -4,7 +4,15 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from regkit.sources.blocks import Directive, SourceError, Text, halves, prompt_in, split_blocks
+from regkit.sources.blocks import (
+    Directive,
+    SourceError,
+    Text,
+    halves,
+    prompt_in,
+    read_text,
+    split_blocks,
+)
 
 FORMAT = 1
 # Each block, with its options.
@@ -45,14 +53,8 @@ class Part:
 
 
 def read_deck(path: Path) -> list[Part]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise SourceError(path, 1, "save this file as UTF-8") from None
-    if (stated := re.match(r"---\n(?:.+\n)*?format: *(\d+)", text)) and int(stated[1]) > FORMAT:
-        raise SourceError(path, 1, "this is from a newer regkit. Upgrade regkit to use it")
     parts = [Part(path.stem, 0)]
-    for block in split_blocks(text, 1, path):
+    for block in split_blocks(read_text(path, FORMAT), 1, path):
         slides = parts[-1].slides
         if isinstance(block, Directive):
             _check_block(block, path)

@@ -17,8 +17,10 @@ from regkit.sources.blocks import (
     Text,
     halves,
     prompt_in,
+    read_text,
     split_blocks,
 )
+from regkit.sources.names import named, sources_in
 
 FORMAT = 1
 FOLDER = "bank"
@@ -70,21 +72,7 @@ class BankQuestion:
 
 def bank_files(*own: Path) -> dict[str, Path]:
     """Each chapter's file. One in a folder of the user's `own` replaces ours of that name."""
-    folders = (bundled("course") / FOLDER, *own)
-    files = {path.stem: path for folder in folders for path in folder.glob("[!.]*.md")}
-    return {name: files[name] for name in sorted(files) if name != "README"}
-
-
-def chapters_named(files: dict[str, Path], name: str) -> list[str]:
-    """The chapters that go by a name, a number, or a range of numbers such as 1-8."""
-    name = name.strip().removesuffix(".md")
-    found = [chapter for chapter in files if chapter.casefold() == name.casefold()]
-    if not found and (span := re.fullmatch(r"(\d{1,9})(?: *[-–] *(\d{1,9}))?", name)):
-        numbers = range(int(span[1]), int(span[2] or span[1]) + 1)
-        found = [c for c in files if (n := re.match(r"\d+", c)) and int(n[0]) in numbers]
-    if not found:
-        raise InputError(f"The bank has no chapter {name!r}. {suggestion(name, files)}")
-    return found
+    return sources_in(bundled("course") / FOLDER, *own)
 
 
 def select(files: dict[str, Path], names: Sequence[str]) -> list[BankQuestion]:
@@ -94,7 +82,8 @@ def select(files: dict[str, Path], names: Sequence[str]) -> list[BankQuestion]:
     chosen: dict[str, BankQuestion] = {}
     for name in names or files:
         chapters, _, wanted = name.partition("/")
-        found = [q for c in chapters_named(files, chapters) for q in read_bank(files[c])]
+        covered = named(chapters, files, "The bank has no chapter {}")
+        found = [question for chapter in covered for question in read_bank(files[chapter])]
         known = [question.name for question in found]
         if (wanted := wanted.strip()) and wanted not in known:
             raise InputError(f"The bank has no question {name!r}. {suggestion(wanted, known)}")
@@ -103,17 +92,11 @@ def select(files: dict[str, Path], names: Sequence[str]) -> list[BankQuestion]:
 
 
 def read_bank(path: Path) -> tuple[BankQuestion, ...]:
-    try:
-        return _parsed(path.read_text(encoding="utf-8-sig"), path)
-    except UnicodeDecodeError:
-        raise SourceError(path, 1, "save this file as UTF-8") from None
+    return _parsed(read_text(path, FORMAT), path)
 
 
 @lru_cache(maxsize=64)
 def _parsed(text: str, path: Path) -> tuple[BankQuestion, ...]:
-    stated = re.match(r"---\n(?:.+\n)*?format: *(\d+)", text)
-    if stated and int(stated[1]) > FORMAT:
-        raise SourceError(path, 1, "this is from a newer regkit. Upgrade regkit to use it")
     blocks = [block for block in split_blocks(text, 1, path) if isinstance(block, Directive)]
     setup = tuple(block.body for block in blocks if block.name == "code-cell")
     questions: dict[str, BankQuestion] = {}

@@ -62,6 +62,18 @@ def prompt_in(items: Iterable[Text | Directive], path: Path) -> Prompt:
     return prompt
 
 
+def read_text(path: Path, newest: int | None = None) -> str:
+    """A source's text, unless its front matter states a format above `newest`."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SourceError(path, 1, "save this file as UTF-8") from None
+    stated = re.match(r"---\n(?:.+\n)*?format: *(\d+)", text)
+    if stated and newest and int(stated[1]) > newest:
+        raise SourceError(path, 1, "this is from a newer regkit. Upgrade regkit to use it")
+    return text
+
+
 def split_blocks(text: str, first_line: int, path: Path) -> Iterator[Text | Directive]:
     """Yield the directives and the prose between them, starting new prose at each section."""
     lines, start = text.split("\n"), 0

@@ -25,7 +25,7 @@ from autograder.course.deadlines import due_date, due_dates, read_due
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import Course
 from autograder.course.zips import zipped
-from regkit.assignment.delivery import SILENT
+from regkit.assignment.exchange import SILENT
 from regkit.common.saving import Batch
 from regkit.errors import RegkitError
 

@@ -16,7 +16,7 @@ from nbgrader.exchange.default import ExchangeSubmit
 from autograder.authoring.source import Source
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import Course
-from regkit.assignment.delivery import SILENT
+from regkit.assignment.exchange import SILENT
 from regkit.assignment.protocol import ANSWER_SUFFIX, ID_CELL, grade_id
 
 WRITTEN = "This is a simulated answer."

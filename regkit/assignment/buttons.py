@@ -4,12 +4,10 @@ Each returns what to show: a `title` and `text`, or a file to `open`. It may off
 `anyway`, or a file to `download`. Paths start from the notebook's folder.
 """
 
-import contextlib
 from pathlib import Path
 from typing import Any
 
-from regkit.assignment.delivery import SILENT, hand_in, typed_id, upload_path
-from regkit.assignment.literal_paths import mend_globbing
+from regkit.assignment.delivery import hand_in, typed_id, upload_path
 from regkit.assignment.manifest import Manifest
 
 
@@ -42,7 +40,9 @@ def press_feedback() -> dict[str, Any]:
     folder = Path.cwd()
     manifest = Manifest.read(folder).latest()
     if manifest.exchange:
-        _fetch_feedback(folder, manifest)
+        from regkit.assignment.exchange import fetch_feedback
+
+        fetch_feedback(manifest, folder)
     # nbgrader names each folder after the time of its submission. Self-study has a single page.
     pages = [
         *sorted(folder.glob(f"feedback/*/{manifest.name}.html")),
@@ -54,24 +54,3 @@ def press_feedback() -> dict[str, Any]:
     if manifest.exchange:
         text = "It comes after you have handed in and your instructor has marked your work."
     return {"title": "There is no feedback here yet", "text": text}
-
-
-def _fetch_feedback(folder: Path, manifest: Manifest) -> None:
-    from nbgrader.auth import Authenticator
-    from nbgrader.coursedir import CourseDirectory
-    from nbgrader.exchange import ExchangeError, default
-
-    class Fetch(default.ExchangeFetchFeedback):
-        def init_dest(self) -> None:
-            # The folder may have been renamed.
-            self.dest_path = str(folder / "feedback")
-
-    mend_globbing()
-    # The exchange has no folder of feedback until the first is returned.
-    with contextlib.suppress(ExchangeError):
-        Fetch(
-            coursedir=CourseDirectory(course_id=manifest.course, assignment_id=manifest.name),
-            authenticator=Authenticator(),
-            root=manifest.exchange,
-            log=SILENT,
-        ).start()

@@ -1,20 +1,13 @@
 """Hand an assignment in through the exchange, or make the file for an LMS; give a receipt."""
 
 import hashlib
-import logging
 import re
-import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
 from regkit.assignment.manifest import Manifest
-from regkit.common.folders import read_files, write_files
+from regkit.common.folders import read_files
 from regkit.common.saving import write_whole
-from regkit.common.terminal import explain
-from regkit.errors import RegkitError
-
-# nbgrader logs what it then raises, and we report that ourselves.
-SILENT = logging.Logger("nbgrader", logging.CRITICAL + 1)
 
 
 def hand_in(notebook: Path, student: str = "") -> str:
@@ -22,7 +15,11 @@ def hand_in(notebook: Path, student: str = "") -> str:
     manifest = Manifest.read(notebook.parent).latest()
     now = datetime.now(UTC)
     if manifest.exchange:
-        login = _to_exchange(notebook, manifest)
+        from regkit.assignment.exchange import submit
+
+        # The folder and the notebook may have been renamed, or have copies beside them.
+        work = {f"{manifest.name}.ipynb": notebook.read_bytes()}
+        login = submit(manifest, other_files(notebook.parent) | work)
         lines = [f"Handed in: {manifest.name} of {manifest.course}, by {login}."]
     else:
         upload = upload_path(notebook, manifest, student)
@@ -61,28 +58,3 @@ def other_files(folder: Path) -> dict[str, bytes]:
 def upload_path(notebook: Path, manifest: Manifest, student: str) -> Path:
     stem = "-".join(filter(None, [manifest.name, re.sub(r"[^\w.@-]", "_", student)]))
     return notebook.parent / "upload" / f"{stem}.ipynb"
-
-
-def _to_exchange(notebook: Path, manifest: Manifest) -> str:
-    from nbgrader.auth import Authenticator
-    from nbgrader.coursedir import CourseDirectory
-    from nbgrader.exchange import ExchangeError
-    from nbgrader.utils import get_username
-
-    from regkit.assignment.submitting import Submit
-
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            # The folder and the notebook may have been renamed, or have copies beside them.
-            work = {f"{manifest.name}.ipynb": notebook.read_bytes()}
-            write_files(Path(scratch, manifest.name), other_files(notebook.parent) | work)
-            Submit(
-                coursedir=CourseDirectory(course_id=manifest.course, assignment_id=manifest.name),
-                authenticator=Authenticator(),
-                root=manifest.exchange,
-                assignment_dir=scratch,
-                log=SILENT,
-            ).start()
-        except (ExchangeError, OSError, RuntimeError) as error:
-            raise RegkitError(f"Nothing was handed in. {explain(error) or error}") from error
-    return get_username()

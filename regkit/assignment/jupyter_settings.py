@@ -24,8 +24,8 @@ from regkit.assignment.literal_paths import mend_globbing
 mend_globbing()
 c.Exchange.root = {root}
 c.Exchange.timezone = "UTC"
-c.ExchangeFactory.submit = "regkit.assignment.submitting.Submit"
-c.ExchangeFactory.list = "regkit.assignment.listing.List"
+c.ExchangeFactory.submit = "regkit.assignment.exchange.Submit"
+c.ExchangeFactory.list = "regkit.assignment.exchange.List"
 """
 
 

@@ -45,7 +45,7 @@ from regkit.errors import RegkitError
 def mark_answers(course: Course, name: str, student: str, executed_notebook: Any) -> Marking:
     source, kinds = source_of(course, name), released_kinds(course, name)
     cells = {grade_id(cell): cell for cell in executed_notebook["cells"]}
-    reports = reports_in(source, executed_notebook)
+    reports = reports_in(source, executed_notebook["cells"])
     concerns = _identity_concerns(course, name, student, cells.get(DATA_CELL, {}))
     if came_after_closing(course, name, student):
         concerns.append("It was collected after feedback had shown the right answers.")
@@ -68,8 +68,8 @@ def mark_answers(course: Course, name: str, student: str, executed_notebook: Any
     return Marking(marks, concerns)
 
 
-def reports_in(source: Source, executed_notebook: Any) -> dict[str, Any]:
-    cells = {grade_id(cell): cell for cell in executed_notebook["cells"]}
+def reports_in(source: Source, executed: list[Any]) -> dict[str, Any]:
+    cells = {grade_id(cell): cell for cell in executed}
     return {x.name: _reported(x.name, cells) for x in source.exercises if x.kind != "written"}
 
 

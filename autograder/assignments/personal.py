@@ -3,7 +3,6 @@
 Its methods import numpy, pandas and matplotlib as they need them, so that `status` starts quickly.
 """
 
-import json
 import threading
 import zipfile
 from dataclasses import replace
@@ -36,7 +35,7 @@ from regkit.assignment.manifest import (
     Manifest,
     data_label,
 )
-from regkit.assignment.protocol import EVERYONE, SHARED_DATA
+from regkit.assignment.protocol import EVERYONE, SHARED_DATA, saved_cells
 from regkit.common.saving import Batch
 from regkit.errors import RegkitError
 
@@ -169,7 +168,7 @@ class PersonalAssignment(Assignment):
 
         graded = self.course.folder("autograded", self.name, student) / f"{self.name}.ipynb"
         source = self.source
-        reports = reports_in(source, json.loads(graded.read_bytes())) if graded.is_file() else None
+        reports = reports_in(source, saved_cells(graded.read_bytes())) if graded.is_file() else None
         return marking_guides(source, self._data(student), reports, limits_of(self.course))
 
     def prompts(self, student: str) -> dict[str, str]:

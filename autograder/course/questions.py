@@ -12,19 +12,15 @@ from regkit.errors import RegkitError
 
 
 def sync_cells(gradebook: api.Gradebook, assignment: str, name: str, notebook: Any) -> None:
-    """Record `notebook`, which has its hidden tests and checksums, in one transaction."""
+    """Record `notebook`, which has its hidden tests and checksums. Closing undoes an error."""
     try:
         record = gradebook.find_notebook(name, assignment)
     except api.MissingEntry:
         record = api.Notebook(name=name, assignment=gradebook.find_assignment(assignment))
         gradebook.db.add(record)
-    try:
-        record.kernelspec = json.dumps(notebook.metadata.get("kernelspec", {}))
-        _sync(gradebook.db, record, _wanted(notebook))
-        gradebook.db.commit()
-    except BaseException:
-        gradebook.db.rollback()
-        raise
+    record.kernelspec = json.dumps(notebook.metadata.get("kernelspec", {}))
+    _sync(gradebook.db, record, _wanted(notebook))
+    gradebook.db.commit()
 
 
 def _wanted(notebook: Any) -> dict[tuple[Any, str], dict[str, Any]]:

@@ -9,6 +9,7 @@ import json
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +19,7 @@ from sqlalchemy import Column, Float, Integer, String, Table, Text
 from sqlalchemy.orm import Session
 
 from autograder.course.folder import Course
-from autograder.course.marks import graded_cells, question_name
+from autograder.course.marks import by_student, graded_cells, question_name
 from regkit.errors import RegkitError
 
 FORMAT = 1
@@ -146,20 +147,15 @@ def make_tables(session: Session) -> None:
 
 
 def read_reasons(
-    course: Course, name: str, answers: dict[str, dict[str, dict[str, str]]]
+    session: Session, name: str, answers: dict[str, dict[str, dict[str, str]]]
 ) -> dict[tuple[str, str], dict[str, Reasons]]:
     """By student and notebook, then by cell. `answers` has the digests, by the same three."""
     found: dict[tuple[str, str], dict[str, Reasons]] = defaultdict(dict)
-    with course.gradebook() as gradebook:
-        for cell in graded_cells(gradebook.db, name) if has_tables(gradebook.db) else ():
-            rubric, points = read_rubric(gradebook.db, cell.id), cell.max_score
-            marks, notebook = _hand_marks(gradebook.db, cell.id), cell.notebook.name
-            # The desk has no rubric of its own until somebody marks by it.
-            for student, score, stored in marks if any(row[2] for row in marks) else ():
-                answer = answers.get(student, {}).get(notebook, {}).get(cell.name, "")
-                decision = Decision.loads(stored)
-                decision = decision if rubric.explains(decision, score, points, answer) else None
-                found[student, notebook][cell.name] = _reasons(rubric, decision, score, points)
+    for cell, rubric, student, score, decision in _hand_marks(session, name):
+        points, notebook = cell.max_score, cell.notebook.name
+        answer = answers.get(student, {}).get(notebook, {}).get(cell.name, "")
+        decision = decision if rubric.explains(decision, score, points, answer) else None
+        found[student, notebook][cell.name] = _reasons(rubric, decision, score, points)
     return found
 
 
@@ -167,18 +163,14 @@ def costly_lines(course: Course, name: str, students: set[str]) -> dict[str, Cou
     """By question, how many of these students lost points on each line of its rubric."""
     found: dict[str, Counter[str]] = defaultdict(Counter)
     with course.gradebook() as gradebook:
-        cells = graded_cells(gradebook.db, name) if has_tables(gradebook.db) else []
-        for cell in cells:
-            rubric, question = read_rubric(gradebook.db, cell.id), question_name(cell)
-            for student, score, stored in _hand_marks(gradebook.db, cell.id):
-                decision = Decision.loads(stored)
-                stands = rubric.explains(decision, score, cell.max_score)
-                if decision and stands and decision.regrade is None and student in students:
-                    found[question].update(
-                        re.sub(r"\{eval\}`[^`]*`", "…", line.text)
-                        for line in rubric.lines
-                        if line.id in decision.ticks and line.cost(decision.ticks[line.id])
-                    )
+        for cell, rubric, student, score, decision in _hand_marks(gradebook.db, name):
+            stands = rubric.explains(decision, score, cell.max_score)
+            if decision and stands and decision.regrade is None and student in students:
+                found[question_name(cell)].update(
+                    re.sub(r"\{eval\}`[^`]*`", "…", line.text)
+                    for line in rubric.lines
+                    if line.id in decision.ticks and line.cost(decision.ticks[line.id])
+                )
     return found
 
 
@@ -186,18 +178,21 @@ def read_rubric(session: Session, cell: str) -> Rubric:
     return Rubric.loads(session.scalar(sql.select(RUBRICS.c.value).filter_by(id=cell)))
 
 
-def _hand_marks(session: Session, cell: str) -> list[Any]:
-    grade, work, handed = api.Grade, api.SubmittedAssignment, api.SubmittedNotebook
-    return (
-        session.query(work.student_id, grade.manual_score, DECISIONS.c.value)
-        .select_from(grade)
-        .join(handed, handed.id == grade.notebook_id)
-        .join(work, work.id == handed.assignment_id)
+def _hand_marks(
+    session: Session, name: str
+) -> Iterator[tuple[Any, Rubric, str, float, Decision | None]]:
+    """Each standing hand mark, after its cell, rubric and student."""
+    grade = api.Grade
+    query = (
+        by_student(session, grade, grade.manual_score, DECISIONS.c.value)
         .outerjoin(DECISIONS, DECISIONS.c.id == grade.id)
-        .filter(grade.cell_id == cell, grade.manual_score.is_not(None))
-        .filter(grade.needs_manual_grade.is_not(True))
-        .all()
+        .filter(grade.manual_score.is_not(None), grade.needs_manual_grade.is_not(True))
     )
+    for cell in graded_cells(session, name) if has_tables(session) else ():
+        rubric, marks = read_rubric(session, cell.id), query.filter(grade.cell_id == cell.id).all()
+        # The desk has no rubric of its own until somebody marks by it.
+        for student, score, stored in marks if any(row[2] for row in marks) else ():
+            yield cell, rubric, student, score, Decision.loads(stored)
 
 
 def _reasons(rubric: Rubric, decision: Decision | None, score: float, points: float) -> Reasons:

@@ -3,7 +3,6 @@
 import ast
 import contextlib
 import io
-import json
 import textwrap
 import tokenize
 from collections.abc import Iterator
@@ -21,10 +20,9 @@ from autograder.authoring.source import Prose, Source
 from autograder.course.folder import Course
 from autograder.exams.printing import Item, Paper
 from autograder.exams.versions import generator
-from autograder.feedback.answers import figures
-from autograder.feedback.questions import Work
+from autograder.feedback.answers import GradedNotebook, figures
 from autograder.results.standing import Standing
-from regkit.assignment.protocol import ANSWER_SUFFIX, grade_id
+from regkit.assignment.protocol import ANSWER_SUFFIX
 from regkit.assignment.tables import unpack
 from regkit.checks.grade import Status
 from regkit.checks.keys import Key
@@ -108,15 +106,12 @@ def own_paper(course: Course, exam: str, name: str, standing: Standing) -> Paper
 def _answers(
     course: Course, source: Source, standing: Standing, packed: bytes
 ) -> Iterator[_Answer]:
-    folder = course.folder("autograded", source.slug, standing.person.id)
-    notebook = json.loads((folder / f"{source.slug}.ipynb").read_bytes())
-    work, reports = Work(notebook["cells"], {}, {}, folder), reports_in(source, notebook)
-    positions = {grade_id(cell): place for place, cell in enumerate(work.cells)}
+    notebook = GradedNotebook(course, source.slug, standing.person.id, source.slug)
+    reports = reports_in(source, notebook.cells)
     marks = standing.outcome.marks if standing.outcome else {}
     prompts = own_prompts(source, packed)
     for exercise in source.exercises:
-        if (x := exercise.name) in marks and x + ANSWER_SUFFIX in positions:
-            cells = work.answer(positions[x + ANSWER_SUFFIX])
+        if (x := exercise.name) in marks and (cells := notebook.answer(x + ANSWER_SUFFIX)):
             code = "\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "code")
             context = f"*{literal(_title(exercise))}.* {exercise.shared}\n\n{prompts.get(x, '')}"
             yield _Answer(

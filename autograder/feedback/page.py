@@ -1,15 +1,14 @@
 """One student's feedback, as a page that stands alone and can do nothing."""
 
 import json
-from collections import defaultdict
 from pathlib import Path
-
-from nbgrader import api
 
 from autograder.assignments.assignment import open_assignment
 from autograder.course.deadlines import local_text
 from autograder.course.folder import Course
+from autograder.course.marks import read_comments
 from autograder.course.rubrics import read_reasons
+from autograder.feedback.answers import GradedNotebook
 from autograder.feedback.questions import QuestionFeedback, Work, ordinary_items, personal_items
 from autograder.results.markup import templates
 from autograder.results.standing import Standing, State, standings
@@ -25,11 +24,12 @@ class Pages:
         self.notebooks = [path.stem for path in course.masters(name)]
         self._assignment = open_assignment(course, name)
         self._source = self._assignment.source
-        self._comments = _comments(course, name)
         digests = {
             s: each.outcome.answers for s, each in self.table.students.items() if each.outcome
         }
-        self._reasons = read_reasons(course, name, digests)
+        with course.gradebook() as gradebook:
+            self._comments = read_comments(gradebook.db, name)
+            self._reasons = read_reasons(gradebook.db, name, digests)
         masters = course.folder("source", name)
         self._given = {stem: _sources(masters / f"{stem}.ipynb") for stem in self.notebooks}
         self._template = templates(__package__).get_template("feedback.html.j2")
@@ -76,17 +76,14 @@ class Pages:
     ) -> tuple[list[QuestionFeedback], list[str]]:
         """The questions, and the comments that belong to none of them."""
         student, items, general = standing.person.id, list[QuestionFeedback](), list[str]()
-        handed_in = self.course.folder("submitted", self.name, student)
         for notebook in self.notebooks:
-            path = self.course.folder("autograded", self.name, student) / f"{notebook}.ipynb"
-            cells = json.loads(path.read_bytes())["cells"] if path.is_file() else []
+            graded = GradedNotebook(
+                self.course, self.name, student, notebook, self._given[notebook]
+            )
             comments = dict(self._comments[student, notebook])
             prefix = f"{notebook}/" if len(self.notebooks) > 1 else ""
             earned = {name.removeprefix(prefix): mark for name, mark in standing.marks.items()}
-            work = Work(
-                cells, earned, comments, handed_in, self._given[notebook], closed=self.closed
-            )
-            work.reasons = self._reasons[student, notebook]
+            work = Work(graded, earned, comments, self._reasons[student, notebook], self.closed)
             if standing.marks and self._source and notebook == self.name:
                 marks = standing.outcome.marks if standing.outcome else {}
                 guides = self._assignment.guides(student) if self_marked else {}
@@ -100,25 +97,3 @@ class Pages:
 
 def _sources(notebook: Path) -> set[str]:
     return {"".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]}
-
-
-def _comments(course: Course, name: str) -> dict[tuple[str, str], dict[str, str]]:
-    """What markers wrote, by student and notebook, then by cell."""
-    comment, work, notebook = api.Comment, api.SubmittedAssignment, api.SubmittedNotebook
-    found: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    with course.gradebook() as gradebook:
-        rows = (
-            gradebook.db.query(
-                work.student_id, api.Notebook.name, api.BaseCell.name, comment.manual_comment
-            )
-            .select_from(comment)
-            .join(api.BaseCell, api.BaseCell.id == comment.cell_id)
-            .join(notebook, notebook.id == comment.notebook_id)
-            .join(api.Notebook, api.Notebook.id == notebook.notebook_id)
-            .join(work, work.id == notebook.assignment_id)
-            .join(api.Assignment, api.Assignment.id == work.assignment_id)
-            .filter(api.Assignment.name == name, comment.manual_comment != "")
-        )
-        for student, notebook_name, cell, words in rows:
-            found[student, notebook_name][cell] = words
-    return found

@@ -1,10 +1,8 @@
 """What a page of feedback says about each question."""
 
 import builtins
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import takewhile
-from pathlib import Path
 
 from markupsafe import Markup
 
@@ -12,7 +10,7 @@ from autograder.assignments.mark import Mark
 from autograder.authoring.source import Source
 from autograder.course.rubric_text import lines_in
 from autograder.course.rubrics import Reasons
-from autograder.feedback.answers import Cell, figures, shown_cell
+from autograder.feedback.answers import Cell, GradedNotebook, figures
 from autograder.wording import counted, figure
 from regkit.assignment.protocol import ANSWER_SUFFIX, ANSWER_TYPE, grade_id, shown
 from regkit.checks.grade import Status
@@ -72,28 +70,16 @@ class QuestionFeedback:
 
 @dataclass
 class Work:
-    """One graded notebook."""
+    """One graded notebook, with what the markers made of it."""
 
-    cells: list[Cell]
+    notebook: GradedNotebook
     earned: Mapping[str, float | None]
     # By cell. Each is taken out as it finds its question, so what is left belongs to none.
     comments: dict[str, str]
-    # Where the files that were handed in are.
-    folder: Path
-    # The text of the instructor's own cells.
-    given: Collection[str] = ()
     # By cell, how its hand mark was reached.
-    reasons: Mapping[str, Reasons] = field(default_factory=dict)
+    reasons: Mapping[str, Reasons]
     # Whether the right answers may be shown.
-    closed: bool = False
-
-    def answer(self, position: int) -> list[Cell]:
-        """An answer's cell, and those that the student added below it."""
-        added = takewhile(
-            lambda cell: not grade_id(cell) and "".join(cell["source"]) not in self.given,
-            self.cells[position + 1 :],
-        )
-        return [self.cells[position], *(cell for cell in added if "".join(cell["source"]).strip())]
+    closed: bool
 
     def comments_on(self, *names: str) -> list[str]:
         return [self.comments.pop(name) for name in names if name in self.comments]
@@ -106,7 +92,7 @@ def personal_items(
     guides: Mapping[str, str],
     prompts: Mapping[str, str],
 ) -> Iterator[QuestionFeedback]:
-    positions = {grade_id(cell): position for position, cell in enumerate(work.cells)}
+    notebook = work.notebook
     for number, exercise in enumerate(source.exercises, 1):
         name = exercise.name
         answer = name if exercise.kind == "written" else name + ANSWER_SUFFIX
@@ -114,10 +100,8 @@ def personal_items(
         prompt = f"{exercise.shared}\n\n{prompts.get(name, '')}"
         item = QuestionFeedback(title, work.earned.get(name), exercise.points, prompt=prompt)
         item.section = exercise.section
-        if answer in positions:
-            cells = work.answer(positions[answer])
-            item.answers = [shown_cell(cell, work.folder) for cell in cells]
-            item.figures = figures(cells)
+        cells = notebook.answer(answer)
+        item.answers, item.figures = list(map(notebook.shown, cells)), figures(cells)
         item.comments = work.comments_on(answer, name)
         # A mark from formgrader does not say which lines were missed.
         lines = lines_in(exercise.rubric) if item.tone == "part" else []
@@ -127,9 +111,8 @@ def personal_items(
             item.guide = guides.get(name, "")
         if mark := marks.get(name):
             _explain(item, mark, work.closed)
-            record = work.cells[positions[name]] if name in positions else {}
-            if mark.status not in (Status.BLANK, Status.SHAPE):
-                item.value = as_text(shown(record, ANSWER_TYPE))
+            if mark.status not in (Status.BLANK, Status.SHAPE) and name in notebook.places:
+                item.value = as_text(shown(notebook.cells[notebook.places[name]], ANSWER_TYPE))
         yield item
 
 
@@ -142,14 +125,14 @@ def ordinary_items(work: Work, prefix: str) -> Iterator[QuestionFeedback]:
     names: list[str] = []
     # With several notebooks, another's tests may have run already.
     tested = bool(prefix)
-    for position, cell in enumerate(work.cells):
+    for cell in work.notebook.cells:
         role, name = cell.get("metadata", {}).get("nbgrader", {}), grade_id(cell) or ""
-        answers += work.answer(position) if role.get("solution") else []
-        answers += work.answer(position)[1:] if role.get("task") else []
+        answers += work.notebook.answer(name) if role.get("solution") else []
+        answers += work.notebook.answer(name)[1:] if role.get("task") else []
         names.append(name)
         if role.get("grade") or role.get("task"):
             item = QuestionFeedback(prefix + name, work.earned.get(name), float(role["points"]))
-            item.answers = [shown_cell(answer, work.folder) for answer in answers]
+            item.answers = list(map(work.notebook.shown, answers))
             item.figures = [] if tested else figures(answers)
             item.comments, answers, names = work.comments_on(*names), [], []
             item.reasons = work.reasons.get(name, item.reasons)

@@ -14,6 +14,7 @@ from sqlalchemy import bindparam, select
 
 from autograder.assignments.master import Master
 from autograder.course.folder import Course
+from autograder.course.marks import by_student
 from autograder.grading.answers import questions_of
 from autograder.grading.outcome import Outcome
 from autograder.grading.submission import Graded
@@ -53,15 +54,10 @@ class Recorder:
         names = {
             id_: (nb, cell) for nb, cells in self._graded.items() for id_, cell in cells.items()
         }
-        query = (
-            select(_SUBMISSIONS.c.student_id, _GRADES.c.cell_id, _GRADES.c.auto_score)
-            .select_from(_SUBMISSIONS.join(_NOTEBOOKS).join(_GRADES))
-            .where(_SUBMISSIONS.c.assignment_id == self._assignment)
-        )
+        grades = by_student(self._session, api.Grade, api.Grade.cell_id, api.Grade.auto_score)
         scores: dict[str, Scores] = defaultdict(lambda: defaultdict(dict))
-        for student, cell_id, score in self._session.execute(query):
-            if cell_id in names:
-                scores[student][names[cell_id][0]][names[cell_id][1]] = score
+        for student, cell_id, score in grades.filter(api.Grade.cell_id.in_(names)):
+            scores[student][names[cell_id][0]][names[cell_id][1]] = score
         return scores
 
     def late_terms(self) -> dict[str, str]:

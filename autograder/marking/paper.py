@@ -1,6 +1,5 @@
 """One student's graded notebook, as a marker sees it."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,8 +11,7 @@ from markupsafe import Markup
 
 from autograder.course.folder import Course
 from autograder.course.people import Person
-from autograder.feedback.answers import Cell, figures, shown_cell
-from autograder.feedback.questions import Work
+from autograder.feedback.answers import Cell, GradedNotebook, figures
 from autograder.grading.outcome import Condition, Outcome, read_outcome
 from autograder.marking.questions import Question
 from regkit.assignment.manifest import ID_CELL
@@ -52,24 +50,20 @@ def is_readable(outcome: Outcome | None) -> bool:
     return not (outcome and outcome.state is Condition.UNREADABLE)
 
 
-class Paper:
+class Paper(GradedNotebook):
     def __init__(
         self, course: Course, question: Question, student: str, hide: Person | None = None
     ):
         """With `hide`, that person's full name, email and id are masked."""
-        self.question, name = question, question.assignment
-        path = course.folder("autograded", name, student) / f"{question.notebook}.ipynb"
-        self.outcome = read_outcome(course, name, student)
-        readable = path.is_file() and is_readable(self.outcome)
-        self.cells: list[Cell] = json.loads(path.read_bytes())["cells"] if readable else []
-        self._folder = course.folder("submitted", name, student)
-        self._work = Work(self.cells, {}, {}, self._folder, question.given)
-        self._places = {grade_id(cell): place for place, cell in enumerate(self.cells)}
-        self._hide = hide
+        super().__init__(course, question.assignment, student, question.notebook, question.given)
+        self.question, self._hide = question, hide
+        self.outcome = read_outcome(course, question.assignment, student)
+        if not is_readable(self.outcome):
+            self.cells, self.places = [], {}
 
     @property
     def exists(self) -> bool:
-        return self.question.cell in self._places
+        return self.question.cell in self.places
 
     @property
     def digest(self) -> str:
@@ -78,19 +72,19 @@ class Paper:
         return answers.get(self.question.notebook, {}).get(self.question.cell, "")
 
     @cached_property
-    def answer(self) -> list[Cell]:
-        cells = self._below(self.question.cell)
+    def written(self) -> list[Cell]:
+        cells = self.answer(self.question.cell)
         return cells[1:] if cells and cells[0]["metadata"]["nbgrader"].get("task") else cells
 
     @property
     def text(self) -> str:
-        return _PICTURE.sub("", "\n".join("".join(cell["source"]) for cell in self.answer))
+        return _PICTURE.sub("", "\n".join("".join(cell["source"]) for cell in self.written))
 
     def shown_answer(self) -> list[Shown]:
-        return [self._shown(cell) for cell in self.answer]
+        return [self._shown(cell) for cell in self.written]
 
     def shown_notebook(self) -> Iterator[Shown]:
-        place = self._places.get(self.question.cell)
+        place = self.places.get(self.question.cell)
         for index, cell in enumerate(self.cells):
             says_who = grade_id(cell) == ID_CELL or shown(cell, IDENTITY_TYPE) is not None
             if not (self._hide and says_who):
@@ -108,9 +102,9 @@ class Paper:
         """For each automatic question, the work since the question before it."""
         start, outcome, notebook = 0, self.outcome, self.question.notebook
         for question in questions:
-            if question.notebook != notebook or question.cell not in self._places:
+            if question.notebook != notebook or question.cell not in self.places:
                 continue
-            place = self._places[question.cell]
+            place = self.places[question.cell]
             cells, start = self.cells[start:place], place + 1
             if question.written:
                 cells = cells if question.id == self.question.id else []
@@ -124,13 +118,10 @@ class Paper:
                 mistake = (mark.mistake or "").replace("-", " ") if mark else ""
                 yield Result(question, score, mistake, rows, printed, drawn)
 
-    def _below(self, name: str) -> list[Cell]:
-        return self._work.answer(self._places[name]) if name in self._places else []
-
     def _shown(self, cell: Cell, is_answer: bool = False) -> Shown:
         masked = cell | {"source": self._masked("".join(cell["source"]))}
         printed = self._masked(_printed([cell]))
-        return Shown(shown_cell(masked, self._folder), printed, figures([cell]), is_answer)
+        return Shown(self.shown(masked), printed, figures([cell]), is_answer)
 
     def _masked(self, text: str) -> str:
         if not (person := self._hide):

@@ -1,10 +1,10 @@
 """Each student's data: drawn from the secret and their id, and frozen from then on."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from regkit.sources.blocks import SourceError
 
 # Below this many students, starting other processes costs more than it saves.
 _WORTH_SHARING = 60
-Each = TypeVar("Each", str, bytes)
 
 
 def packed_data(course: Course, name: str, student: str) -> bytes:
@@ -51,21 +50,16 @@ def require_same_tables(source: Source, packed: bytes) -> None:
 
 
 def draw_for(course: Course, name: str, students: Sequence[str]) -> dict[str, bytes]:
-    return _for_each(partial(packed_data, course, name), students)
+    return _for_each(partial(packed_data, course, name), {student: student for student in students})
 
 
-def delivered(course: Course, name: str, data: dict[str, bytes]) -> dict[str, bytes]:
+def delivered(source: Source, data: dict[str, bytes]) -> dict[str, bytes]:
     """Each student's data, with the prompts that quote them."""
-    done = _for_each(partial(_delivered, course, name), list(data.values()))
-    return {student: done[packed] for student, packed in data.items()}
+    return _for_each(partial(with_prompts, source), data)
 
 
-def _delivered(course: Course, name: str, packed: bytes) -> bytes:
-    return with_prompts(source_of(course, name), packed)
-
-
-def _for_each(job: Callable[[Each], bytes], students: Sequence[Each]) -> dict[Each, bytes]:
+def _for_each(job: Callable[[Any], bytes], students: Mapping[str, Any]) -> dict[str, bytes]:
     if len(students) < _WORTH_SHARING:
-        return dict(zip(students, map(job, students), strict=True))
+        return {student: job(given) for student, given in students.items()}
     with ProcessPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        return dict(zip(students, pool.map(job, students, chunksize=20), strict=True))
+        return dict(zip(students, pool.map(job, students.values(), chunksize=20), strict=True))

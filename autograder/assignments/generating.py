@@ -115,7 +115,7 @@ def _record(
             sync_cells(gradebook, name, notebook, cells)
 
 
-def inventory(files: list[str], withheld: dict[str, str]) -> list[str]:
+def inventory(files: Files, withheld: dict[str, str]) -> list[str]:
     lines = ["Students get:", *(f"  {file}" for file in sorted(files))]
     if withheld:
         lines.append("Kept back (to hand one out, rename it or link to it from the assignment):")

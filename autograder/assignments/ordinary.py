@@ -20,11 +20,13 @@ Marker = Callable[[str, Any], Marking]
 
 @dataclass
 class Handout:
-    # What the zip for an LMS holds.
+    # What students get.
     files: Files
     # Who has data, and who got them just now. None if students have no data of their own.
     students: list[str] | None = None
     new: list[str] = field(default_factory=list)
+    # The files that students do not get, each with the reason.
+    withheld: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

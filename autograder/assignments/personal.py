@@ -7,7 +7,6 @@ import threading
 import zipfile
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 from autograder.assignments.mark import Marking
@@ -98,7 +97,7 @@ class PersonalAssignment(Assignment):
         if SHARED_DATA.encode() in notebook:
             data = {EVERYONE: pack({})}
         if b"rk.my_question(" in notebook:
-            data = delivered(course, name, data)
+            data = delivered(self.source, data)
         manifest = Manifest.loads(files[MANIFEST_FILE])
         # In the order of the labels, which says nothing of the roster's.
         labelled = dict(sorted((data_label(manifest.salt, s), data[s]) for s in data))
@@ -140,7 +139,7 @@ class PersonalAssignment(Assignment):
         manifest = replace(
             Manifest.read(self.folder), exchange="", due="", modules=[], unattended=True
         )
-        return {MANIFEST_FILE: manifest.dumps(), OWN_DATA_FILE: self._data(student)}
+        return {MANIFEST_FILE: manifest.dumps(), OWN_DATA_FILE: self.data(student)}
 
     def student_terms(self, student: str) -> list[str]:
         # A student who joins the roster late gets data, and must then be marked on them.
@@ -152,7 +151,6 @@ class PersonalAssignment(Assignment):
 
         if forked:
             preload(["matplotlib.pyplot", "statsmodels.formula.api", "regkit"])
-            return partial(mark_answers, self.course, self.name)
         # Solutions draw with pyplot and redirect stdout, so threads must take turns.
         turn = threading.Lock()
 
@@ -169,16 +167,17 @@ class PersonalAssignment(Assignment):
         graded = self.course.folder("autograded", self.name, student) / f"{self.name}.ipynb"
         source = self.source
         reports = reports_in(source, saved_cells(graded.read_bytes())) if graded.is_file() else None
-        return marking_guides(source, self._data(student), reports, limits_of(self.course))
+        return marking_guides(source, self.data(student), reports, limits_of(self.course))
 
     def prompts(self, student: str) -> dict[str, str]:
         if not any(exercise.own for exercise in self.source.exercises):
             return {}
         from autograder.authoring.prompts import own_prompts
 
-        return own_prompts(self.source, self._data(student), plots=False)
+        return own_prompts(self.source, self.data(student), plots=False)
 
-    def _data(self, student: str) -> bytes:
+    def data(self, student: str) -> bytes:
+        """The data that a student is marked on."""
         from autograder.assignments.data import packed_data
 
         return packed_data(self.course, self.name, data_owner(self.course, self.name, student))

@@ -7,7 +7,7 @@ import contextlib
 import fnmatch
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from nbgrader.utils import self_owned
 
 from autograder.assignments.assignment import open_assignment
 from autograder.assignments.generating import draft_release, generating
-from autograder.assignments.ordinary import Assignment, Files
+from autograder.assignments.ordinary import Assignment, Files, Handout
 from autograder.authoring.withheld import contents, listing
 from autograder.course.deadlines import due_date, due_dates, read_due
 from autograder.course.exchange import exchange_root
@@ -30,19 +30,7 @@ from regkit.common.saving import Batch
 from regkit.errors import RegkitError
 
 
-@dataclass(frozen=True)
-class Released:
-    handout: Path
-    exchange: Path | None
-    # Who has data, and who got them just now: see `Handout`.
-    students: list[str] | None
-    new: list[str]
-    files: list[str]
-    # Each with the reason.
-    withheld: dict[str, str] = field(default_factory=dict)
-
-
-def release(course: Course, name: str) -> Released:
+def release(course: Course, name: str) -> Handout:
     """Release an assignment, or release it again: students keep the data that they have."""
     due_date(course, name)
     assignment = open_assignment(course, name)
@@ -51,15 +39,17 @@ def release(course: Course, name: str) -> Released:
     with course.changing() as batch, generating(assignment, batch, converter) as (files, withheld):
         released = _give_out(assignment, files, batch)
     converter.run_post_convert_hook()
-    return replace(released, withheld=withheld)
+    return replace(released, files=files, withheld=withheld)
 
 
-def publish(course: Course, name: str) -> Released:
-    """Give out what release/NAME holds."""
+def publish(course: Course, name: str) -> Path:
+    """Give out what release/NAME holds. Returns the zip for an LMS."""
     if not course.folder("release", name).is_dir():
         raise RegkitError(f"{name} has not been generated. Run `autograder release {name}`.")
     with course.changing() as batch:
-        return _renew(open_assignment(course, name), due_date(course, name), batch, relist=True)
+        assignment = open_assignment(course, name)
+        _renew(assignment, due_date(course, name), batch, relist=True)
+    return assignment.handout_path
 
 
 def refresh(course: Course) -> list[str]:
@@ -93,24 +83,24 @@ def moving_deadline(course: Course, name: str, due: datetime | None) -> Iterator
 
 def _renew(
     assignment: Assignment, due: datetime | None, batch: Batch, relist: bool = False
-) -> Released:
+) -> None:
     course, folder = assignment.course, assignment.release_folder
     files = assignment.restate(contents(folder, listing(folder)), due, batch)
     draft_release(assignment, files, batch)
     # What was withdrawn from the exchange stays withdrawn.
     root = exchange_root(course)
     listed = root and (root / course.coursedir.course_id / "outbound" / assignment.name).is_dir()
-    return _give_out(assignment, files, batch, relist or bool(listed))
+    _give_out(assignment, files, batch, relist or bool(listed))
 
 
-def _give_out(assignment: Assignment, files: Files, batch: Batch, listed: bool = True) -> Released:
+def _give_out(assignment: Assignment, files: Files, batch: Batch, listed: bool = True) -> Handout:
     root, name = exchange_root(assignment.course), assignment.name
     if root and listed:
         _to_exchange(assignment.course, name, files, root, batch)
     handout = assignment.hand_out(files, listed, batch)
     inside = {f"{name}/{file}": content for file, content in sorted(handout.files.items())}
     batch.write(assignment.handout_path, zipped(inside))
-    return Released(assignment.handout_path, root, handout.students, handout.new, sorted(files))
+    return handout
 
 
 def _to_exchange(course: Course, name: str, files: Files, root: Path, batch: Batch) -> None:

@@ -8,10 +8,10 @@ import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autograder.assignments.data import packed_data
 from autograder.assignments.mark import Mark
 from autograder.assignments.marking import reports_in
-from autograder.assignments.source import data_owner, source_of
+from autograder.assignments.personal import PersonalAssignment
+from autograder.assignments.source import source_of
 from autograder.authoring.exercise import Exercise, WrongRoute
 from autograder.authoring.prompts import own_prompts
 from autograder.authoring.running import among, unattended
@@ -66,7 +66,7 @@ class _Answer:
 def own_paper(course: Course, exam: str, name: str, standing: Standing) -> Paper | None:
     """None if the student gave no answer that can be asked about."""
     source, person = source_of(course, name), standing.person
-    packed = packed_data(course, name, data_owner(course, name, person.id))
+    packed = PersonalAssignment(course, name).data(person.id)
     # One order for the class, so that most students are asked about the same parts.
     order = generator(course, exam).permutation(len(source.exercises))
     by_name = {

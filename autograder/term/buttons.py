@@ -36,7 +36,7 @@ class GeneratingExporter(Takeover):
             course.changing() as batch,
             generating(assignment, batch, converter) as (files, withheld),
         ):
-            lines = inventory(list(files), withheld)
+            lines = inventory(files, withheld)
         converter.log.info("%s", "\n".join(lines))
         converter.run_post_convert_hook()
 
@@ -44,7 +44,7 @@ class GeneratingExporter(Takeover):
 class ReleaseAssignment(default.ExchangeReleaseAssignment):
     def start(self) -> None:
         with _reporting(self) as (course, name):
-            self.log.info("Released %s. For an LMS: %s", name, publish(course, name).handout)
+            self.log.info("Released %s. For an LMS: %s", name, publish(course, name))
 
 
 class Collect(default.ExchangeCollect):

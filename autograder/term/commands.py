@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from autograder.course.exchange import exchange_root
 from autograder.course.folder import Course
 from autograder.term.record_commands import Encoding, Name
 from autograder.wording import counted, printable
@@ -42,6 +43,7 @@ def init(
 
 def release(name: Name) -> None:
     """Give an assignment out. Run it again after a change: students keep their data."""
+    from autograder.assignments.assignment import open_assignment
     from autograder.assignments.generating import inventory
     from autograder.assignments.release import release as release_assignment
 
@@ -55,12 +57,10 @@ def release(name: Name) -> None:
     else:
         typer.echo(f"Released {name}. Nobody has data until you run `autograder roster FILE`.")
     typer.echo("\n".join(map(printable, inventory(released.files, released.withheld))))
-    typer.echo(f"For an LMS, upload {released.handout}")
-    if released.exchange and not released.exchange.is_relative_to(course.root):
-        typer.echo(
-            f"On this machine, students run: regkit lab --exchange {_typed(released.exchange)}"
-        )
-        if closed := [f for f in released.exchange.parents if not f.stat().st_mode & stat.S_IXOTH]:
+    typer.echo(f"For an LMS, upload {open_assignment(course, name).handout_path}")
+    if (exchange := exchange_root(course)) and not exchange.is_relative_to(course.root):
+        typer.echo(f"On this machine, students run: regkit lab --exchange {_typed(exchange)}")
+        if closed := [f for f in exchange.parents if not f.stat().st_mode & stat.S_IXOTH]:
             typer.echo(f"Check that they can get there: {closed[-1]} is not open to every account.")
 
 

@@ -13,7 +13,6 @@ from autograder.lms.senders import is_from_canvas
 from autograder.lms.worksheet import Row
 from autograder.wording import counted
 
-SAY_HOW_LATE = "accept it with --days-late"
 _MINUTE, _HOUR, _DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 
 
@@ -34,6 +33,8 @@ class Lateness:
     # Why the score must wait for the instructor, with the way out. Empty if it need not.
     doubt: str = ""
     unsure: Unsure | None = None
+    # Why this may not be the work that the student means to be graded, if it may not.
+    objection: str = ""
 
 
 class Timekeeper:
@@ -76,17 +77,13 @@ class Timekeeper:
             stated = None if found.unsure is Unsure.LATE and not stated else stated
         days = found.days if stated is None else stated
         unsure = found.unsure if self.policy.active and stated is None else None
-        doubt = f"{found.doubt}: {SAY_HOW_LATE}" if unsure else ""
-        if (objection := self.objection(student, stamp)) not in ("", ruling.get("objection")):
-            doubt = objection
-        return Lateness(due, found.handed_in, days, doubt, unsure)
-
-    def objection(self, student: str, stamp: str) -> str:
-        """Why this may not be the work that the student means to be graded, if it may not."""
+        doubt = f"{found.doubt}: accept it with --days-late" if unsure else ""
+        objection = "Moodle has it as a draft that was never submitted" if row and row.draft else ""
         if self.records.overtaken.get(self.name, {}).get(student) == stamp:
-            return "it changed in Moodle after you collected it: collect a new download"
-        row = self._row(student, stamp)
-        return "Moodle has it as a draft that was never submitted" if row and row.draft else ""
+            objection = "it changed in Moodle after you collected it: collect a new download"
+        if objection not in ("", ruling.get("objection")):
+            doubt = objection
+        return Lateness(due, found.handed_in, days, doubt, unsure, objection)
 
     def penalty(self, work: Marked, points: float, out_of: float, days: int) -> float:
         if self.policy.active:

@@ -24,9 +24,9 @@ def earlier_work(course: Course, name: str, student: str) -> Path:
     return course.root / EARLIER / student / name
 
 
-def stamp_of(course: Course, name: str, student: str) -> str:
+def stamp_of(course: Course, name: str, student: str, step: str = "submitted") -> str:
     """What tells a student's present submission from their others. Empty if there is none."""
-    if not (folder := course.folder("submitted", name, student)).is_dir():
+    if not (folder := course.folder(step, name, student)).is_dir():
         return ""
     try:
         time = course.coursedir.get_existing_timestamp(str(folder))

@@ -46,7 +46,7 @@ class Pages:
         return self._template.render(
             title=self._source.title if self._source else self.name,
             student=student,
-            handed_in=standing.handed_in and local_text(self.course, standing.handed_in),
+            handed_in=standing.late.handed_in and local_text(self.course, standing.late.handed_in),
             score=score,
             notes=self._notes(standing),
             items=items,
@@ -55,11 +55,11 @@ class Pages:
 
     def _notes(self, standing: Standing) -> list[str]:
         notes = []
-        if standing.penalty and standing.due:
+        if standing.penalty and standing.late.due:
             notes.append(
                 f"Your answers earned {figure(standing.points)}. They came "
                 f"{counted(standing.days_late, 'day')} late (due "
-                f"{local_text(self.course, standing.due)}), which cost {figure(standing.penalty)}."
+                f"{local_text(self.course, standing.late.due)}), which cost {figure(standing.penalty)}."
             )
         if standing.state is State.UNREADABLE:
             notes.append("Your notebook could not be read. Ask your instructor what to do.")

@@ -40,7 +40,7 @@ def return_feedback(
     uploads: dict[str, bytes] = {}
     lms_names, downloads = return_names(course, name), read_records(course).downloads.get(name, {})
     for student, standing, page in write_pages(course, name, result, None, unfinished, close):
-        by_exchange = standing.handed_in and standing.stamp not in downloads
+        by_exchange = standing.late.handed_in and standing.stamp not in downloads
         if by_exchange and deliver(course, name, student):
             result.through_exchange.append(student)
         else:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nbgrader.utils import parse_utc
 
-from autograder.course.folder import RECEIPTS, STAMP_FILE
+from autograder.course.folder import RECEIPTS, STAMP_FILE, Course
 from regkit.common.folders import walk
 
 MOST_FILES = 5000
@@ -28,13 +28,17 @@ class Folder:
     concerns: list[str] = field(default_factory=list)
 
 
-def digest(folder: Path, ignore: list[str]) -> str:
-    total = hashlib.sha256()
-    for name, size in _listing(folder, ignore).items():
-        total.update(os.fsencode(f"{name}\0{size}\0"))
-        if size is not None and os.access(folder / name, os.R_OK):
-            with open(folder / name, "rb") as file:
-                total.update(hashlib.file_digest(file, "sha256").digest())
+def digest(course: Course, name: str, student: str) -> str:
+    """Of a student's submitted files. Empty if they cannot be read, which grading then reports."""
+    folder, total = course.folder("submitted", name, student), hashlib.sha256()
+    try:
+        for path, size in _listing(folder, course.coursedir.ignore).items():
+            total.update(os.fsencode(f"{path}\0{size}\0"))
+            if size is not None and os.access(folder / path, os.R_OK):
+                with open(folder / path, "rb") as file:
+                    total.update(hashlib.file_digest(file, "sha256").digest())
+    except (OSError, RecursionError):
+        return ""
     return total.hexdigest()
 
 

@@ -58,14 +58,10 @@ class Session:
 
     def _fingerprint(self, student: str) -> str:
         """A digest of all that a student's scores depend on."""
-        folder = self.course.folder("submitted", self.name, student)
-        parts = [self._terms, self._late_terms.get(student, self._late_terms[""])]
-        try:
-            parts.append(reading.digest(folder, self.course.coursedir.ignore))
-        except (OSError, RecursionError):
-            # Grading will meet the same fault, and report it for this student alone.
+        if not (work := reading.digest(self.course, self.name, student)):
             return ""
-        parts += self.assignment.student_terms(student)
+        late = self._late_terms.get(student, self._late_terms[""])
+        parts = [self._terms, late, work, *self.assignment.student_terms(student)]
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
     def _up_to_date(self, fingerprints: dict[str, str], new_paths: bool) -> dict[str, Outcome]:

@@ -93,7 +93,7 @@ class _Grading:
         course, room = self.assignment.course, self.brief.limits.disk_mb * MB
         submitted = course.folder("submitted", self.assignment.name, self.student)
         self.folder = read_folder(submitted, course.coursedir.ignore, room)
-        self.outcome.submission = digest(submitted, course.coursedir.ignore)
+        self.outcome.submission = digest(course, self.assignment.name, self.student)
         self.graded.timestamp = self.folder.timestamp
         self.remarks.concerns += self.folder.concerns
 

@@ -2,9 +2,8 @@
 
 import math
 
-from autograder.collection.lateness import Timekeeper, Unsure
+from autograder.collection.lateness import Unsure
 from autograder.course.folder import Course
-from autograder.course.marks import read_marks
 from autograder.course.people import Directory
 from autograder.course.records import editing_records
 from autograder.results.standing import Standing, State, standings
@@ -34,13 +33,14 @@ def accept(
                 f"The score of {student} was set by hand. Change it with --score, or add --undo."
             )
         if days_late is not None:
-            ruling |= {"days_late": days_late, "due": standing.due and standing.due.isoformat()}
+            ruling |= {
+                "days_late": days_late,
+                "due": standing.late.due and standing.late.due.isoformat(),
+            }
         if score is not None or days_late is None:
             cause = standing.outcome.cause if standing.outcome else ""
             ruling |= {"score": score, "out_of": table.out_of, "cause": cause}
-            ruling["objection"] = Timekeeper(course, name, records).objection(
-                student, standing.stamp
-            )
+            ruling["objection"] = standing.late.objection
         records.rulings.setdefault(name, {})[student] = ruling
     return standings(course, name).students[student]
 
@@ -61,15 +61,11 @@ def accept_times(course: Course, name: str, days_late: int | None) -> tuple[list
     """
     table, settled, left = standings(course, name), list[str](), list[str]()
     kinds = [Unsure.UNKNOWN, Unsure.LATE] if days_late else [Unsure.UNKNOWN]
-    with course.gradebook() as gradebook:
-        _, marked = read_marks(gradebook.db, name)
     with editing_records(course) as records:
-        timekeeper = Timekeeper(course, name, records)
         for student, standing in table.students.items():
-            found = timekeeper.lateness(student, standing.stamp, marked.get(student))
-            if not found.unsure or standing.state is State.FINAL:
+            if not standing.late.unsure or standing.state is State.FINAL:
                 continue
-            if found.unsure not in ([Unsure.DISPUTED] if days_late is None else kinds):
+            if standing.late.unsure not in ([Unsure.DISPUTED] if days_late is None else kinds):
                 left.append(student)
                 continue
             ruling = records.ruling(name, student, standing.stamp) | {"stamp": standing.stamp}

@@ -39,7 +39,7 @@ class FinalScores(ExportPlugin):
             if self.student and student not in map(str, self.student):
                 continue
             person, final = standing.person, standing.state is State.FINAL
-            row: list[Cell] = [name, _utc(table.due), _utc(standing.handed_in), student]
+            row: list[Cell] = [name, _utc(table.due), _utc(standing.late.handed_in), student]
             row += [person.last_name, person.first_name, person.email]
             row += [standing.points, standing.penalty, standing.score] if final else [None] * 3
             rows.append([*row, table.out_of, str(standing.state)])

@@ -16,9 +16,9 @@ Rows = Sequence[Sequence[Cell]]
 _FORMULA = re.compile(r"(?!-[\d.,]*$)\s*[-=+@]|[\t\r]")
 
 
-def csv_bytes(rows: Rows, separator: str = ",", encoding: str = "utf-8-sig") -> bytes:
+def csv_bytes(rows: Rows, encoding: str = "utf-8-sig") -> bytes:
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(map(_as_text, row) for row in rows)
+    csv.writer(text).writerows(map(_as_text, row) for row in rows)
     return text.getvalue().encode(encoding)
 
 

@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 
 from autograder.assignments.assignment import open_assignment
 from autograder.assignments.revision import has_present_tests
@@ -12,7 +11,7 @@ from autograder.collection.lateness import Lateness, Timekeeper, Unsure
 from autograder.course.folder import Course
 from autograder.course.marks import GradedCell, Marked, read_marks
 from autograder.course.people import Directory, Person
-from autograder.course.records import Records, read_records
+from autograder.course.records import read_records
 from autograder.course.submitted import stamp_of
 from autograder.grading import outcome as grading
 from autograder.grading.reading import digest
@@ -43,9 +42,7 @@ class Standing:
     days_late: int = 0
     # None unless the state is final.
     score: float | None = None
-    # None for a download from an LMS, which does not say.
-    handed_in: datetime | None = None
-    due: datetime | None = None
+    late: Lateness = Lateness(None, None)
     outcome: grading.Outcome | None = None
     # Tells one submission from the next; empty if there is none.
     stamp: str = ""
@@ -96,30 +93,22 @@ def standings(course: Course, name: str) -> Standings:
         graded_stamp = (work.timestamp.isoformat() if work.timestamp else "undated") if work else ""
         standing.stamp = stamp_of(course, name, student) or graded_stamp
         standing.outcome = outcomes.get(student)
-        late = timekeeper.lateness(student, standing.stamp, work)
-        standing.due, standing.handed_in, standing.days_late = late.due, late.handed_in, late.days
+        standing.late = timekeeper.lateness(student, standing.stamp, work)
+        standing.days_late = standing.late.days
         if student in submitted and student not in graded:
             # Grading that was stopped can leave marks in the gradebook, and no folder.
             work = None
         replaced = work and graded_stamp != standing.stamp
         if student in submitted and standing.outcome and standing.outcome.submission:
-            replaced = replaced or standing.outcome.submission != _digest(
-                course, submitted[student]
-            )
+            replaced = replaced or standing.outcome.submission != digest(course, name, student)
         if standing.outcome and standing.outcome.edition:
             outdated = current not in ("", standing.outcome.edition)
         else:
             outdated = student in graded and not has_present_tests(course, name, graded[student])
-        _judge(standing, work, bool(replaced), outdated, questions)
-        _settle(standing, table, work, records, timekeeper, late)
+        if standing.stamp:
+            _judge(standing, work, bool(replaced), outdated, questions)
+        _settle(standing, table, work, timekeeper)
     return table
-
-
-def _digest(course: Course, folder: Path) -> str:
-    try:
-        return digest(folder, course.coursedir.ignore)
-    except (OSError, RecursionError):
-        return ""
 
 
 def _judge(
@@ -129,8 +118,6 @@ def _judge(
     outdated: bool,
     questions: list[GradedCell],
 ) -> None:
-    if not standing.stamp:
-        return
     outcome = standing.outcome
     if replaced:
         standing.state, standing.note = State.UNGRADED, "handed in again since it was graded"
@@ -149,16 +136,11 @@ def _judge(
 
 
 def _settle(
-    standing: Standing,
-    table: Standings,
-    work: Marked | None,
-    records: Records,
-    timekeeper: Timekeeper,
-    late: Lateness,
+    standing: Standing, table: Standings, work: Marked | None, timekeeper: Timekeeper
 ) -> None:
     """Apply the late policy and the instructor's ruling, and hold back a score in doubt."""
+    records, outcome, late = timekeeper.records, standing.outcome, standing.late
     ruling = records.ruling(table.name, standing.person.id, standing.stamp)
-    outcome = standing.outcome
     if standing.person.id in records.excused.get(table.name, ()):
         standing.state, standing.note, standing.days_late = State.EXCUSED, "", 0
         return

@@ -8,6 +8,7 @@ from autograder.course.deadlines import due_date, due_dates, local_text
 from autograder.course.folder import Course
 from autograder.course.people import Directory
 from autograder.course.records import read_records
+from autograder.course.submitted import stamp_of
 from autograder.results.standing import STATED_FILE, Standing, Standings, State, standings
 from autograder.wording import counted, printable
 from regkit.common.messages import listing
@@ -71,8 +72,7 @@ def _has_feedback(course: Course, table: Standings, standing: Standing) -> bool:
         # A score set by hand has none to give.
         return True
     folder = course.folder("feedback", table.name, standing.person.id)
-    stamp = course.coursedir.get_existing_timestamp(str(folder))
-    if not folder.is_dir() or (stamp.isoformat() if stamp else "undated") != standing.stamp:
+    if stamp_of(course, table.name, standing.person.id, "feedback") != standing.stamp:
         return False
     stated = folder / STATED_FILE
     if stated.is_file() and stated.read_bytes() != table.stated(standing.person.id):
@@ -119,6 +119,6 @@ def _next_step(table: Standings, unsent: list[Standing]) -> str | None:
         student = unreadable[0].person.id
         return f"autograder accept {name} {student} --score POINTS  (or collect a new copy)"
     now = datetime.now(UTC)
-    if any(standing.due and standing.due > now for standing in missing):
+    if any(standing.late.due and standing.late.due > now for standing in missing):
         return f"autograder collect {name}  (some still have time)"
     return None

@@ -94,7 +94,10 @@ def _grade(
     grade, scores = TermGrade(person), dict[str, Score]()
     for item, table in tables.items():
         standing = table.students.get(person.id) or Standing(person)
-        score, has_time = standing.score, standing.due and standing.due > datetime.now(UTC)
+        score, has_time = (
+            standing.score,
+            standing.late.due and standing.late.due > datetime.now(UTC),
+        )
         if standing.state is State.MISSING and missing_as_zero and not has_time:
             score = 0
             grade.notes.append(f"{item} missing, counted as 0")

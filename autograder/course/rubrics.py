@@ -95,6 +95,11 @@ class Rubric:
         fields = json.loads(stored or '{"lines": [], "source": ""}')
         return cls(tuple(Line(**line) for line in fields["lines"]), fields["source"])
 
+    @property
+    def quotes(self) -> bool:
+        """Whether a line has a number that differs by student."""
+        return any("{eval}" in line.text for line in self.lines)
+
     def score(self, decision: Decision, points: float) -> float:
         share = decision.regrade
         if share is None:

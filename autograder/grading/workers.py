@@ -1,6 +1,5 @@
 """Grade many submissions at once, in trusted workers that hand their results to one writer."""
 
-import contextlib
 import gc
 import multiprocessing
 import os
@@ -73,18 +72,23 @@ class Workers:
 def _settle(task: Callable[..., Any]) -> None:
     global _task
     _task = task
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     if "numpy" in sys.modules:
         from threadpoolctl import threadpool_limits
 
         threadpool_limits(1)
 
 
-def _end_with_parent() -> None:
-    with contextlib.suppress(AttributeError):
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os._exit(1)
+def end_with_parent() -> None:
+    """For a helper process: it ends when its parent does, however that ends, and not before."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _call(*arguments: Any) -> Any:

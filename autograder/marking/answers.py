@@ -4,7 +4,6 @@ import contextlib
 import logging
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
@@ -101,9 +100,7 @@ def _page(visit: Visit, queue: Queue, answer: str) -> Page:
             "This answer has no graded notebook just now. `autograder grade` makes it."
         )
     coming = [entry.student, *(queue.entries[a].student for a in queue.after(answer, queue.only))]
-    guide = _guide(visit, question, coming[:_AHEAD])
-    quotes = any("{eval}" in line.text for line in queue.rubric.lines)
-    ready = guide.done() and not guide.exception()
+    guide = _guide(visit, question, coming[:_AHEAD], wait=queue.rubric.quotes)
     decision = queue.decision(entry)
     if decision and not entry.waiting and paper.digest not in ("", decision.answer):
         decision = None
@@ -118,7 +115,7 @@ def _page(visit: Visit, queue: Queue, answer: str) -> Page:
         "results": paper.results(visit.questions),
         "decision": decision,
         "ticks": decision.ticks if decision and decision.regrade is None else {},
-        "guide": _result(guide, question) if ready or quotes else None,
+        "guide": guide,
         "version": _version(visit, entry, paper),
         "edition": fingerprint(queue.rubric, question.points),
         "person": visit.book.person(entry.student) if named else None,
@@ -135,7 +132,7 @@ def model_part(visit: Visit) -> Page:
     """The model answer, for a page that was shown before it was ready."""
     question = visit.question()
     student = visit.book.entry(question, visit["answer"]).student
-    return Page("model", {"guide": _result(_guide(visit, question, [student]), question)})
+    return Page("model", {"guide": _guide(visit, question, [student])})
 
 
 def notebook_part(visit: Visit) -> Page:
@@ -163,13 +160,12 @@ def hold(visit: Visit) -> dict[str, Any]:
 def save(visit: Visit) -> dict[str, Any]:
     question, book = visit.question(), visit.book
     # Whatever is slow comes before the lock.
-    queue, quoted = Queue(visit, question), {}
-    if any("{eval}" in line.text for line in queue.rubric.lines):
-        student = queue.entries[visit["answer"]].student
-        quoted = _result(_guide(visit, question, [student]), question).quoted
+    queue = Queue(visit, question)
+    student = book.entry(question, visit["answer"]).student
+    guide = _guide(visit, question, [student]) if queue.rubric.quotes else None
     book.lock()
     if not book.is_repeat():
-        _save(visit, visit.question(), quoted)
+        _save(visit, visit.question(), guide.quoted if guide else {})
     queue.claims = book.claims()
     following = queue.after(visit["answer"], queue.only)
     # Another marker may have finished one since the queue was read.
@@ -257,17 +253,15 @@ def _paper(visit: Visit, question: Question, entry: Entry) -> Paper:
     return Paper(visit.book.course, question, entry.student, hide)
 
 
-def _guide(visit: Visit, question: Question, students: list[str]) -> Future[dict[str, Guide]]:
-    if question.personal:
-        return visit.desk.guides.ask(visit.book.course, question.assignment, students)
-    nothing: Future[dict[str, Guide]] = Future()
-    nothing.set_result({})
-    return nothing
-
-
-def _result(guides: Future[dict[str, Guide]], question: Question) -> Guide:
+def _guide(
+    visit: Visit, question: Question, students: list[str], wait: bool = True
+) -> Guide | None:
+    """The first student's. The others' are begun."""
+    if not question.personal:
+        return Guide("")
+    guides = visit.desk.guides.ask(visit.book.course, question.assignment, students)
     try:
-        return guides.result().get(question.cell, Guide(""))
+        return guides.result().get(question.cell, Guide("")) if wait or guides.done() else None
     except Exception as error:
         # The cause may name the student, so it goes to the instructor's terminal.
         logging.getLogger(__name__).error("No model answer for %s: %s", question.name, error)

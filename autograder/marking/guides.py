@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import re
-import signal
 import threading
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -11,6 +10,7 @@ from dataclasses import dataclass, field
 
 from autograder.assignments.assignment import open_assignment
 from autograder.course.folder import Course
+from autograder.grading.workers import end_with_parent
 from regkit.sources.evaluating import QUOTED
 
 
@@ -56,18 +56,10 @@ def _pool() -> ProcessPoolExecutor:
 
 
 def _serve_the_desk() -> None:
-    """The process ends when the desk does, however that ends."""
-
-    def watch() -> None:
-        if desk := multiprocessing.parent_process():
-            desk.join()
-            os._exit(0)
-
     if hasattr(os, "nice"):
         # It works ahead, so the page that a marker is waiting for comes first.
         os.nice(5)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    end_with_parent()
 
 
 def _guides(course: Course, name: str, student: str) -> dict[str, Guide]:

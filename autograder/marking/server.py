@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import errno
-import inspect
 import re
 import signal
 import socket
@@ -16,7 +15,7 @@ from typing import Any
 from sqlalchemy.exc import OperationalError
 from tornado import httpserver, netutil, web
 
-from autograder.course.deadlines import due_dates, in_utc, local_text
+from autograder.course.deadlines import due_date, in_utc, local_text
 from autograder.course.folder import Course
 from autograder.course.rubrics import worded
 from autograder.feedback.answers import shown_cell
@@ -93,12 +92,12 @@ class _Handler(web.RequestHandler):
             self.set_header(name, value)
 
     async def get(self, path: str) -> None:
-        found = self.sign_in(self)
-        user = await found if inspect.isawaitable(found) else found
+        try:
+            user = await self.sign_in(self)
+        except RegkitError as error:
+            return self._refuse(403, str(error))
         route = str(self.request.method), path
-        if user is None:
-            self._refuse(403, "Open the desk by your own link. The instructor has it.")
-        elif path in _FILES:
+        if path in _FILES:
             self.set_header("Content-Type", f"{_FILES[path]}; charset=utf-8")
             self.finish(files(__package__).joinpath("pages", path).read_bytes())
         elif route in _FOR_INSTRUCTORS and not user.instructor:
@@ -152,11 +151,13 @@ def application(desk: Desk, sign_in: SignIn, prefix: str = "/", **settings: Any)
     return web.Application([pages, bare], **quiet | settings)
 
 
-def serve(course: Course, where: list[str], ip: str, port: int | None, browser: bool) -> None:
-    """Run until Ctrl-C. `where` is an assignment and one of its questions, or less."""
+def serve(
+    course: Course, name: str, question: str, ip: str, port: int | None, browser: bool
+) -> None:
+    """Run until Ctrl-C. It opens at the assignment and the question, if they are named."""
     links = Links(course)
     with contextlib.closing(Desk(course, links)) as desk, contextlib.suppress(KeyboardInterrupt):
-        page, query = _first_page(desk, *where)
+        page, query = _first_page(desk, name, question)
         sockets = _listen(ip, port, links.port)
         links.port = sockets[0].getsockname()[1]
         host = socket.getfqdn() if ip in ("0.0.0.0", "::") else f"[{ip}]" if ":" in ip else ip
@@ -178,9 +179,9 @@ def serve(course: Course, where: list[str], ip: str, port: int | None, browser: 
         asyncio.run(run())
 
 
-def _first_page(desk: Desk, name: str = "", wanted: str = "") -> tuple[str, dict[str, str]]:
-    if name and name not in (names := due_dates(desk.course)):
-        raise RegkitError(f"There is no assignment {name}. {suggestion(name, names)}")
+def _first_page(desk: Desk, name: str, wanted: str) -> tuple[str, dict[str, str]]:
+    if name:
+        due_date(desk.course, name)
     if not wanted:
         return "", {"name": name}
     with desk.visit(User(INSTRUCTOR), {}) as visit:

@@ -29,8 +29,8 @@ class User:
     instructor: bool = False
 
 
-# None refuses the request. To send it to a page of its own, it redirects and raises Finish.
-SignIn = Callable[[RequestHandler], User | None | Awaitable[User | None]]
+# It refuses with a RegkitError. To send a request elsewhere, it redirects and raises Finish.
+SignIn = Callable[[RequestHandler], Awaitable[User]]
 
 
 class Links:
@@ -46,7 +46,7 @@ class Links:
         with self._editing() as stored:
             stored["tokens"].setdefault(INSTRUCTOR, secrets.token_hex(24))
 
-    def __call__(self, handler: RequestHandler) -> User | None:
+    async def __call__(self, handler: RequestHandler) -> User:
         given, tokens = handler.get_query_argument("token", ""), self.tokens
         if given and hmac.compare_digest(given.encode(), self.single_use.encode()):
             given, self.single_use = tokens[INSTRUCTOR], ""
@@ -57,7 +57,7 @@ class Links:
                     options: dict[str, Any] = {"httponly": True, "samesite": "Lax"}
                     handler.set_cookie(self._cookie, token, expires_days=30, **options)
                 return User(name, name == INSTRUCTOR)
-        return None
+        raise RegkitError("Open the desk by your own link. The instructor has it.")
 
     @property
     def tokens(self) -> dict[str, str]:

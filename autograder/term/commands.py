@@ -92,12 +92,8 @@ def collect(
 
 
 def mark(
-    where: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[NAME [QUESTION]]", help="The assignment and question to begin at."
-        ),
-    ] = None,
+    name: Annotated[str, typer.Argument(help="The assignment to begin at.")] = "",
+    question: Annotated[str, typer.Argument(help="Its question to begin at.")] = "",
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="As last time by default; 0 is any.")
     ] = None,
@@ -107,15 +103,9 @@ def mark(
     ] = False,
 ) -> None:
     """Open the marking desk: mark written answers, settle held work, and regrade."""
-    where = where or []
-    if len(where) > 2 or any(word.startswith("-") for word in where):
-        raise typer.BadParameter(
-            "Give at most an assignment and a question. For JupyterLab and its options, run "
-            "`autograder formgrader`."
-        )
     from autograder.marking.server import serve
 
-    serve(Course.find(), where, ip, port, browser=not no_browser)
+    serve(Course.find(), name, question, ip, port, browser=not no_browser)
 
 
 def formgrader(

@@ -19,6 +19,7 @@ from autograder.marking.desk import Desk
 from autograder.marking.server import LARGEST_REQUEST, application
 from autograder.marking.signin import User
 from autograder.term.hub import is_marker
+from regkit.errors import RegkitError
 
 
 class HubSignIn:
@@ -39,24 +40,18 @@ class HubSignIn:
             instructor = name == self._instructor
             if instructor or is_marker(self._root, name):
                 return User(name, instructor)
-        _refuse(handler, f"The desk is for the instructor and the markers. You are {name}.")
+        raise RegkitError(f"The desk is for the instructor and the markers. You are {name}.")
 
     def _send_to_hub(self, handler: web.RequestHandler) -> NoReturn:
         request = handler.request
         if request.method != "GET" or "X-XSRFToken" in request.headers:
             # The page's script cannot show the hub's form.
-            _refuse(handler, "Your sign-in has ended. Reload the page.")
+            raise RegkitError("Your sign-in has ended. Reload the page.")
         verifier, challenge, method = self._hub.generate_pkce_code_challenge()
         state = self._hub.set_state_cookie(handler, request.uri, code_verifier=verifier)
         query = {"state": state, "code_challenge": challenge, "code_challenge_method": method}
         handler.redirect(httputil.url_concat(self._hub.login_url, query))
         raise web.Finish
-
-
-def _refuse(handler: web.RequestHandler, message: str) -> NoReturn:
-    handler.set_status(403)
-    handler.set_header("Content-Type", "text/plain; charset=utf-8")
-    raise web.Finish(message)
 
 
 async def serve(course: Course) -> None:

@@ -18,6 +18,7 @@ from autograder.marking.desk import Desk
 from autograder.marking.guides import Guides
 from autograder.marking.server import application
 from autograder.marking.signin import User
+from regkit.errors import RegkitError
 from tests.term.classroom import QUIZ, answered, autograder, hand_in, new_course
 
 RUBRIC = """Mark against the student's own slope.
@@ -103,7 +104,9 @@ def serving(course, links=None):
 
     async def by_header(handler):
         name = handler.request.headers.get("Who")
-        return User(name, name == "Prof") if name else None
+        if not name:
+            raise RegkitError("Sign in.")
+        return User(name, name == "Prof")
 
     async def listen():
         server = httpserver.HTTPServer(application(desk, links or by_header, "/services/desk/"))

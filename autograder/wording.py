@@ -1,5 +1,9 @@
 """Small pieces of the commands' messages."""
 
+from collections.abc import Collection, Mapping
+
+from regkit.common.messages import listing
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
@@ -17,3 +21,8 @@ def basis(given: str) -> str:
 def printable(text: str) -> str:
     """A message can quote a student's output, which must not steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def listed(groups: Mapping[str, Collection[str]], prefix: str = "") -> list[str]:
+    """A line for each heading that has anybody under it."""
+    return [f"{prefix}{heading}: {listing(who)}." for heading, who in groups.items() if who]

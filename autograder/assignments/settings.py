@@ -31,7 +31,7 @@ def limits_of(course: Course) -> Limits:
             seconds = course.config[section].timeout
             seconds = seconds if seconds and seconds > 0 else limits.notebook_seconds
             limits = Limits.for_cells_of(seconds)
-    caps = {k: v for k, v in course.settings.get("grading", {}).items() if k != "readable"}
+    caps = {k: v for k, v in course.table("grading").items() if k != "readable"}
     try:
         return limits.changed(caps)
     except RegkitError as error:
@@ -56,7 +56,7 @@ def confinement_of(
         m for word, modules in _LIBRARIES.items() if word.encode() in text for m in modules
     ]
 
-    listed = course.settings.get("grading", {}).get("readable", [])
+    listed = course.table("grading").get("readable", [])
     if not isinstance(listed, list):
         raise RegkitError(f'In {SETTINGS_FILE}, readable must be a list: readable = ["/data"].')
     shared = [*(str(course.root / str(path)) for path in listed), *map(os.path.abspath, readable)]

@@ -18,7 +18,7 @@ def source_path(course: Course, name: str) -> Path:
 
 def borrowed(course: Course, name: str) -> dict[str, str]:
     """The students whom the instructor has marked on somebody else's data, and whose."""
-    lent = course.settings.get("borrowed", {}).get(name, {})
+    lent = course.table("borrowed").get(name, {})
     return {student: str(owner) for student, owner in lent.items()}
 
 

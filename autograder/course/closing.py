@@ -8,6 +8,7 @@ from autograder.course.deadlines import due_date, extended, local_text
 from autograder.course.folder import RECEIPTS, Course
 from autograder.course.late_policy import LatePolicy
 from autograder.course.records import editing_records, read_records
+from regkit.common.folders import read_files
 from regkit.errors import RegkitError
 
 
@@ -47,6 +48,7 @@ def came_after_closing(course: Course, name: str, student: str) -> bool:
 
 
 def _digest(folder: Path) -> str:
-    files = (path for path in folder.rglob("*") if path.name not in RECEIPTS and path.is_file())
-    digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in files)
+    digests = sorted(
+        hashlib.sha256(file).digest() for file in read_files(folder, RECEIPTS).values()
+    )
     return hashlib.sha256(b"".join(digests)).hexdigest()

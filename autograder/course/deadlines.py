@@ -14,7 +14,7 @@ from regkit.errors import RegkitError
 
 
 def course_zone(course: Course) -> ZoneInfo:
-    return named_zone(str(course.settings.get("course", {}).get("timezone", "UTC")))
+    return named_zone(str(course.table("course").get("timezone", "UTC")))
 
 
 def local_text(course: Course, moment: datetime) -> str:

@@ -4,7 +4,7 @@ import contextlib
 import glob
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -149,6 +149,17 @@ class Course:
 
         with stored_fields(path, FORMAT, "Correct it in a text editor.", parse=parse) as stored:
             return stored["tables"]
+
+    def table(self, name: str, known: Sequence[str] = ()) -> dict[str, Any]:
+        """One of them, or an empty one. With `known`, any other setting is refused."""
+        if not isinstance(table := self.settings.get(name, {}), dict):
+            raise RegkitError(f"In {SETTINGS_FILE}, write [{name}], and its settings below that.")
+        if unknown := table.keys() - set(known or table):
+            raise RegkitError(
+                f"[{name}] in {SETTINGS_FILE} has no setting {min(unknown)}. It takes "
+                f"{', '.join(known[:-1])} and {known[-1]}."
+            )
+        return table
 
     @cached_property
     def secret(self) -> bytes:

@@ -26,14 +26,8 @@ class LatePolicy:
 
     @classmethod
     def of(cls, course: Course) -> "LatePolicy":
-        table, known = course.settings.get("late", {}), [f.name for f in fields(cls)]
-        if not isinstance(table, dict):
-            raise RegkitError(f"In {SETTINGS_FILE}, write the late policy as:\n{TEMPLATE}")
+        table = course.table("late", [f.name for f in fields(cls)])
         for key, value in table.items():
-            if key not in known:
-                raise RegkitError(
-                    f"[late] in {SETTINGS_FILE} has no setting {key}. It takes {', '.join(known)}."
-                )
             limit = 100 if key == "percent_per_day" else 100_000
             if type(value) not in (int, float) or not 0 <= value <= limit:
                 raise RegkitError(

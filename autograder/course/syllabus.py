@@ -16,6 +16,7 @@ TEMPLATE = """
 # skip = ["04-leverage/plausible"]    # exercises, assignments' questions, or whole cases
 """
 WHERE = f"under [edition] in {SETTINGS_FILE}"
+_SETTINGS = ("chapters", "skip")
 _MISSING = f"The course has no {{}}, named {WHERE}"
 
 
@@ -43,7 +44,7 @@ class Syllabus:
 
     def chapters(self) -> dict[str, Path]:
         known = self.sources("chapters")
-        if "chapters" not in self._table():
+        if "chapters" not in self.course.table("edition", _SETTINGS):
             return known
         chosen = {name for word in self._list("chapters") for name in named(word, known, _MISSING)}
         if not chosen:
@@ -70,13 +71,7 @@ class Syllabus:
     def skipped_in(self, name: str) -> frozenset[str]:
         return frozenset(self.skips().get(name, ()))
 
-    def _table(self) -> dict[str, object]:
-        table = self.course.settings.get("edition", {})
-        if not isinstance(table, dict) or table.keys() - {"chapters", "skip"}:
-            raise RegkitError(f"The only settings {WHERE} are chapters and skip.")
-        return table
-
     def _list(self, key: str) -> list[str]:
-        value = self._table().get(key, [])
+        value = self.course.table("edition", _SETTINGS).get(key, [])
         words = ",".join(map(str, value if isinstance(value, list) else [value])).split(",")
         return [word.strip() for word in words if word.strip()]

@@ -19,14 +19,14 @@ _GIVEAWAY = 0.8
 _NOT_A_NUMBER = re.compile(r"\b(nan|inf)\b|np\.(float|int|str_)|\{eval\}")
 
 
-def check_question(question: BankQuestion, draws: int, plots: int = 1) -> list[str]:
-    """Raise on a fault, and return advice. Figures are drawn for the first `plots` draws only."""
+def check_question(question: BankQuestion, draws: int) -> list[str]:
+    """Raise on a fault, and return advice. Figures are drawn for the first draw only."""
     rng, sample, prompts = np.random.default_rng(0), [], []
     with unattended(), warnings.catch_warnings(action="error"):
         for number in range(draws):
             sample.append(drawn := draw(question, rng))
             prompts.append(drawn.prompt(plots=False))
-            if number < plots:
+            if number == 0:
                 drawn.prompt()
     for problem in _faults(question, sample, prompts):
         raise SourceError(question.path, question.line, f"{question.name}: {problem}")

@@ -19,7 +19,7 @@ from autograder.results.markup import rendered_answer
 from regkit.assignment.protocol import grade_id
 
 Cell = dict[str, Any]
-_EMBEDDED = re.compile(r"data:(image/[\w+]+);base64,([A-Za-z0-9+/=]+)")
+EMBEDDED = re.compile(r"data:(image/[\w+]+);base64,([A-Za-z0-9+/=]+)")
 # Each is far above real use. The first does not count the pictures that are written into the text.
 _LONGEST_TEXT, _PICTURE_BYTES, _MOST_FIGURES = 100_000, 50_000_000, 20
 
@@ -71,7 +71,7 @@ def shown_cell(cell: Cell, folder: Path) -> Markup:
         room -= len(url or "")
         return url
 
-    text = _shortened(_EMBEDDED.sub(attach, text.replace(BREAK, "")))
+    text = _shortened(EMBEDDED.sub(attach, text.replace(BREAK, "")))
     return Markup('<div class="words">{}</div>').format(rendered_answer(text, picture))
 
 

@@ -7,11 +7,11 @@ import nbformat
 from bs4 import BeautifulSoup, Tag
 from nbformat.v4 import new_markdown_cell, new_notebook
 
+from autograder.feedback.answers import EMBEDDED
 from autograder.grading.cleaning import inert_markdown
 
 # Without a kernel's name, JupyterLab covers the page with a dialog.
 _METADATA = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-_PICTURE = re.compile(r"data:(image/[\w+]+);base64,(.*)", re.DOTALL)
 # As entities, these start no formula or code, and a blank line cannot end the block of HTML.
 _ENTITIES = {ord(mark): f"&#{ord(mark)};" for mark in "\n\r$\\`@"}
 # Within a formula, these could start a tag or code, or confuse JupyterLab's search for formulas.
@@ -29,7 +29,7 @@ def _cell(part: Tag) -> nbformat.NotebookNode:
     """One line of HTML, so that nothing in a student's answer is read as Markdown again."""
     attachments: dict[str, dict[str, str]] = {}
     for image in part.select("img"):
-        if found := _PICTURE.fullmatch(str(image["src"])):
+        if found := EMBEDDED.fullmatch(str(image["src"])):
             name = f"picture-{len(attachments) + 1}"
             attachments[name], image["src"] = {found[1]: found[2]}, f"attachment:{name}"
     for link in part.select('a[href^="#"]'):

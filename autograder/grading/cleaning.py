@@ -39,7 +39,7 @@ _ATTACHMENT = re.compile(
     r"""(?<=["'])attachment:([^"'\n]*)|attachment:((?:[^\s()"'<>]|\([^\s()]*\))*)"""
 )
 # Parsing takes time in the square of the depth. A larger page is shown as its plain text.
-_MOST_TAGS = 10_000
+MOST_TAGS = 10_000
 _ATTRIBUTE = re.compile(r""" +([\w-]+) *= *("[^"<>\n]*"|'[^'<>\n]*'|[^\s"'<>]+)""")
 _TAG = re.compile(
     rf"<(?P<end>/?)(?P<name>[A-Za-z]\w*)(?P<attributes>(?:{_ATTRIBUTE.pattern})*+) */?>"
@@ -157,7 +157,7 @@ def _bundle(data: dict[str, Any]) -> dict[str, Any]:
         drawing = base64.b64encode(_text(data["image/svg+xml"]).encode()).decode()
         label = html.escape(bundle["text/plain"][:200])
         bundle["text/html"] = f'<img alt="{label}" src="data:image/svg+xml;base64,{drawing}">'
-    elif "text/html" in data and _text(data["text/html"]).count("<") <= _MOST_TAGS:
+    elif "text/html" in data and _text(data["text/html"]).count("<") <= MOST_TAGS:
         page = nh3.clean(
             _text(data["text/html"]), tags=nh3.ALLOWED_TAGS - {"wbr"}, attributes=_HTML_ATTRIBUTES
         )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from autograder.course.people import CANVAS, MOODLE, Directory, letters
 from autograder.lms.worksheet import PARTICIPANT, Worksheet
 from regkit.data.grid import Grid
+from regkit.errors import RegkitError
 
 # Headers without case or punctuation, the best first. A login comes first because the exchange
 # knows students by it.
@@ -99,7 +100,7 @@ class ClassList:
         ]
 
     def owners(
-        self, directory: Directory, participants: Mapping[str, str]
+        self, directory: Directory, participants: Mapping[str, str], required: bool = False
     ) -> tuple[dict[int, str], list[str]]:
         """The student in each row, and the rows that are not one student's alone."""
         entries, found = self.entries(), {}
@@ -117,6 +118,10 @@ class ClassList:
                 (owners[entry.position],) = found[entry.position]
             else:
                 strangers.append((*entry.keys, f"line {self.grid.lines[entry.position]}")[0])
+        if required and not owners:
+            raise RegkitError(
+                f"No row of {self.grid.path} has the id, username or email of anyone on the roster."
+            )
         return owners, strangers
 
 

@@ -10,8 +10,7 @@ from autograder.course.submitted import stamp_of
 from autograder.lms.class_list import ClassList, number_in
 from autograder.lms.senders import participants
 from autograder.lms.worksheet import Row
-from autograder.wording import counted
-from regkit.common.messages import listing
+from autograder.wording import counted, listed
 from regkit.errors import RegkitError
 
 
@@ -76,7 +75,7 @@ def take_rows(course: Course, name: str, rows: dict[str, Row], with_work: bool) 
         "drafts, never submitted": [student for student, row in taken.items() if row.draft],
         "the worksheet is older than the work, and was not used, for": outdated,
     }
-    lines = [f"{name}: {what}: {listing(who)}." for what, who in remarks.items() if who]
+    lines = listed(remarks, f"{name}: ")
     count = counted(len(taken), "submission")
     return [f"{name}: took Moodle's time and status for {count}.", *lines] if rows else []
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from autograder.course.folder import Course
 from autograder.course.people import Person
-from autograder.feedback.answers import Cell, GradedNotebook, figures
+from autograder.feedback.answers import EMBEDDED, Cell, GradedNotebook, figures
 from autograder.grading.outcome import Condition, Outcome, read_outcome
 from autograder.marking.questions import Question
 from regkit.assignment.manifest import ID_CELL
@@ -21,7 +21,6 @@ from regkit.common.messages import listing
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_OUTPUT = 8, 8, 5000
 # What a cell prints beside its figure.
 _OBJECT = re.compile(r"\[?<(matplotlib|Axes).*|Text\(.*")
-_PICTURE = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+")
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Paper(GradedNotebook):
 
     @property
     def text(self) -> str:
-        return _PICTURE.sub("", "\n".join("".join(cell["source"]) for cell in self.written))
+        return EMBEDDED.sub("", "\n".join("".join(cell["source"]) for cell in self.written))
 
     def shown_answer(self) -> list[Shown]:
         return [self._shown(cell) for cell in self.written]

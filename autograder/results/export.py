@@ -8,7 +8,7 @@ from autograder.course.people import Person
 from autograder.course.records import read_records
 from autograder.results.sheets import Cell, Rows, csv_bytes, save, xlsx_bytes
 from autograder.results.standing import Standing, Standings, State, standings
-from regkit.common.messages import listing
+from autograder.wording import listed
 from regkit.errors import RegkitError
 
 EXPORTS = "exports"
@@ -41,11 +41,8 @@ def save_sheets(path: Path, sheets: dict[str, Rows]) -> None:
 def left_empty(table: Standings) -> list[str]:
     held = {state: [s.person.id for s in table.having(state)] for state in State}
     del held[State.FINAL]
-    return [
-        f"{table.name}: no score for {len(students)} ({state}): {listing(students)}."
-        for state, students in held.items()
-        if students
-    ]
+    counts = {f"no score for {len(who)} ({state})": who for state, who in held.items()}
+    return listed(counts, f"{table.name}: ")
 
 
 def who(person: Person) -> list[Cell]:

@@ -17,7 +17,7 @@ from autograder.results.export import EXPORTS, chosen, left_empty
 from autograder.results.sheets import save
 from autograder.results.standing import Standings, State
 from autograder.results.term_grades import Term
-from autograder.wording import counted, figure
+from autograder.wording import counted, figure, listed
 from regkit.common.messages import listing
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
@@ -147,15 +147,8 @@ def _opened(download: Path, path: Path, encoding: str | None) -> ClassList:
 
 def _owners(course: Course, sheet: ClassList, name: str | None, lines: list[str]) -> dict[int, str]:
     numbers = participants(read_records(course), name or "")
-    owners, strangers = sheet.owners(Directory.of(course), numbers)
-    if not owners:
-        raise RegkitError(
-            f"No row of {sheet.grid.path} has the id, username or email of anyone on the roster."
-        )
-    if strangers:
-        lines.append(
-            f"Left alone, as they match no one student on the roster: {listing(strangers)}."
-        )
+    owners, strangers = sheet.owners(Directory.of(course), numbers, required=True)
+    lines += listed({"Left alone, as they match no one student on the roster": strangers})
     return owners
 
 
@@ -295,6 +288,4 @@ def _fill(
     }
     title = grid.header[position]
     lines = [f"{table.name}: wrote {counted(len(filled), 'score')} in the column {title!r}."]
-    return lines + [
-        f"{table.name}: {what}: {listing(who)}." for what, who in remarks.items() if who
-    ]
+    return lines + listed(remarks, f"{table.name}: ")

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
 
-from autograder.grading.cleaning import FORMATTING, STYLES
+from autograder.grading.cleaning import FORMATTING, MOST_TAGS, STYLES
 from autograder.results.formulas import MATHML_LOOKS, MATHML_TAGS, replace_formulas
 from autograder.wording import counted, figure
 
@@ -21,8 +21,6 @@ _WAITING = re.compile(rf"{_OPEN}(\d+){_CLOSE}")
 _LITERAL = re.compile(r"(?s)(<code\b.*?</code>|<[^<>]*>)")
 _IMAGE = re.compile(r"""<img\b(?:[^<>"]|"[^"]*")*>""")
 _LINK = re.compile("https?://|mailto:|#")
-# Parsing HTML takes time in the square of its depth.
-_MOST_TAGS = 10_000
 
 
 def _product(state: StateInline, silent: bool) -> bool:
@@ -88,7 +86,7 @@ def rendered_answer(markdown: str, picture: Callable[[str], str | None]) -> Mark
             return str(Markup('<a href="{0}">[A picture on the web: {0}]</a>').format(address))
         return str(Markup("<em>[A picture that is not here: {}]</em>").format(address[:80]))
 
-    parser = _WRITTEN if markdown.count("<") <= _MOST_TAGS else _TAGLESS
+    parser = _WRITTEN if markdown.count("<") <= MOST_TAGS else _TAGLESS
     return Markup(_IMAGE.sub(embed, _clean(_render(parser, markdown))))
 
 

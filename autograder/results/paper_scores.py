@@ -9,8 +9,7 @@ from autograder.course.folder import Course
 from autograder.course.people import Directory, letters
 from autograder.course.records import editing_records, read_records
 from autograder.lms.class_list import EXCUSED, ClassList, number_in
-from autograder.wording import counted, figure
-from regkit.common.messages import listing
+from autograder.wording import counted, figure, listed
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 
@@ -29,11 +28,7 @@ def import_scores(
     require_free_name(course, name)
     sheet = ClassList(read_grid(path, encoding=encoding))
     position, grid = _column(sheet, name, column), sheet.grid
-    owners, strangers = sheet.owners(Directory.of(course), {})
-    if not owners:
-        raise RegkitError(
-            f"No row of {path} has the id, username or email of anyone on the roster."
-        )
+    owners, strangers = sheet.owners(Directory.of(course), {}, required=True)
     with editing_records(course) as records:
         points = out_of or records.papers.get(name)
         if not (points and math.isfinite(points)):
@@ -66,7 +61,7 @@ def import_scores(
         "Left out, as they match no one student on the roster": strangers,
     }
     lines = [f"{name}: kept {counted(kept, 'score')} from the column {grid.header[position]!r}."]
-    return lines + [f"{what}: {listing(who)}." for what, who in remarks.items() if who]
+    return lines + listed(remarks)
 
 
 def require_free_name(course: Course, name: str) -> None:

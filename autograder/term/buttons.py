@@ -13,7 +13,7 @@ from autograder.collection.exchange import collect_exchange
 from autograder.course.folder import Course
 from autograder.feedback.returning import Returned, deliver, write_pages
 from autograder.grading.exporter import Takeover
-from regkit.common.messages import listing
+from autograder.wording import listed
 from regkit.errors import RegkitError
 
 
@@ -76,7 +76,7 @@ class FeedbackExporter(Takeover):
 def _write_pages(course: Course, name: str, students: list[str], log: Any) -> list[str]:
     result = Returned()
     written = [student for student, _, _ in write_pages(course, name, result, set(students))]
-    held = [f"Held back, {reason}: {listing(who)}." for reason, who in result.held.items()]
+    held = listed(result.held, "Held back, ")
     if held and not written:
         raise RegkitError(" ".join(held))
     for line in held:

@@ -11,8 +11,7 @@ import typer
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import Course
 from autograder.term.record_commands import Encoding, Name
-from autograder.wording import counted, printable
-from regkit.common.messages import listing
+from autograder.wording import counted, listed, printable
 
 
 def _typed(path: Path) -> str:
@@ -145,9 +144,8 @@ def feedback(
         typer.echo(f"{len(result.through_exchange)} can fetch it in the Assignment List.")
     if result.archive:
         typer.echo(f"For an LMS, the pages are in {result.archive}")
-    for reason, students in result.held.items():
-        typer.echo(f"Held back, {reason}: {listing(students)}.")
     if result.held:
+        typer.echo("\n".join(listed(result.held, "Held back, ")))
         typer.echo(f"`autograder status {name}` says what they wait for. See also --unfinished.")
 
 

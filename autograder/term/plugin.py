@@ -16,7 +16,7 @@ def configure(c: "Config", config_file: str) -> None:
 
     course = Course(Path(config_file).parent).recovered()
     mend_routes(course)
-    settings = course.settings.get("course", {})
+    settings = course.table("course")
     c.CourseDirectory.root = str(course.root)
     c.CourseDirectory.setdefault("db_url", database_url(course.root))
     c.CourseDirectory.course_id = settings.get("id", course.root.name)

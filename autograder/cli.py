@@ -1,12 +1,15 @@
 """The instructor's command line."""
 
+import atexit
+import gc
+import sys
+
 import typer
 
 from autograder.authoring.command import build
 from autograder.editions.command import edition
 from autograder.exams.commands import bank, exam
 from autograder.grading.command import grade
-from autograder.grading.startup import hasten_imports
 from autograder.slides.command import slides
 from autograder.term.commands import (
     collect,
@@ -50,5 +53,10 @@ for command in (
 
 
 def main() -> None:
-    hasten_imports()
+    # This halves nbgrader's import: jsonschema spends a second on a parser that we never need.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    # Imports make many objects and little garbage.
+    gc.set_threshold(50_000)
+    # Nor is there any point in looking for it on the way out.
+    atexit.register(gc.freeze)
     terminal.run(app)

@@ -10,6 +10,7 @@ from autograder.course.dates import named_zone, read_moment
 from autograder.course.folder import SOURCES, Course
 from autograder.course.people import Directory
 from autograder.course.records import editing_records, read_records
+from regkit.common.messages import suggestion
 from regkit.errors import RegkitError
 
 
@@ -47,8 +48,8 @@ def due_date(course: Course, name: str) -> datetime | None:
     """An assignment's due date, or an error if there is no such assignment."""
     dates = due_dates(course)
     if name not in dates:
-        known = ", ".join(dates) or "none"
-        raise RegkitError(f"There is no assignment {name}. This course has: {known}.")
+        known = f"This course has: {', '.join(dates) or 'none'}."
+        raise RegkitError(f"There is no assignment {name}. {suggestion(name, dates, known)}")
     return dates[name]
 
 

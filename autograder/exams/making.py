@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -14,13 +14,12 @@ from autograder.course.folder import Course
 from autograder.course.people import Directory, letters
 from autograder.course.syllabus import WHERE, Syllabus
 from autograder.exams.own_work import POINTS, own_paper
-from autograder.exams.printing import Item, Paper, page
+from autograder.exams.printing import Paper, page
 from autograder.exams.versions import choose, digest, generator, versions
 from autograder.results.paper_scores import require_free_name
 from autograder.results.sheets import Cell, xlsx_bytes
 from autograder.results.standing import State, standings
 from autograder.wording import counted
-from regkit.bank.drawing import Choice
 from regkit.bank.reading import FOLDER, bank_files, select
 from regkit.common.formats import stored_fields
 from regkit.common.messages import listing
@@ -39,13 +38,17 @@ class _Exam:
     # The options that it was made with.
     settings: dict[str, Any]
     points: int = 0
-    # By the end of their files' names: a version, or the number of a batch of students.
-    papers: dict[str, list[Paper]] = field(default_factory=dict)
+    # By the end of their files' names, which is a version or the number of a batch of students:
+    # the HTML of the paper and of the key.
+    papers: dict[str, dict[str, str]] = field(default_factory=dict)
     # The questions' labels, and a digest of their sources.
     questions: list[str] = field(default_factory=list)
     bank: str = ""
     # By student, which submission their paper is about.
     stamps: dict[str, str] = field(default_factory=dict)
+
+    def add(self, end: str, papers: list[Paper]) -> None:
+        self.papers[end] = {"paper": page(papers).decode(), "key": page(papers, True).decode()}
 
 
 def exam_from_bank(
@@ -88,7 +91,7 @@ def exam_from_bank(
             )
         exam.bank = digest(chosen)
         for letter, paper in zip(new, versions(course, name, chosen, new), strict=True):
-            exam.papers[letter] = [paper]
+            exam.add(letter, [paper])
     covered = dict.fromkeys(label.partition("/")[0] for label in exam.questions)
     summary = (
         f"{name}: {counted(len(exam.papers), 'version')} of {counted(exam.points, 'question')}, "
@@ -127,7 +130,8 @@ def exam_about(course: Course, name: str, assignment: str) -> list[str]:
         left_out.setdefault(why, []).append(student)
     notes = [f"No paper ({why}): {listing(students)}." for why, students in left_out.items()]
     if batch:
-        exam.points, exam.papers[str(len(exam.papers) + 1)] = POINTS, batch
+        exam.points = POINTS
+        exam.add(str(len(exam.papers) + 1), batch)
     elif not exam.papers:
         problem = f"{assignment} has no graded work to ask about. See `autograder status`."
         raise RegkitError("\n".join([problem, *notes]))
@@ -157,8 +161,7 @@ def _opened(folder: Path, settings: dict[str, Any]) -> _Exam:
             raise RegkitError(f"{problem} {_START_AGAIN.format(folder)}")
         return _Exam(settings)
     with stored_fields(folder / RECORD_FILE, FORMAT) as stored:
-        papers = {end: list(map(_paper, each)) for end, each in stored["exam"]["papers"].items()}
-        exam = _Exam(**stored["exam"] | {"papers": papers})
+        exam = _Exam(**stored["exam"])
     made_with = exam.settings | {"questions": len(exam.questions)}
     for option, value in settings.items():
         if value not in (None, made_with[option]):
@@ -169,20 +172,12 @@ def _opened(folder: Path, settings: dict[str, Any]) -> _Exam:
     return exam
 
 
-def _paper(stored: dict[str, Any]) -> Paper:
-    items = [
-        Item(**item | {"choices": {x: Choice(**choice) for x, choice in item["choices"].items()}})
-        for item in stored["items"]
-    ]
-    return replace(Paper(**stored), items=items)
-
-
 def _write(course: Course, folder: Path, exam: _Exam) -> list[str]:
     """Only the files that are missing: the instructor may have edited or filled in the others."""
     missing = {
-        file: page(papers, keys=kind == "key")
-        for end, papers in exam.papers.items()
-        for kind in ("paper", "key")
+        file: html.encode()
+        for end, pages in exam.papers.items()
+        for kind, html in pages.items()
         if not (folder / (file := f"{kind}-{end}.html")).exists()
     }
     if not (folder / SHEET_FILE).exists():

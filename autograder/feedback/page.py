@@ -55,11 +55,11 @@ class Pages:
 
     def _notes(self, standing: Standing) -> list[str]:
         notes = []
-        if standing.penalty and standing.late.due:
+        if standing.penalty and (due := standing.late.due):
             notes.append(
                 f"Your answers earned {figure(standing.points)}. They came "
-                f"{counted(standing.days_late, 'day')} late (due "
-                f"{local_text(self.course, standing.late.due)}), which cost {figure(standing.penalty)}."
+                f"{counted(standing.days_late, 'day')} late (due {local_text(self.course, due)}), "
+                f"which cost {figure(standing.penalty)}."
             )
         if standing.state is State.UNREADABLE:
             notes.append("Your notebook could not be read. Ask your instructor what to do.")

@@ -246,8 +246,7 @@ class Book:
         return True
 
     def _digest(self, question: Question, student: str) -> str:
-        outcome = read_outcome(self.course, question.assignment, student)
-        return outcome.answers.get(question.notebook, {}).get(question.cell, "") if outcome else ""
+        return question.digest(read_outcome(self.course, question.assignment, student))
 
     def _write(self, question: Question, entry: Entry) -> None:
         self._update(entry, manual_score=entry.score, needs_manual_grade=entry.waiting)

@@ -57,18 +57,13 @@ class Paper(GradedNotebook):
         super().__init__(course, question.assignment, student, question.notebook, question.given)
         self.question, self._hide = question, hide
         self.outcome = read_outcome(course, question.assignment, student)
+        self.digest = question.digest(self.outcome)
         if not is_readable(self.outcome):
             self.cells, self.places = [], {}
 
     @property
     def exists(self) -> bool:
         return self.question.cell in self.places
-
-    @property
-    def digest(self) -> str:
-        """The grader's digest of the answer. nbgrader's own grader leaves none."""
-        answers = self.outcome.answers if self.outcome else {}
-        return answers.get(self.question.notebook, {}).get(self.question.cell, "")
 
     @cached_property
     def written(self) -> list[Cell]:

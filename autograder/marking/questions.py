@@ -20,7 +20,7 @@ from autograder.course.marks import graded_cells, question_name
 from autograder.course.rubric_text import lines_in, notes_in
 from autograder.course.rubrics import Line, Rubric
 from autograder.feedback.answers import Cell
-from regkit.assignment.protocol import grade_id
+from autograder.grading.outcome import Outcome
 
 # The one line of a question that has no rubric.
 WHOLE = "is right and complete."
@@ -69,6 +69,10 @@ class Question:
         """What the scheme says beside its lines."""
         return notes_in(self.scheme)
 
+    def digest(self, outcome: Outcome | None) -> str:
+        """The grader's digest of a student's answer. nbgrader's own grader leaves none."""
+        return outcome.answers.get(self.notebook, {}).get(self.cell, "") if outcome else ""
+
     def share(self, value: float) -> float:
         return value / self.points if self.points else 0
 
@@ -103,7 +107,7 @@ def read_questions(course: Course, session: Session, name: str) -> list[Question
         return []
     source = assignment.source
     exercises = {x.name: (n, x) for n, x in enumerate(source.exercises if source else (), 1)}
-    masters = {path.stem: _described(course, path) for path in course.masters(name)}
+    masters = {path.stem: dict(_descriptions(course, path)) for path in course.masters(name)}
     questions = []
     for cell in cells:
         notebook = cell.notebook
@@ -137,13 +141,9 @@ def edition_of(course: Course, session: Session, cell: str) -> tuple[str, object
     return name, (cells, [file.stat().st_mtime_ns for file in files if file.is_file()])
 
 
-def _described(course: Course, master: Path) -> dict[str, dict[str, Any]]:
+def _descriptions(course: Course, master: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     cells = json.loads(master.read_bytes())["cells"]
     given = frozenset("".join(cell["source"]) for cell in cells)
-    return {name: fields | {"given": given} for name, fields in _descriptions(course, cells)}
-
-
-def _descriptions(course: Course, cells: list[Cell]) -> Iterator[tuple[str, dict[str, Any]]]:
     marks = ClearMarkScheme(config=course.config)
     begin, end = map(
         re.escape, (marks.begin_mark_scheme_delimeter, marks.end_mark_scheme_delimeter)
@@ -153,11 +153,11 @@ def _descriptions(course: Course, cells: list[Cell]) -> Iterator[tuple[str, dict
     for place, cell in enumerate(cells):
         role, text = cell["metadata"].get("nbgrader", {}), "".join(cell["source"])
         scheme, text = "\n".join(region.findall(text)), region.sub("", text)
+        fields = {"place": place, "scheme": scheme, "given": given}
         if role.get("task"):
-            yield str(grade_id(cell)), {"place": place, "prompt": text, "scheme": scheme}
+            yield role["grade_id"], fields | {"prompt": text}
         elif role.get("grade"):
             model = cell | {"source": re.sub(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?", "", text)}
-            fields = {"place": place, "prompt": prompt, "scheme": scheme, "model": model}
-            yield str(grade_id(cell)), fields
+            yield role["grade_id"], fields | {"prompt": prompt, "model": model}
         elif cell["cell_type"] == "markdown" and not role.get("solution"):
             prompt = text

@@ -363,7 +363,7 @@ def test_rubrics_of_a_newer_format_are_refused(course, url):
     [
         (["quizz"], "Did you mean 'quiz'"),
         (["quiz", "slope"], "no written question slope"),
-        (["--", "--port=9"], "autograder formgrader"),
+        (["--", "--port=9"], "This course has: quiz"),
     ],
 )
 def test_the_command_names_what_is_wrong(course, arguments, words):

@@ -79,7 +79,7 @@ def test_a_faulty_source_names_its_line_and_leaves_the_release(tmp_path):
     edit_source(course, "std(ddof=1)", "sdt()")
     assert "quiz.md:46: AttributeError" in autograder(course, "release", "quiz", fails=True)
     assert (course.folder("release", "quiz") / "quiz.ipynb").is_file()
-    assert "This course has: quiz" in autograder(course, "release", "quizz", fails=True)
+    assert "Did you mean 'quiz'" in autograder(course, "release", "quizz", fails=True)
 
 
 def test_an_ordinary_assignment_is_cleared_and_its_text_source_withheld(tmp_path):

@@ -45,7 +45,8 @@ class MixedFit(Fit):
         self.fitted = self.design.X @ self.coef
         self.residual = self.design.y - self.fitted
         self.series = self.grouping.unsort(self.grouping.codes)
-        self.satterthwaite = Satterthwaite(likelihood, self.estimates.theta)
+        widened = self.spec.has_many_weights
+        self.satterthwaite = Satterthwaite(likelihood, self.estimates.theta, widened)
         self.formula, self.loglik = self.spec.formula, self.estimates.loglik
         self.as_nlme = self.spec.inference == "nlme"
 
@@ -159,9 +160,6 @@ class MixedFit(Fit):
         else:
             found = self.satterthwaite.uncertainty(X, Z, codes)
             variance, df = found.variance, found.df
-            # How far a group is shrunk depends much on the estimated variances.
-            if Z is not None or self.spec.has_many_weights:
-                variance = variance + (found.drift**2).sum(axis=0)
         margin = quantile(level, df) * np.sqrt(variance)
         return pd.DataFrame({"fit": mean, "lower": mean - margin, "upper": mean + margin})
 

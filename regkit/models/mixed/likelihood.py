@@ -81,7 +81,7 @@ class Likelihood:
             if not np.abs(slope).max() < 1e-3 or self._is_exact(best.x):
                 raise InputError(NO_MAXIMUM)
             theta = best.x
-        return self._estimates(theta)
+        return self.estimates(theta)
 
     def deviance(self, theta: np.ndarray) -> float:
         """Minus twice the profiled log-likelihood, less a constant."""
@@ -252,7 +252,7 @@ class Likelihood:
         rows[:, : self.q] = self._loading(theta).T @ rows[:, : self.q]
         return _eliminate(np.einsum("kig,kjg->ijg", rows[:, : self.q], rows))
 
-    def _estimates(self, theta: np.ndarray) -> Estimates:
+    def estimates(self, theta: np.ndarray) -> Estimates:
         factor, rows = self._factorize(theta)[0], self._effect_equations(theta)
         p, q = self.p, self.q
         step = linalg.solve_triangular(factor[:p, :p].T, factor[p, :p])

@@ -4,6 +4,9 @@ A squared standard error v is treated as a multiple of a chi-squared variable, w
 freedom are 2 / Var(log v) (Satterthwaite). The delta method gives that variance. With sigma
 profiled out, it is 2 / (residual df) plus g' A g: g is the slope of log v in the other parameters,
 and A, their covariance, is twice the inverse of the deviance's Hessian.
+
+A fit that estimates many weights is *widened*. Errors in the weights add to its covariance, as in
+Kenward and Roger's method. That term is only the first of a series, so the df are reduced too.
 """
 
 from dataclasses import dataclass
@@ -27,7 +30,7 @@ class Uncertainty:
     the estimated parameters, is too small by as much again.
     """
 
-    variance: np.ndarray  # by the usual formula
+    variance: np.ndarray
     df: np.ndarray
     drift: np.ndarray
 
@@ -35,8 +38,9 @@ class Uncertainty:
 class Satterthwaite:
     """For the maximum `theta` of a likelihood. Nothing is computed until it is asked for."""
 
-    def __init__(self, likelihood: Likelihood, theta: np.ndarray) -> None:
-        self.likelihood, self.theta = likelihood, theta
+    def __init__(self, likelihood: Likelihood, theta: np.ndarray, widened: bool) -> None:
+        self.likelihood, self.theta, self.widened = likelihood, theta, widened
+        self.residual_df = likelihood.df if likelihood.q else likelihood.n - likelihood.p
 
     def uncertainty(
         self, X: np.ndarray, Z: np.ndarray | None = None, codes: np.ndarray | None = None
@@ -48,11 +52,14 @@ class Satterthwaite:
         for axis, step in enumerate(steps):
             up, down = (fit.prediction(self.theta + side, X, Z, codes) for side in (step, -step))
             slopes[:, axis] = np.subtract(up, down) * errors[axis] / (2 * STEP)
-        spread = ((slopes[1] / np.where(variance == 0, 1, variance)) ** 2).sum(axis=0)
-        df = 1 / (1 / (fit.df if fit.q else fit.n - fit.p) + spread / 2)
+        drift, unit = np.sqrt(2) * slopes[0], np.where(variance == 0, 1, variance)
+        df = 1 / (1 / self.residual_df + ((slopes[1] / unit) ** 2).sum(axis=0) / 2)
         # As a correlation runs to 1 the delta method fails, and would give no df at all.
         df = np.maximum(df, 1) if fit.correlation.size else df
-        return Uncertainty(variance, df, np.sqrt(2) * slopes[0])
+        # How far a group is shrunk always depends much on the estimated variances.
+        added = (drift**2).sum(axis=0) * (self.widened or Z is not None)
+        df = _reduced(df, added / unit) if self.widened else df
+        return Uncertainty(variance + added, df, drift)
 
     @cached_property
     def coefficients(self) -> Uncertainty:
@@ -60,11 +67,39 @@ class Satterthwaite:
 
     def f_test(self, L: np.ndarray, coef: np.ndarray, cov: np.ndarray) -> tuple[float, float]:
         """F for L beta = 0 and its denominator's df, which match F's mean as lmerTest's do."""
+        if self.widened and len(L) > 1:
+            return self._scaled_f_test(L, coef, cov)
         _, roots, turn = np.linalg.svd(np.linalg.cholesky(L @ cov @ L.T).T)
         rows = turn @ L
         df = self.uncertainty(rows).df
         pooled = 2 + 1 / np.mean(1 / (df - 2)) if df.min() > 2 else df.min()
         return float(np.mean((rows @ coef / roots) ** 2)), float(pooled)
+
+    def _scaled_f_test(
+        self, L: np.ndarray, coef: np.ndarray, cov: np.ndarray
+    ) -> tuple[float, float]:
+        """Errors in the shape of the covariance make F too large on average, so it is scaled down.
+
+        The covariance is matched to a Wishart matrix times a chi-squared variable, by Kenward and
+        Roger's sums A1 and A2. Like their test, this is exact for ANOVA and for Hotelling's T².
+        """
+        k, estimate, widened = len(L), L @ coef, L @ cov @ L.T
+        plain, slopes = (L @ matrix @ L.T for matrix in self._plain_cov)
+        slopes = np.linalg.solve(plain, slopes)
+        a1 = (np.einsum("aii->a", slopes) ** 2).sum() + 2 * k * k / self.residual_df
+        a2 = np.einsum("aij,aji", slopes, slopes) + 2 * k / self.residual_df
+        added = np.linalg.solve(plain, widened).trace() / k - 1
+        df = _reduced(2 * k * (k + 2) / (a1 + 2 * a2), added)
+        left = max(df - 2 * (k * a2 - a1) / (a1 + 2 * a2), 1)
+        return float(left / df * estimate @ np.linalg.solve(widened, estimate) / k), float(left)
+
+    @cached_property
+    def _plain_cov(self) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients' usual covariance, and its change for each axis's standard error."""
+        at, (steps, errors) = self.likelihood.estimates, self._axes
+        cov = at(self.theta).cov
+        changes = [at(self.theta + step).cov - at(self.theta - step).cov for step in steps]
+        return cov, np.reshape(changes, (-1, *cov.shape)) * errors[:, None, None] / (2 * STEP)
 
     @cached_property
     def _axes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -95,3 +130,12 @@ class Satterthwaite:
         alone = rises.diagonal()
         lower = np.tril(rises - alone - alone[:, None], -1) / 2
         return lower + lower.T + np.diag(alone)
+
+
+def _reduced(df: np.ndarray, added: np.ndarray) -> np.ndarray:
+    """The df of a variance that was widened by the share `added` of itself.
+
+    The rule was chosen by simulation, and checked on other designs: see benchmarks/intervals.py.
+    Its two limits spare the rare sample in which much is added from a needlessly long interval.
+    """
+    return np.maximum(df / np.minimum(1 + 3 * added, 3), np.clip(df, 1, 3))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import linalg, stats
 
 import regkit as rk
 from regkit.errors import RegkitWarning
@@ -38,10 +38,9 @@ def test_correlated_errors_follow_the_definition(name):
     case = R["defined"][name]
     function = rk.lmm if "|" in case["formula"] else rk.gls
     fit = function(case["formula"], data_of(case), **case["options"])
-    assert_allclose(fit.df, case["df"], rtol=1e-3)
-    assert_allclose(
-        fit.bse, case["widened_se" if name in ("variance", "unstructured") else "se"], 1e-4
-    )
+    se = np.array(case["widened_se" if name in ("variance", "unstructured") else "se"])
+    assert_allclose(fit.bse, se, 1e-4)
+    assert_allclose(fit.df, case["df"] / np.minimum(3 * (se / case["se"]) ** 2 - 2, 3), rtol=1e-3)
 
 
 def test_compound_symmetry_equals_lmertests_random_intercept():
@@ -60,6 +59,45 @@ def test_an_unstructured_fit_of_two_times_is_the_paired_t_test():
     test = stats.ttest_rel(*(growth.distance[growth.age == age] for age in (14, 8)))
     limits = rk.coefficients(fit).iloc[-1][["lower", "upper"]]
     assert_allclose(limits, test.confidence_interval(), rtol=1e-5)
+
+
+@pytest.mark.parametrize("children", [8, 27])
+def test_an_unstructured_fits_f_test_is_hotellings(children):
+    growth = rk.load("Orthodont")[-4 * children :]
+    options = {"group": "Subject", "time": "age", "variance": "age"}
+    gains = np.diff(growth.distance.to_numpy().reshape(children, 4))
+    t2 = children * gains.mean(axis=0) @ np.linalg.solve(np.cov(gains.T), gains.mean(axis=0))
+    expected = [t2 * (children - 3) / (3 * (children - 1)), children - 3]
+    flat, free = (
+        rk.gls(f"distance ~ {mean}", growth, "unstructured", False, **options)
+        for mean in ("1", "factor(age)")
+    )
+    restricted = rk.gls(free.formula, growth, "unstructured", **options)
+    for table in rk.anova(restricted), rk.anova(flat, free):
+        assert_allclose(table[["F", "df_resid"]].iloc[-1], expected, rtol=1e-3)
+
+
+def test_an_unstructured_trend_is_close_to_the_exact_analysis_of_covariance():
+    # Each person's slope, regressed on the 8 contrasts that have mean 0 if the trend is a line.
+    sleep = rk.load("sleepstudy")
+    Y, line = sleep.Reaction.to_numpy().reshape(18, 10), np.vander(range(10), 2)
+    X = np.column_stack([np.ones(18), Y @ linalg.null_space(line.T)])
+    coef, (rss,), *_ = np.linalg.lstsq(X, np.polyfit(range(10), Y.T, 1)[0])
+    exact = stats.t.ppf(0.975, 9) * np.sqrt(rss / 9 * np.linalg.inv(X.T @ X)[0, 0])
+    options = {"group": "Subject", "time": "Days", "variance": "Days"}
+    slope = rk.coefficients(rk.gls("Reaction ~ Days", sleep, "unstructured", **options)).iloc[1]
+    assert slope["estimate"] == pytest.approx(coef[0], rel=1e-5)
+    assert slope["upper"] - slope["estimate"] == pytest.approx(exact, rel=0.05)
+
+
+def test_every_table_widens_a_fit_alike():
+    growth = rk.load("Orthodont")[:-3]
+    fit = rk.gls("distance ~ age + Sex", growth, "unstructured", group="Subject", time="age")
+    table = rk.coefficients(fit)
+    at_zero = rk.predict(fit, {"age": [0], "Sex": ["Male"]})
+    assert_allclose(at_zero[["lower", "upper"]], table[["lower", "upper"]][:1])
+    for other in rk.anova(fit), rk.contrasts(fit, "Sex"):
+        assert other["p"].iloc[-1] == pytest.approx(table["p"].iloc[-1])
 
 
 def test_two_variances_give_welchs_test():

@@ -137,11 +137,10 @@ def _dates(column: pd.Series, grid: Grid, dayfirst: bool | None) -> pd.Series:
         return column
     leading = column.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]").dropna().astype(int)
     readings = []
-    for first in (False, True) if dayfirst is None and len(leading) else (bool(dayfirst),):
-        order = first and not leading.empty
-        reading = pd.to_datetime(column, format="mixed", dayfirst=order, errors="coerce")
+    for first in [False] if leading.empty else [False, True] if dayfirst is None else [dayfirst]:
+        reading = pd.to_datetime(column, format="mixed", dayfirst=first, errors="coerce")
         # pandas swaps day and month, value by value, where the order that it is given fails.
-        if reading.notna().all() and not (leading[int(first)] > 12).any():
+        if reading.notna().all() and not (leading[1 if first else 0] > 12).any():
             readings.append(reading)
     if len(readings) == 2 and (differ := readings[0] != readings[1]).any():
         fault = "could have its day or its month first. Give dayfirst=True or dayfirst=False."

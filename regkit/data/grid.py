@@ -64,7 +64,7 @@ def read_grid(
     if not found:
         raise InputError(f"{path} holds no table: it is empty.")
     width = _width([*found.values()][:200])
-    _drop_notes(path, found, width)
+    found = _without_notes(path, found, width)
     start = _header(path, found, width, separator, lines, bool(header_line))
     header = (found[start] + [""] * width)[:width]
     # Files joined end to end, and paged reports, repeat their header.
@@ -174,7 +174,7 @@ def _separator(path: Path, lines: list[str]) -> str:
     return best
 
 
-def _drop_notes(path: Path, rows: Found, width: int) -> None:
+def _without_notes(path: Path, rows: Found, width: int) -> Found:
     """Leave out sentences below the table, from a blank line or a word such as Source."""
     numbers, first = list(rows), 0
     for at in range(len(numbers) - 1, 1, -1):
@@ -186,8 +186,7 @@ def _drop_notes(path: Path, rows: Found, width: int) -> None:
             first = at
     if first:
         warn(f"{path.name}: left out the notes from line {numbers[first]} on.")
-        for number in numbers[first:]:
-            del rows[number]
+    return {number: rows[number] for number in numbers[:first]} if first else rows
 
 
 def _header(path: Path, found: Found, width: int, mark: str, lines: list[str], stated: bool) -> int:
@@ -246,7 +245,7 @@ def _sheet(path: Path, content: bytes, name: str | None) -> Found:
 
     try:
         if sum(i.file_size for i in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_BYTES:
-            raise InputError(f"{path} unpacks to over {MAX_BYTES // 10**6} MB. Save it as CSV.")
+            raise ValueError(f"it unpacks to over {MAX_BYTES // 10**6} MB")
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             pages = {}
@@ -254,10 +253,8 @@ def _sheet(path: Path, content: bytes, name: str | None) -> Found:
                 if page.title == name if name else page.sheet_state == "visible":
                     page.reset_dimensions()
                     pages[page.title] = [[*map(_cell_text, row)] for row in page.iter_rows()]
-    except InputError:
-        raise
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
-        raise InputError(f"{path} is not an xlsx workbook. Save it as CSV or xlsx.") from error
+        raise InputError(f"{path} is not an xlsx that can be read: {error}. Use CSV.") from error
     tables = [rows for rows in pages.values() if sum(any(r[1:]) or _values(r) for r in rows) > 1]
     if len(tables) > 1 or not pages:
         way_out = "Save the one you want as CSV or, in rk.read_table, name it with sheet=."
@@ -269,7 +266,6 @@ def _sheet(path: Path, content: bytes, name: str | None) -> Found:
 
 def _cell_text(cell: Any) -> str:
     if type(cell.value) is int and re.fullmatch("0+", cell.number_format or ""):
-        # An id whose leading zeros are only in the cell's format.
-        return str(cell.value).zfill(len(cell.number_format))
+        return str(cell.value).zfill(len(cell.number_format))  # An id, padded by its format.
     text = "" if cell.value is None else _plain(str(cell.value)).strip()
     return text.removesuffix(".0" if cell.data_type == "n" else " 00:00:00")

@@ -22,7 +22,8 @@ is_value = re.compile(r"\W*\d[\W\deE]*|NA|NaN|-?[Ii]nf").fullmatch
 _NOTE = re.compile(r"(source|notes?)\b|[#*]", re.IGNORECASE)
 _WIDE = re.compile("[\u00a0\u202f\u2009\uff0d\uff0e\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
 _LAID_OUT = r'(?m)^".*"( |$)|" "|"\S[^"\n]* [^"\n]*"|\S  +\S'
-_PHRASES = r' *\S+(\n *"?[^\W\d]\S*( \S+)?)+'
+# What may be one column: short phrases under one word, or labels such as plot 7 and plot 8.
+_PHRASES = r' *\S+(\n *"?[^\W\d]\S*( \S+)?)+|.*(\n\D+)?\n([^\W\d]+) \d+(\n\4 \d+|\n[^\d\n]+)*'
 _WAY_OUT = (
     "A value that holds the separator needs quotation marks, and a gap needs NA. Correct the "
     "file or, in rk.read_table, give header_line= or separator=."

@@ -78,6 +78,10 @@ def read_table(
     if not keep_totals:
         cells = _without(cells, _totals(cells, path, keep_totals is False), "the totals", path)
     table = typed(cells, grid, decimal, dayfirst, keep_na)
+    x = table.loc[:, table.tail(1).notna().any()].select_dtypes("number").replace(0, np.nan)
+    if not keep_totals and np.isclose(x.tail(1), x[:-1].sum(min_count=3)).sum() > x.shape[1] / 2:
+        fault = "this row is the sum of the others. Delete it or, for a case, give keep_totals=True"
+        raise InputError(f"{path}, line {table.index[-1]}: {fault}.")
     if not grid.header[0] and table.iloc[:, 0].is_unique:
         return table.set_index(names[0]).rename_axis(None)
     return table.reset_index(drop=True)

@@ -196,6 +196,15 @@ def test_a_row_that_may_be_a_total_is_asked_about(read, rows):
         assert read(content, keep_totals=False).x.tolist() == [1, 2, 4]
 
 
+@pytest.mark.parametrize("end", [",,7,7.5", "4,Razem,7,7.5", ",,7,"])
+def test_a_total_with_no_known_label_is_asked_about(read, end):
+    content = f"id,g,x,y\n1,a,1,3.5\n2,b,2,1\n3,c,4,3\n{end}\n"
+    with pytest.raises(rk.RegkitError, match="line 5: this row is the sum"):
+        read(content)
+    assert read(content, keep_totals=True).x.tolist() == [1, 2, 4, 7]
+    assert len(read(content.replace("7", "8"))) == 4
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

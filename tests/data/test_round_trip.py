@@ -1,6 +1,10 @@
-"""A table written by pandas, or in R's styles, comes back whole or is refused."""
+"""A table written by pandas, or in R's styles, comes back whole or is refused.
+
+REGKIT_TABLES=5000 tries that many tables, and new ones on each run.
+"""
 
 import csv
+import os
 
 import numpy as np
 import pandas as pd
@@ -10,6 +14,7 @@ from hypothesis import strategies as st
 
 import regkit as rk
 
+MANY = int(os.environ.get("REGKIT_TABLES", 0))
 PLAIN = ["low", "high", "Zoë", "b2"]
 AWKWARD = [*PLAIN, "Ann Lee", "King, Jr.", "a;b", "u|v", "O'Neil", 'the "best"', "a: b", "plot 7"]
 
@@ -17,7 +22,7 @@ AWKWARD = [*PLAIN, "Ann Lee", "King, Jr.", "a;b", "u|v", "O'Neil", 'the "best"',
 @st.composite
 def tables(draw, ordinary):
     """An ordinary table starts with numbers that show their decimal mark, and has no gaps."""
-    rows = draw(st.integers(2, 6))
+    rows = draw(st.integers(2, 5 if ordinary else 6))  # Of six quarters, one can be the total.
     quarters = st.integers(-9999, 9999).map(lambda n: n + 0.25)
     kinds = [st.integers(-50, 3000), quarters, st.sampled_from(PLAIN if ordinary else AWKWARD)]
     if not ordinary:
@@ -108,13 +113,13 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("round_trip")
 
 
-@settings(max_examples=150, phases=[Phase.generate], derandomize=True, deadline=None)
+@settings(max_examples=MANY or 150, phases=[Phase.generate], derandomize=not MANY, deadline=None)
 @given(tables(ordinary=True), st.sampled_from(sorted(ORDINARY)), st.booleans())
 def test_an_ordinary_table_comes_back(folder, table, style, index):
     assert cells(rk.read_table(saved(folder, style, table, index))) == cells(table)
 
 
-@settings(max_examples=300, phases=[Phase.generate], derandomize=True, deadline=None)
+@settings(max_examples=MANY or 300, phases=[Phase.generate], derandomize=not MANY, deadline=None)
 @given(tables(ordinary=False), st.sampled_from(sorted(ANY)), st.booleans())
 def test_any_table_comes_back_whole_or_is_refused(folder, table, style, index):
     try:
@@ -129,6 +134,8 @@ def test_any_table_comes_back_whole_or_is_refused(folder, table, style, index):
     [
         "x weight\n 0\nhigh 1\n 639\n",
         "dose\nAnn Lee\nplot 7\nplot 8\n",
+        "body mass\nplot 7\nplot 8\n",
+        "cost (net)\nplot 7\nplot 7\nKing, Jr.\n",
         "dose  body mass\na: b          4\na: b          3",
     ],
 )

@@ -121,7 +121,7 @@ def _units(grid: Grid, stated: bool) -> list[int]:
     if not stated and (gap or grid.separator == " "):
         fault = "the names of the columns could be here or above. Say where, with header_line=."
         raise InputError(f"{grid.path}, line {grid.lines[0]}: {fault}")
-    return grid.lines[:1] if len(words) > 1 or blank else []
+    return grid.lines[:1] if len(words) > 1 or (blank and len(first) > 1) else []
 
 
 def _totals(cells: pd.DataFrame, path: Path, sure: bool) -> list[int]:

@@ -149,6 +149,7 @@ def test_numbers_come_back_exactly(read, values, marks):
         ("t\n10:30\n11:00\n", {"t": ["10:30", "11:00"]}),
         ("w,p\n5 kg,12%\n8.5kg,7 %\n", {"w": [5, 8.5], "p": [12, 7]}),
         ("x,y\n#DIV/0!,1\n2,3\n", {"x": ["?", 2], "y": [1, 3]}),
+        ("age\nchild\n10-19\n20-29\n", {"age": ["child", "10-19", "20-29"]}),
         ("w\n5 kg\n8 kg\n", {"w": [5, 8]}),
         ("class,x\n1A,1\n2B,Inf\n", {"class": ["1A", "2B"], "x": [1, float("inf")]}),
         ("g,x\nEU,1\nNA,2\nAS,3\n", {"g": ["EU", "NA", "AS"], "x": [1, 2, 3]}),

@@ -98,8 +98,8 @@ def lmm(
     correlation, time, variance
         The errors within a group, as in `gls`.
     inference
-        By default the degrees of freedom are Satterthwaite's, as in R's lmerTest. "nlme" gives
-        the standard errors, degrees of freedom and p-values that nlme prints.
+        By default the degrees of freedom are Satterthwaite's, as in R's lmerTest; with `variance`
+        they are fewer. "nlme" gives the standard errors, df and p-values that nlme prints.
 
     Returns
     -------

@@ -52,7 +52,8 @@ def progress_page() -> str:
     rest = {path: row for path, row in rows.items() if path not in begun}
     page = f"<h2>Your progress</h2><p>{'<br>'.join(lines)}</p>{_table(begun)}"
     if rest:
-        page += f"<details><summary>Not started: {len(rest)}</summary>{_table(rest)}</details>"
+        summary = f"<summary>Notebooks not started: {len(rest)}</summary>"
+        page += f"<details>{summary}{_table(rest)}</details>"
     return f'<div class="rk-progress">{page}</div>'
 
 

@@ -5,8 +5,6 @@ from typing import Annotated
 
 import typer
 
-from regkit.errors import RegkitError
-
 
 def build(
     names: Annotated[
@@ -20,10 +18,7 @@ def build(
 
     failed = 0
     for result in build_sources(course, out, names or ()):
-        failed += isinstance(result, RegkitError)
-        typer.echo(
-            result if isinstance(result, RegkitError) else f"built {result.stem}",
-            err=isinstance(result, RegkitError),
-        )
+        failed += (is_error := not isinstance(result, Path))
+        typer.echo(f"built {result.stem}" if isinstance(result, Path) else result, err=is_error)
     if failed:
         raise typer.Exit(1)

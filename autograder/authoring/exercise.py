@@ -7,16 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from regkit.checks.closeness import Tolerance
-from regkit.sources.blocks import (
-    EXHIBITS,
-    Directive,
-    Prompt,
-    SourceError,
-    Text,
-    halves,
-    prompt_in,
-    split_blocks,
-)
+from regkit.sources import blocks
+from regkit.sources.blocks import Directive, Prompt, SourceError, Text, halves
 from regkit.sources.evaluating import QUOTED, parse_code
 
 _OPTIONS = ("title", "kind", "points", "section", "tolerance")
@@ -80,16 +72,15 @@ def read_exercise(block: Directive, path: Path) -> Exercise:
         raise fail(":points: must be a positive number")
 
     prose, parts = [], {part: list[Directive]() for part in _PARTS}
-    items = list(split_blocks(block.body, block.body.line, path))
+    items = list(blocks.split_blocks(block.body, block.body.line, path))
     for item in items:
         if isinstance(item, Text):
             prose.append(item)
         elif item.name in parts:
             parts[item.name].append(item)
-        elif item.name not in EXHIBITS:
-            raise fail(
-                f"{{{item.name}}} is no part of an exercise; use {', '.join(_PARTS)}", item.line
-            )
+        elif item.name not in blocks.EXHIBITS:
+            problem = f"{{{item.name}}} is no part of an exercise; use {', '.join(_PARTS)}"
+            raise fail(problem, item.line)
 
     def only(part: str, required: bool = False) -> Text:
         if len(parts[part]) > 1:
@@ -109,7 +100,7 @@ def read_exercise(block: Directive, path: Path) -> Exercise:
     mistakes = tuple(_wrong_route(part, path) for part in parts["mistake"])
     if len({mistake.name for mistake in mistakes}) < len(mistakes):
         raise fail("two mistakes have the same name; rename one")
-    shared, own = _split(prompt_in(items, path))
+    shared, own = _split(blocks.prompt_in(items, path))
     return Exercise(
         name=name,
         line=block.line,
@@ -165,11 +156,7 @@ def _tolerance(stated: object, block: Directive, path: Path) -> Tolerance:
         amount = float(str(stated).removesuffix("%"))
     except ValueError:
         raise SourceError(path, block.line, ":tolerance: is a number, or one with %") from None
-    return (
-        Tolerance(relative=amount / 100)
-        if str(stated).endswith("%")
-        else Tolerance(absolute=amount)
-    )
+    return Tolerance(amount / 100) if str(stated).endswith("%") else Tolerance(absolute=amount)
 
 
 def _starter(name: str, solution: Text, path: Path) -> str:

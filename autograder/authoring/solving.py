@@ -88,7 +88,13 @@ def walk(
         if isinstance(cell, Code):
             run(cell.text, namespace, source.path)
         elif isinstance(cell, Exercise) and cell.kind != "written":
-            key, answers[cell.name] = _key(cell, namespace | answers, source.path, strict, reports)
+            known = namespace | answers
+            key, scope = solved(cell, known, source.path)
+            answers[cell.name] = scope[cell.name]
+            if reports is None or not is_settled(reports.get(cell.name), key):
+                key = with_unearned(key, scope, known)
+                for route in cell.mistakes:
+                    key, _ = with_mistake(key, route, known, source.path, strict)
         yield cell, key
         close_figures()
 
@@ -101,17 +107,6 @@ def _attempt(code: Text, name: str, namespace: Namespace, path: Path) -> Namespa
     if name not in scope:
         raise SourceError(path, code.line, f"this code must set {name}")
     return scope
-
-
-def _key(
-    exercise: Exercise, namespace: Namespace, path: Path, strict: bool, reports: Reports
-) -> tuple[Key, Any]:
-    key, scope = solved(exercise, namespace, path)
-    if reports is None or not is_settled(reports.get(exercise.name), key):
-        key = with_unearned(key, scope, namespace)
-        for route in exercise.mistakes:
-            key, _ = with_mistake(key, route, namespace, path, strict)
-    return key, scope[exercise.name]
 
 
 def solved(exercise: Exercise, namespace: Namespace, path: Path) -> tuple[Key, Namespace]:
@@ -127,20 +122,12 @@ def solved(exercise: Exercise, namespace: Namespace, path: Path) -> tuple[Key, N
     question = Question(name, kind, exercise.probes, options)
     expected = _reported(scope[name], question, exercise.solution, path)
     if kind == "plot" and not (expected["points"] or expected["curves"]):
-        raise SourceError(
-            path, exercise.line, "a plot is checked by its points and curves; this has none"
-        )
+        problem = "a plot is checked by its points and curves; this has none"
+        raise SourceError(path, exercise.line, problem)
     worked = f"```python\n{exercise.solution}\n```\n\n{fill(exercise.explanation, scope, path)}"
     hints = tuple(fill(hint, scope, path) for hint in exercise.hints)
-    key = Key(
-        question,
-        expected,
-        (),
-        fill(exercise.success, scope, path),
-        exercise.tolerance,
-        hints,
-        worked,
-    )
+    success = fill(exercise.success, scope, path)
+    key = Key(question, expected, (), success, exercise.tolerance, hints, worked)
     if grade(expected, key).status is not Status.RIGHT:
         raise SourceError(path, exercise.solution.line, "this value cannot serve as a key")
     return key, scope

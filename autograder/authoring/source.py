@@ -76,11 +76,8 @@ def read_source(path: Path) -> Source:
     first_use: dict[str, int] = {}
     for exercise in source.exercises:
         if (line := first_use.setdefault(exercise.name, exercise.line)) != exercise.line:
-            raise SourceError(
-                path,
-                exercise.line,
-                f"{exercise.name} is also the exercise at line {line}; rename one",
-            )
+            problem = f"{exercise.name} is also the exercise at line {line}; rename one"
+            raise SourceError(path, exercise.line, problem)
     return source
 
 
@@ -91,12 +88,7 @@ def own_files(path: Path) -> Path:
 
 def _tags(block: Directive, path: Path) -> list[str]:
     tags = block.options.get("tags", [])
-    if (
-        block.options.keys() - {"tags", "alt"}
-        or not isinstance(tags, list)
-        or set(tags) - set(_TAGS)
-    ):
-        raise SourceError(
-            path, block.line, f"a code cell takes :alt:, and :tags: [...] of {', '.join(_TAGS)}"
-        )
+    if {*block.options} - {"tags", "alt"} or not isinstance(tags, list) or {*tags} - {*_TAGS}:
+        problem = f"a code cell takes :alt:, and :tags: [...] of {', '.join(_TAGS)}"
+        raise SourceError(path, block.line, problem)
     return tags

@@ -91,10 +91,8 @@ def compare_tables(answer: Report, key: Report, tolerance: Tolerance) -> Verdict
         if other.sum() > right.sum():
             right, pairing = other, found
             if (np.diff(found[found >= 0]) < 0).any():
-                remarks.append(
-                    Verdict(False, "The rows are in another order, or have other labels.")
-                )
-                ceiling = _WRONG_LAYOUT
+                words = "The rows are in another order, or have other labels."
+                remarks, ceiling = [*remarks, Verdict(False, words)], _WRONG_LAYOUT
     if absent and not right.any():
         return misshapen(lacks)
     remarks += _row_remarks(pairing, count, labels, key["labels"], "row")
@@ -166,11 +164,8 @@ def _pairings(labelings: list[Any], wanted: Any, count: int, rows: int) -> list[
     in_order = np.where(np.arange(rows) < count, np.arange(rows), -1)
     best = sorted(by_label, key=lambda pairing: (pairing < 0).sum())[:1]
     # With other labels and as many rows, the order is what its author meant.
-    return (
-        [in_order, *best]
-        if count == rows
-        else [*(p for p in best if p.max(initial=-1) >= 0), in_order]
-    )
+    usable = [pairing for pairing in best if pairing.max(initial=-1) >= 0]
+    return [in_order, *best] if count == rows else [*usable, in_order]
 
 
 def _best(

@@ -41,9 +41,7 @@ def describe(drawn: Any) -> dict[str, Any]:
 def _axes_of(drawn: Any) -> Any:
     if isinstance(drawn, list | tuple | np.ndarray):
         drawn = np.ravel(drawn)[-1]
-    owner = drawn.axes
-    candidates = [ax for ax in np.ravel(owner) if ax.get_label() != "<colorbar>"]
-    (ax,) = candidates
+    (ax,) = (ax for ax in np.ravel(drawn.axes) if ax.get_label() != "<colorbar>")
     return ax
 
 
@@ -71,10 +69,8 @@ def _curve(xy: np.ndarray) -> dict[str, list[float]] | None:
         return None
     x, y = xy[np.argsort(xy[:, 0])].T
     grid = np.linspace(x[0], x[-1], 40)
-    return {
-        "x": [float(f"{v:.7g}") for v in grid],
-        "y": [float(f"{v:.7g}") for v in np.interp(grid, x, y)],
-    }
+    drawn = {"x": grid, "y": np.interp(grid, x, y)}
+    return {name: [float(f"{v:.7g}") for v in values] for name, values in drawn.items()}
 
 
 def _in_years(answer: dict[str, Any], key: dict[str, Any]) -> dict[str, Any]:
@@ -131,14 +127,9 @@ def compare(answer: dict[str, Any], key: dict[str, Any], tolerance: Tolerance) -
         slack = 10 * tolerance.relative
         for axis, name in enumerate("xy"):
             # A log axis shows the same picture as logs to either base.
-            bases = (
-                [1, np.log(10), 1 / np.log(10)]
-                if answer["logged"][axis] or key["logged"][axis]
-                else [1]
-            )
-            if not any(
-                same_outline(np.multiply(given[name], b), wanted[name], slack) for b in bases
-            ):
+            logged = answer["logged"][axis] or key["logged"][axis]
+            bases = np.outer([1, np.log(10), 1 / np.log(10)] if logged else 1, given[name])
+            if not any(same_outline(values, wanted[name], slack) for values in bases):
                 return Verdict(False, _axis_remark(given, wanted, name, slack))
         if not same_outline(given["pairing"], wanted["pairing"], slack):
             return Verdict(False, "The values are right, but they are paired wrongly.")

@@ -47,7 +47,7 @@ def _in_units_of(key: Report, answer: Report) -> Report:
         return answer
     if "offset" in key and "as_counts" in answer:
         counts = answer | answer["as_counts"]
-        return counts if same_outline(counts["response"], key["response"], 1e-3) else answer
+        return counts if _alike(counts, key, "response") else answer
     given, wanted = np.asarray(answer["response"], float), key["response"]
     alike = same_outline(given, wanted, 1e-3)
     if key["family"] == "gaussian" and not alike:
@@ -56,7 +56,7 @@ def _in_units_of(key: Report, answer: Report) -> Report:
     elif key["family"] == "binomial" and key["link"] in ("logit", "probit"):
         # The other outcome may be the one modelled.
         slope, shift = -1, 1
-        if alike and _same_fitted(answer, key, 1e-3):
+        if alike and _alike(answer, key, "fitted"):
             return answer
     else:
         return answer
@@ -64,11 +64,11 @@ def _in_units_of(key: Report, answer: Report) -> Report:
     converted = answer | {x: np.sort(shift + slope * np.asarray(answer[x], float)) for x in parts}
     if "offset" in answer:
         converted["offset"] = np.sort(slope * np.asarray(answer["offset"], float))
-    return converted if same_outline(converted["response"], wanted, 1e-3) else answer
+    return converted if _alike(converted, key, "response") else answer
 
 
-def _same_fitted(answer: Report, key: Report, relative: float) -> bool:
-    return same_outline(answer.get("fitted", ()), key["fitted"], relative)
+def _alike(answer: Report, key: Report, part: str, relative: float = 1e-3) -> bool:
+    return same_outline(answer.get(part, ()), key[part], relative)
 
 
 def _parts(answer: Report, key: Report) -> str:
@@ -86,7 +86,7 @@ def _parts(answer: Report, key: Report) -> str:
         # Other rows change all the rest.
         return " ".join(remarks)
     if "response" in key:
-        response = same_outline(answer["response"], key["response"], 1e-3)
+        response = _alike(answer, key, "response")
         terms = same_outline(answer["leverage"], key["leverage"], 2e-3, 2e-4 * max(key["leverage"]))
         if not response and not terms and not remarks:
             return (
@@ -99,11 +99,7 @@ def _parts(answer: Report, key: Report) -> str:
             remarks.append("The terms differ, though the number of coefficients is right.")
     # The first release's keys count every logistic or Poisson fit as unweighted.
     comparable = "family" in key or answer.get("family", "gaussian") == "gaussian"
-    if (
-        "weights" in key
-        and comparable
-        and not same_outline(answer["weights"], key["weights"], 1e-3)
-    ):
+    if "weights" in key and comparable and not _alike(answer, key, "weights"):
         remarks.append(_weights(answer["weights"], key))
     return " ".join(filter(None, [*remarks, _offset(answer, key)]))
 
@@ -111,7 +107,7 @@ def _parts(answer: Report, key: Report) -> str:
 def _offset(answer: Report, key: Report) -> str | None:
     if "offset" not in key:
         # An older key does not say whether it has an offset, but its fitted values do.
-        extra = "offset" in answer and not _same_fitted(answer, key, 1e-4)
+        extra = "offset" in answer and not _alike(answer, key, "fitted", 1e-4)
         return "Your model has an offset, and the one asked for has none." if extra else None
     if "offset" not in answer:
         return "The model asked for has an offset, and yours has none."
@@ -133,7 +129,7 @@ def _estimates(answer: Report, key: Report, tolerance: Tolerance) -> str | None:
     if "alpha" in key and not np.isclose(answer["alpha"], key["alpha"], rtol=0.01, atol=1e-3):
         return "Its theta differs. `rk.glm` estimates theta; statsmodels' GLM holds it fixed."
     if "loglik" not in key:
-        if _same_fitted(answer, key, tolerance.relative / 10):
+        if _alike(answer, key, "fitted", tolerance.relative / 10):
             return None
         return (
             "Its fitted values differ. Check the response and the terms, and that any weights or "

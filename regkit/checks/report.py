@@ -141,18 +141,13 @@ def _table(value: Any) -> Report:
         raise _Unfit
     numbers, text = {}, {}
     for name, column in value.infer_objects().items():
+        label = str(name)[:MAX_LABEL]
         if column.dtype.kind in "fiu":
-            numbers[str(name)[:MAX_LABEL]] = _json_numbers(
-                column.to_numpy(dtype=float, na_value=np.nan)
-            )
+            numbers[label] = _json_numbers(column.to_numpy(dtype=float, na_value=np.nan))
         else:
-            text[str(name)[:MAX_LABEL]] = _texts(column)
-    return {
-        "rows": len(value),
-        "numbers": numbers,
-        "text": text,
-        "labels": _row_labels(value.index),
-    }
+            text[label] = _texts(column)
+    labels = _row_labels(value.index)
+    return {"rows": len(value), "numbers": numbers, "text": text, "labels": labels}
 
 
 def _choice(value: Any) -> Report:

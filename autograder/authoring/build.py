@@ -67,17 +67,13 @@ def build(course: Path, notebooks: Path, names: Sequence[str] = ()) -> Iterator[
             yield from pool.map(job, chosen)
 
 
-def build_page(path: Path, course: Path, files: dict[str, bytes] | None = None) -> Built:
-    return build_source(replace(read_source(path), files=files or {}), navigation(path, course))
-
-
-def build_source(source: Source, links: str = "") -> Built:
+def build_source(source: Source, links: str = "", nearby: bool = True) -> Built:
     matplotlib.use("Agg")
     for part in (part for x in source.exercises for part in x.own if isinstance(part, Directive)):
         problem = f"{{{part.name}}} is for assignments and the bank; here, use a {{code-cell}}"
         raise SourceError(source.path, part.line, problem)
     with matplotlib.rc_context():
-        return build_notebook(source, links)
+        return build_notebook(source, links, nearby)
 
 
 def _page_files(path: Path, course: Path, notebooks: Path) -> dict[str, bytes]:
@@ -117,7 +113,7 @@ def _build_and_write(path: Path, course: Path, notebooks: Path) -> Path | Regkit
             vet_assignment(with_files(read_source(path), own_files(path)))
             return path
         files = _page_files(path, course, notebooks)
-        built = build_page(path, course, files)
+        built = build_source(replace(read_source(path), files=files), navigation(path, course))
     except RegkitError as error:
         return error
     target = notebook_path(path, course, notebooks)

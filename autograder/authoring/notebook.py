@@ -10,9 +10,11 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from autograder.authoring.digits import rule, with_digits, with_nearby
 from autograder.authoring.exercise import Exercise, heading
+from autograder.authoring.nearby import find_nearby
 from autograder.authoring.running import among
-from autograder.authoring.solving import walk
+from autograder.authoring.solving import copies, walk
 from autograder.authoring.source import Code, Prose, Source
 from regkit.assignment.protocol import ANSWER_SUFFIX, PROMPT_SUFFIX, UNWRITTEN
 from regkit.checks.keys import Key
@@ -33,22 +35,33 @@ class Built:
     keys: dict[str, Key]
 
 
-def build_notebook(source: Source, navigation: str = "") -> Built:
+def build_notebook(source: Source, navigation: str = "", nearby: bool = True) -> Built:
+    """Without `nearby` it is quicker, and only the keys differ."""
     _refuse_shared_names(source)
     namespace: Namespace = {}
     cells: list[NotebookNode] = []
     keys: dict[str, Key] = {}
+    answers: Namespace = {}
+    # The variables that the learner has, and those before the present cell.
+    shown, before = dict[str, Any](), dict[str, Any]()
+    asked: list[tuple[Exercise, Namespace]] = []
     # Ids count within a section, so an edit changes few of them.
     section, count = "top", 0
     with among(source.files), warnings.catch_warnings():
         warnings.simplefilter("error")
-        for cell, key in walk(source, namespace, strict=True):
+        for cell, key in walk(source, namespace, strict=True, answers=answers):
             if isinstance(cell, Exercise):
-                cells += _exercise_cells(cell, key, source, namespace)
-                keys |= {cell.name: key} if key else {}
+                if key:
+                    keys[cell.name] = with_digits(key, cell, source.path)
+                    earlier = {name: x for name, x in answers.items() if name != cell.name}
+                    asked += [(cell, copies(shown | earlier))] if nearby else []
+                cells += _exercise_cells(cell, keys.get(cell.name), source, namespace)
                 continue
+            made = {k: x for k, x in namespace.items() if k not in before or before[k] is not x}
+            before |= made
             if isinstance(cell, Code) and cell.hidden:
                 continue
+            shown |= made
             if isinstance(cell, Prose) and (heading := re.match(r"## (.+)", cell.text)):
                 section, count = re.sub(r"[^a-z0-9]+", "-", heading[1].lower())[:50].strip("-"), 0
             count += 1
@@ -66,6 +79,10 @@ def build_notebook(source: Source, navigation: str = "") -> Built:
                 cells.append(
                     new_code_cell(str(cell.text), id=f"{section}-{count}", metadata=metadata)
                 )
+        # Last, since changed solutions may disturb what they share with the text.
+        for cell, known in asked:
+            key = keys[cell.name]
+            keys[cell.name] = with_nearby(key, find_nearby(cell, key, known))
     if navigation:
         cells.append(new_markdown_cell(f"---\n\n{relink(navigation)}", id="navigation"))
     notebook = new_notebook(
@@ -106,7 +123,7 @@ def _exercise_cells(
 ) -> list[NotebookNode]:
     name, label = exercise.name, exercise_label(source, exercise)
     prompt = present(exercise, label, relink(fill(exercise.prompt, namespace, source.path)))
-    cells = [new_markdown_cell(prompt, id=name + PROMPT_SUFFIX)]
+    cells = [new_markdown_cell(prompt + rule(key), id=name + PROMPT_SUFFIX)]
     answer = {"id": name + ANSWER_SUFFIX, "metadata": controls(key.question if key else None)}
     if exercise.kind == "written":
         model = relink(fill(exercise.solution, namespace, source.path))

@@ -99,9 +99,15 @@ def walk(
         close_figures()
 
 
-def _attempt(code: Text, name: str, namespace: Namespace, path: Path) -> Namespace:
+def copies(namespace: Namespace) -> Namespace:
+    """Variables that code can change in place with no effect on the notebook's."""
     copied = (pd.DataFrame, pd.Series, np.ndarray)
-    scope = {k: v.copy() if isinstance(v, copied) else v for k, v in namespace.items() if k != name}
+    return {k: v.copy() if isinstance(v, copied) else v for k, v in namespace.items()}
+
+
+def _attempt(code: Text, name: str, namespace: Namespace, path: Path) -> Namespace:
+    scope = copies(namespace)
+    scope.pop(name, None)
     run(code, scope, path)
     close_figures()
     if name not in scope:

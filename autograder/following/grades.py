@@ -12,11 +12,12 @@ from autograder.authoring.source import Source
 from autograder.following.capping import capped
 from autograder.following.dependencies import behind
 from autograder.following.footing import RECOGNISED, Reworked, departs, rework
-from autograder.following.substance import is_measured, numbers
+from autograder.following.substance import is_measured
 from autograder.wording import basis
 from regkit.checks.grade import Grade, Status, form_problem, grade
 from regkit.checks.keys import Key
 from regkit.checks.labels import quoted
+from regkit.checks.nearby import numbers
 from regkit.checks.showing import as_text
 from regkit.checks.slips import general_slip
 from regkit.kernel.limits import Limits

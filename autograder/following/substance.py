@@ -3,24 +3,10 @@
 import numpy as np
 
 from regkit.checks.closeness import first_digit, is_rounded
+from regkit.checks.nearby import numbers
 from regkit.checks.report import Report
 
 _LARGEST_COUNT = 1000
-
-
-def numbers(reported: Report) -> np.ndarray:
-    """The finite numbers in a number, array or table, or in what a function gave."""
-    match reported["form"]:
-        case "number":
-            found = [reported["value"]]
-        case "array":
-            found = reported["values"]
-        case "table":
-            found = [cell for column in reported["numbers"].values() for cell in column]
-        case _:
-            found = [x for result in reported.get("results", ()) for x in numbers(result)]
-    values = np.array(found, float)
-    return values[np.isfinite(values)]
 
 
 def is_measured(reported: Report) -> bool:

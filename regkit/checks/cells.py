@@ -44,7 +44,7 @@ def compare_arrays(answer: Report, key: Report, tolerance: Tolerance) -> Verdict
     rows = np.flatnonzero(pairing >= 0)
     if (wrong := rows[~right[0, rows]]).size:
         # Values that are wrong in one way need no list.
-        slip = slips.general_slip(values[pairing[rows]], wanted[rows], tolerance)
+        slip = slips.explain(values[pairing[rows]], wanted[rows], tolerance)
         if not slip and len(wanted) > 1:
             where = _rows_named(wrong, key["labels"], "position")
             some = f"{len(wrong)} of the {len(wanted)} values {_differ(len(wrong))}: {where}."
@@ -213,7 +213,7 @@ def _row_remarks(
 
 def _how(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> Verdict:
     """The slip that all the wrong values share, or else how the first is wrong."""
-    if slip := slips.general_slip(given, wanted, tolerance):
+    if slip := slips.explain(given, wanted, tolerance):
         return slip
     return slips.distance(given[0], wanted[0]).after("Take the first." if len(given) > 1 else "")
 

@@ -7,8 +7,9 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from regkit.checks import cells, figures, models, slips
-from regkit.checks.closeness import EXACT, Tolerance, close
+from regkit.checks.closeness import EXACT, LONG, Tolerance, close, matches
 from regkit.checks.labels import canonical, listed, quoted
+from regkit.checks.nearby import numbers
 from regkit.checks.report import Report
 from regkit.checks.showing import as_text
 from regkit.checks.verdict import SAME, Verdict, misshapen
@@ -36,7 +37,7 @@ def _number(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
         words = f"It is too {'high' if given > wanted else 'low'}"
         whole = "" if given.is_integer() else ", and the answer is a whole number"
         return Verdict(False, f"{words}{whole}.", f"{words}: the answer is {wanted:.0f}.")
-    slip = slips.general_slip(np.array([given]), np.array([wanted]), tolerance)
+    slip = slips.explain(np.array([given]), np.array([wanted]), tolerance)
     return slip or slips.distance(given, wanted)
 
 
@@ -86,6 +87,9 @@ def _set(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
         if labels:
             words = f"One {one}" if len(labels) == 1 else f"{len(labels)} {many}"
             remarks.append(Verdict(False, f"{words}.", f"{words}: {listed(labels)}."))
+    if given and bool(extra) != bool(missing):
+        rest = "Every right one is there."
+        remarks.append(Verdict(False, rest if extra else "All of yours belong."))
     nearly = len(extra + missing) == 1 and len(given) - len(extra) >= 2
     return replace(Verdict.joined(remarks), partial_credit=0.5 if nearly else 0.0)
 
@@ -106,8 +110,20 @@ def _results(answer: Report, key: Report, tolerance: Tolerance, probes: Sequence
         # A slip that shows in only one call is chance.
         words = f"{probe} gives {quoted(as_text(given))}, which is wrong."
         full = f"{words} It should give {quoted(as_text(wanted))}."
-        return Verdict(False, f"{words} Work through that call by hand.", full)
+        return Verdict(False, f"{words} {_right_parts(pairs, tolerance)}", full, vague=True)
     return replace(verdict.after(f"For {probe}:"), partial_credit=0.0)
+
+
+def _right_parts(pairs: list[tuple[Report, Report]], tolerance: Tolerance) -> str:
+    """Which of a function's results need no change."""
+    sides = [(numbers(given), numbers(wanted)) for given, wanted in pairs]
+    right = [matches(a, b, tolerance) for a, b in sides if a.size == b.size > 0]
+    if len(right) == len(pairs) and len({len(x) for x in right}) == 1:
+        if always := ", ".join(str(n + 1) for n in np.flatnonzero(np.all(right, axis=0))[:LONG]):
+            return f"In every call, its result is right at position {always}. Check the rest."
+        if np.all(right, axis=1).any():
+            return "Another call gives the right result, so check what is special about this one."
+    return "Work through that call by hand."
 
 
 _COMPARE: dict[str, Callable[[Report, Report, Tolerance], Verdict]] = {

@@ -10,12 +10,16 @@ from regkit.checks.compare import compare
 from regkit.checks.keys import Key
 from regkit.checks.labels import canonical, listed, quoted
 from regkit.checks.limits import MALFORMED, is_within_limits
+from regkit.checks.nearby import numbers, uncertainty
 from regkit.checks.question import ADVICE, WANTED, Question
 from regkit.checks.verdict import Verdict
 
 # The kinds of answer that earn part marks cell by cell.
 BY_CELL = ("table", "array")
 _UNREADABLE = "The answer could not be read."
+_UNSURE = "Your answer is close to the result of this mistake, but it may have another cause: "
+_AS_TYPED = Tolerance(digits=3)
+_ALL_DIGITS = 1e-5
 
 
 class Status(StrEnum):
@@ -106,20 +110,34 @@ def _is_sound(key: Key) -> bool:
 
 
 def _judge(reported: dict[str, Any], key: Key) -> Grade:
+    given, wanted = numbers(reported), numbers(key.expected)
+    other = key.nearby.whole(given)
     # The closest matches first, so that a mistake whose value lies near the key is still named.
     for tolerance in EXACT, key.tolerance, Lenient(*astuple(key.tolerance)):
         verdict = compare(reported, key.expected, tolerance, key.question.probes)
         if _is_plain_match(verdict):
             break
-        for mistake in key.mistakes:
-            if _is_plain_match(compare(reported, mistake.expected, tolerance)):
-                return Grade(Status.MISTAKE, mistake.message, mistake.credit, mistake.name)
-    if verdict.same:
+        named = [
+            m for m in key.mistakes if _is_plain_match(compare(reported, m.expected, tolerance))
+        ]
+        if named and (tolerance is EXACT or not other):
+            mistake = named[0]
+            # A value that is only near a mistake's, or near two, may have another cause.
+            sure = tolerance is EXACT or (
+                len(named) == 1 and compare(reported, mistake.expected, _AS_TYPED).same
+            )
+            message = mistake.message if sure else _UNSURE + mistake.message
+            return Grade(Status.MISTAKE, message, mistake.credit, mistake.name)
+    # With all its digits, a wrong value is known for what it is, however near the key.
+    if verdict.same and not (other and uncertainty(given).min() < _ALL_DIGITS):
         return Grade(Status.RIGHT, key.success, credit=1.0)
     if verdict.misshapen:
         return Grade(Status.SHAPE, verdict.remark)
     credit = _part_marks(verdict, key, tolerance)
-    message = _one_letter(reported, key) or verdict.remark
+    if verdict.vague and not other:
+        known = [(mistake.message, numbers(mistake.expected)) for mistake in key.mistakes]
+        other = key.nearby.derived(given, known) or key.nearby.parts(given, wanted, tolerance)
+    message = other or _one_letter(reported, key) or verdict.remark
     return Grade(Status.WRONG, message, credit, disclosure=verdict.disclosure)
 
 

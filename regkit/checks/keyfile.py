@@ -11,7 +11,7 @@ from regkit.common.resources import STATE_FOLDER
 if TYPE_CHECKING:
     from regkit.checks.keys import Key
 
-FORMAT = 1
+FORMAT = 2
 # 04-leverage@2 labels the keys of a new version, while the learner keeps the one before it.
 EDITION_MARK = "@"
 

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from regkit.checks.closeness import Tolerance
+from regkit.checks.nearby import Nearby
 from regkit.checks.question import Question
 
 
@@ -28,6 +29,7 @@ class Key:
     # Reports of answers that take no work, such as a table as it was handed out, or another
     # student's. Part marks count only what is right beyond the best of them.
     unearned: tuple[dict[str, Any], ...] = field(default=(), compare=False)
+    nearby: Nearby = field(default_factory=Nearby)
 
     def to_json(self) -> dict[str, Any]:
         """What practice needs, which leaves out the bulky parts that only marking uses."""
@@ -49,4 +51,5 @@ class Key:
             Tolerance(**data["tolerance"]),
             tuple(data["hints"]),
             data["solution"],
+            nearby=Nearby(**data.get("nearby", {})),
         )

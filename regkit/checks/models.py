@@ -4,12 +4,13 @@ Keys that the first release stored hold only cases, size, and loglik or fitted a
 are compared on those.
 """
 
+import re
 from typing import Any
 
 import numpy as np
 
 from regkit.checks.closeness import Tolerance
-from regkit.checks.labels import counted, quoted
+from regkit.checks.labels import counted, listed, quoted
 from regkit.checks.outlines import same_outline
 from regkit.checks.verdict import Verdict
 
@@ -22,7 +23,24 @@ def compare(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
     if not remark:
         return Verdict(True, recoded=converted is not answer)
     right = f" The model asked for is {quoted(key['formula'])}." if key.get("formula") else ""
+    if remark.startswith("The terms differ"):
+        remark += _variables(answer, key)
     return Verdict(False, remark, remark + right)
+
+
+def _variables(answer: Report, key: Report) -> str:
+    """How the variables in the two formulas differ, where both are written out."""
+    sides = [str(x.get("formula") or ".").partition("~")[2] for x in (answer, key)]
+    if not all(sides) or re.search(r"(?<!\w)\.(?!\w)|-", "".join(sides)):
+        return ""
+    mine, theirs = (set(re.findall(r"(?<![\w.])[^\W\d][\w.]*+(?!\()", x)) for x in sides)
+    if mine == theirs:
+        return " It has the right variables. Check transformations, categories and interactions."
+    if mine < theirs:
+        return f" Its formula lacks {counted(len(theirs - mine), 'variable')}."
+    if mine > theirs and answer["size"] > key["size"]:
+        return f" The formula asked for does not have {listed(sorted(mine - theirs))}."
+    return ""
 
 
 def _kind(answer: Report, key: Report) -> str | None:

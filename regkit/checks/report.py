@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, ValuesView
 from typing import Any
 
 import numpy as np
@@ -95,7 +95,7 @@ def _what_it_is(value: Any, kind: str) -> str:
 
 
 def _floats(value: Any) -> np.ndarray:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | ValuesView):
         value = [np.squeeze(item) for item in value]
     array = np.squeeze(np.asarray(value))
     if value is None or array.dtype.kind not in "fiuO" or array.size > MAX_VALUES:
@@ -127,6 +127,7 @@ def _array(value: Any) -> Report:
     if isinstance(value, Mapping):
         value = pd.Series(_floats(list(value.values())), list(value))
     if isinstance(value, pd.DataFrame):
+        value = value.infer_objects()
         names = list(value.select_dtypes(exclude="number"))
         value = (value.set_index(names) if len(names) == 1 else value).squeeze()
     array = _floats(value)
@@ -156,7 +157,7 @@ def _choice(value: Any) -> Report:
         first, *others = sorted(_texts(value))
         return {"value": first, "others": others}
     if isinstance(value, Iterable) and not isinstance(value, str):
-        (value,) = value
+        (value,) = value.index if _is_measure_by_name(value) else value
     if not isinstance(value, str | int | np.integer | np.bool_):
         raise _Unfit
     return {"value": str(value)[:MAX_LABEL]}

@@ -1,6 +1,7 @@
 """Say how wrong numbers stand to the right ones. Each sentence states a fact, never a guess."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -46,7 +47,15 @@ _RELATIONS: list[tuple[_Change, str]] = [
         _times(1 / np.log(10)),
         "Yours is the answer divided by log(10). Check the base of your logs.",
     ),
-    (_of_shares(lambda x: 1 - x), "Yours is 1 minus the answer."),
+    (lambda x: 1 - x, "Yours is 1 minus the answer."),
+    (lambda x: x - 1, "Yours is the answer minus 1."),
+    (lambda x: x + 1, "Yours is the answer plus 1."),
+    (_of_shares(lambda x: 100 * (1 - x)), "Yours is 1 minus the answer, in per cent."),
+    (lambda x: 1 - x / 100, "Yours is the share that is left, where the answer is a per cent."),
+    (lambda x: np.log1p(x / 100), "Yours is a change in logs, where the answer is in per cent."),
+    (lambda x: x / (1 + x), "Yours is a probability, where the answer is the odds."),
+    (lambda x: 1 / (1 + np.exp(-x)), "Yours is a probability, where the answer is the log-odds."),
+    (lambda x: 10**x, "Yours is 10 to the power of the answer."),
     (_of_shares(lambda x: x / (1 - x)), "Yours is the odds, p / (1 − p), where the answer is p."),
     (_of_shares(lambda x: np.log(x / (1 - x))), "Yours is the log-odds of the answer."),
     (lambda x: np.where((x > 0) & (x < 100), 100 - x, np.nan), "Yours is 100 minus the answer."),
@@ -58,36 +67,57 @@ _ALWAYS = 4
 _APART = Tolerance(relative=0.02, absolute=0, rounding=False)
 
 
+def explain(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> Verdict | None:
+    """Too few digits, or else a general slip."""
+    places = next(
+        (p for p in range(-6, 7) if (given.round(p) == given).all() and given.any()), None
+    )
+    if (
+        places is not None
+        # 2 for 1.6 is more likely a guess than a rounding.
+        and np.abs(given - wanted).max() < 0.15 * np.abs(wanted).max()
+        and is_rounded(given, wanted, places).all()
+    ):
+        digits = {4: "four", 5: "five"}.get(tolerance.digits or 3, "three")
+        words = f"It has too few digits to be checked. Give at least {digits} significant digits"
+        return Verdict(False, f"{words}{' for each value' * (given.size > 1)}.")
+    return general_slip(given, wanted, tolerance)
+
+
 def general_slip(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> Verdict | None:
     """The one relation that holds between all the values and the key's, if there is one."""
     if not (np.isfinite(given).all() and np.isfinite(wanted).all() and wanted.any()):
         return None
     # A wide tolerance would find relations that are not there.
-    tight, several = Tolerance(min(tolerance.relative, 0.005), absolute=0), given.size > 1
-    if several and close(np.sort(given), np.sort(wanted), tight):
-        return Verdict(False, "The values are right, but their order is not.")
+    tight = Tolerance(min(tolerance.relative, 0.005), absolute=0)
+    if words := relation(given, wanted, tight):
+        return Verdict(False, words)
+    return _exact_factor(given, wanted) or (
+        _pattern(given, wanted, tight) if given.size > 1 else None
+    )
+
+
+def relation(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> str | None:
+    """The words for the function that turns the key's values into these."""
+    several = given.size > 1
+    if several and close(np.sort(given), np.sort(wanted), tolerance):
+        return "The values are right, but their order is not."
     # One round number is the double, square or log of another by chance.
     by_chance = not several and _is_round(wanted, 2)
-    for change, words in _RELATIONS[:_ALWAYS] if by_chance else _RELATIONS:
+    for place, (change, words) in enumerate(_RELATIONS[:_ALWAYS] if by_chance else _RELATIONS):
+        if place == _ALWAYS:
+            # Among so many relations, one would often fit two digits by chance.
+            tolerance = replace(tolerance, relative=min(tolerance.relative, 1e-4), digits=3)
         changed = change(wanted)
         # Most relations are far out, and the sums show that quickly.
         near = abs(changed.sum() - given.sum()) < 0.1 * np.abs(changed).sum()
         if not near or close(changed, wanted, _APART):
             continue
-        if close(given, changed, tight):
-            return Verdict(False, words)
-        if several and close(given, changed[::-1], tight):
-            return Verdict(False, f"{words} The order is reversed too.")
-    places = next((p for p in range(7) if (given.round(p) == given).all()), None)
-    if (
-        places is not None
-        # 2 for 1.6 is more likely a guess than a rounding.
-        and np.abs(given - wanted).max() < 0.05 * np.abs(wanted).max()
-        and not by_chance
-        and is_rounded(given, wanted, places).all()
-    ):
-        return Verdict(False, "It is rounded too much. Give at least three significant digits.")
-    return _exact_factor(given, wanted) or (_pattern(given, wanted, tight) if several else None)
+        if close(given, changed, tolerance):
+            return words
+        if several and close(given, changed[::-1], tolerance):
+            return f"{words} The order is reversed too."
+    return None
 
 
 def _is_round(values: np.ndarray, digits: int) -> bool:
@@ -177,7 +207,8 @@ def distance(given: float, wanted: float) -> Verdict:
     elif given and wanted and not 0.1 < given / wanted < 10:
         words = f"It is too {side}, by a factor of ten or more. Check the quantity and its units."
     else:
-        words = f"It is too {side}. Check that it is the quantity asked for."
-    return Verdict(
-        False, words, f"It is too {side} by {abs(given - wanted):.3g}: the answer is {wanted:.6g}."
-    )
+        words = (
+            f"It is too {side}. Print each step, and check that it is what the question asks for."
+        )
+    full = f"It is too {side} by {abs(given - wanted):.3g}: the answer is {wanted:.6g}."
+    return Verdict(False, words, full, vague=True)

@@ -17,6 +17,8 @@ class Verdict:
     # The most that the answer can earn and, if it is marked by cell, the share that is right.
     partial_credit: float = 0.0
     share: float = 1.0
+    # It says only how far off a value is.
+    vague: bool = False
 
     def after(self, lead: str) -> "Verdict":
         """With some words put before both wordings."""
@@ -26,7 +28,8 @@ class Verdict:
     @classmethod
     def joined(cls, parts: list["Verdict"]) -> "Verdict":
         full = " ".join(part.disclosure or part.remark for part in parts)
-        return cls(False, " ".join(part.remark for part in parts), full)
+        vague = any(part.vague for part in parts)
+        return cls(False, " ".join(part.remark for part in parts), full, vague=vague)
 
 
 SAME = Verdict(True)

@@ -97,7 +97,7 @@ def test_a_letter_keeps_its_reason_when_others_are_wrong_too():
     assert told("b").message.endswith("Take (b). why 2")
     assert told("a").message.endswith("Take (d). why 1")
     assert (told("b").status, told("b").credit) == (Status.WRONG, 0)
-    assert told("acd").message == "One of yours does not belong."
+    assert told("acd").message == "One of yours does not belong. Every right one is there."
 
 
 def test_labels_may_share_a_mistake():

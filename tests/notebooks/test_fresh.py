@@ -1,6 +1,7 @@
 from dataclasses import replace
 
-from autograder.authoring.build import build_page, notebook_path
+from autograder.authoring.build import build_source, navigation, notebook_path
+from autograder.authoring.source import read_source
 from regkit.checks.grade import Status, grade
 from regkit.checks.keyfile import key_path, read_keys
 from tests.notebooks.course import COURSE, NOTEBOOKS, PAGES, apart, each_page
@@ -10,12 +11,19 @@ STALE = "stale: run `autograder build`"
 
 def without_values(key):
     # The last digits of a value may differ between machines, so values are compared by grading.
-    return replace(key, expected={}, mistakes=[replace(m, expected={}) for m in key.mistakes])
+    mistakes = [replace(m, expected={}) for m in key.mistakes]
+    # The nearby values are slow to list. They decide whether two digits are enough.
+    tolerance = replace(key.tolerance, digits=3 if key.tolerance.digits == 2 else key.tolerance.digits)
+    return replace(key, expected={}, mistakes=mistakes, tolerance=tolerance, nearby=None)
+
+
+def build_page(path):
+    return build_source(read_source(path), navigation(path, COURSE), nearby=False)
 
 
 @each_page
 def test_notebook_and_keys_are_what_the_source_gives(path):
-    built = apart(build_page, path, COURSE)
+    built = apart(build_page, path)
     assert notebook_path(path, COURSE, NOTEBOOKS).read_text(encoding="utf-8") == built.notebook, STALE
     keys = read_keys(key_path(NOTEBOOKS, path.stem)) if built.keys else {}
     assert list(keys) == list(built.keys), STALE

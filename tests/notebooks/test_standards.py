@@ -1,6 +1,9 @@
 import re
+from fractions import Fraction
 
 import jupytext
+import numpy as np
+import pandas as pd
 import pytest
 
 import regkit as rk
@@ -8,6 +11,7 @@ from autograder.authoring.build import notebook_path, source_paths
 from autograder.authoring.source import read_source
 from regkit.checks.grade import Status, grade
 from regkit.checks.keyfile import key_path, read_keys
+from regkit.checks.nearby import numbers
 from regkit.checks.report import report
 from tests.notebooks.course import CASES, CHAPTERS, COURSE, NOTEBOOKS, committed, each_page
 
@@ -69,3 +73,20 @@ def test_assignments_send_students_to_sections_that_exist():
     sections = set(re.findall(r"^## (\d+\.\d+ .+)", text_of(CHAPTERS), re.MULTILINE))
     for path in (COURSE / "assignments").glob("*.md"):
         assert {exercise.section for exercise in read_source(path).exercises} <= sections, path.stem
+
+
+@pytest.mark.parametrize("path", [*CHAPTERS, *CASES], ids=lambda path: path.stem)
+def test_a_rounded_answer_passes_in_any_form_and_a_rounded_mistake_does_not(path):
+    for name, key in read_keys(key_path(NOTEBOOKS, path.stem)).items():
+        if not key.tolerance.digits or key.question.kind == "table":
+            continue
+        fewest, wanted = key.tolerance.digits, numbers(key.expected)
+        for digits in fewest, fewest + 1, 9:
+            typed = [float(f"{x:.{digits}g}") for x in wanted]
+            forms = [tuple(map(Fraction, typed)), np.float32(typed)[:, None], pd.Series(typed)]
+            assert all(grade(report(x, key.question), key).credit == 1 for x in forms), (name, typed)
+            for mistake in key.mistakes:
+                typed = [float(f"{x:.{digits}g}") for x in numbers(mistake.expected)]
+                result = grade(report(typed, key.question), key)
+                assert result.status is not Status.RIGHT, (name, mistake.name)
+                assert result.mistake in (mistake.name, None) or "may have" in result.message, name

@@ -98,10 +98,10 @@ def variants(
 def _with(tree: ast.Module, parent: ast.AST, node: ast.AST, code: str) -> str:
     before, other = dict(ast.iter_fields(parent)), ast.Name(f"({code})")
     for name, held in before.items():
-        if held is node or isinstance(held, list):
-            setattr(
-                parent, name, other if held is node else [other if x is node else x for x in held]
-            )
+        if held is node:
+            setattr(parent, name, other)
+        elif isinstance(held, list):
+            setattr(parent, name, [other if x is node else x for x in held])
     changed = ast.unparse(tree)
     vars(parent).update(before)
     return changed

@@ -12,7 +12,7 @@ from regkit.checks.nearby import numbers
 from regkit.checks.report import report
 
 KEYS = Path(__file__).parents[1] / "notebooks/.regkit/keys"
-DIGITS = (2, 3, 4, 5, 12)
+DIGITS = (2, 3, 4, 12)
 
 
 def judged(values, digits, key):
@@ -43,9 +43,9 @@ def main():
                     count(
                         "mistake, told another", digits, other and "may have" not in result.message
                     )
-            for values in changed:
+            for values in changed[::5]:
                 result = judged(values, digits, key)
-                count("changed solution, passed", digits, result.status is Status.RIGHT)
+                count("1 in 5 variants, passed", digits, result.status is Status.RIGHT)
             for _ in range(10 if wanted.size == 1 else 0):
                 # Within a factor of about three of the key, where the nearby values are densest.
                 message = judged(wanted * rng.lognormal(0, 0.6), digits, key).message

@@ -84,7 +84,8 @@ def first_digit(size: np.ndarray | float) -> np.ndarray:
 
 
 def is_rounded(given: np.ndarray, wanted: np.ndarray, places: np.ndarray | int) -> np.ndarray:
+    # The slack is for a float32, whose 0.72 is 0.72000003.
     steps = given * 10.0**places
-    return (np.abs(steps - np.round(steps)) < 1e-6) & (
+    return (np.abs(steps - np.round(steps)) < 1e-4) & (
         np.abs(steps - wanted * 10.0**places) < 0.5001
     )

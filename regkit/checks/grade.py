@@ -129,7 +129,7 @@ def _judge(reported: dict[str, Any], key: Key) -> Grade:
             message = mistake.message if sure else _UNSURE + mistake.message
             return Grade(Status.MISTAKE, message, mistake.credit, mistake.name)
     # With all its digits, a wrong value is known for what it is, however near the key.
-    if verdict.same and not (other and uncertainty(given).min() < _ALL_DIGITS):
+    if verdict.same and not (other and uncertainty(given).max() < _ALL_DIGITS):
         return Grade(Status.RIGHT, key.success, credit=1.0)
     if verdict.misshapen:
         return Grade(Status.SHAPE, verdict.remark)

@@ -118,11 +118,13 @@ def numbers(reported: dict[str, Any]) -> np.ndarray:
 
 
 def uncertainty(given: np.ndarray) -> np.ndarray:
-    """Half a unit in the last digit that each value has, as a share of the value."""
+    """Half a unit in the last digit that the values have, as a share of the value."""
     size, share = np.maximum(np.abs(given), 1e-200), np.full(given.shape, EQUAL)
     for digits in range(DIGITS, 0, -1):
         places = first_digit(size) + digits - 1
-        share = np.where(is_rounded(size, size, places), 0.5001 / 10**places / size, share)
+        # Among longer values, 0.5 stands for 0.500.
+        if is_rounded(size, size, places).all():
+            share = 0.5001 / 10**places / size
     return np.maximum(share, EQUAL)
 
 

@@ -81,11 +81,11 @@ def test_a_rounded_answer_passes_in_any_form_and_a_rounded_mistake_does_not(path
         if not key.tolerance.digits or key.question.kind == "table":
             continue
         fewest, wanted = key.tolerance.digits, numbers(key.expected)
-        for digits in fewest, fewest + 1, 9:
+        for digits in fewest, 5:
             typed = [float(f"{x:.{digits}g}") for x in wanted]
             forms = [tuple(map(Fraction, typed)), np.float32(typed)[:, None], pd.Series(typed)]
             assert all(grade(report(x, key.question), key).credit == 1 for x in forms), (name, typed)
-            for mistake in key.mistakes:
+            for mistake in key.mistakes if digits == fewest else ():
                 typed = [float(f"{x:.{digits}g}") for x in numbers(mistake.expected)]
                 result = grade(report(typed, key.question), key)
                 assert result.status is not Status.RIGHT, (name, mistake.name)

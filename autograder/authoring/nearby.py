@@ -75,7 +75,7 @@ def find_nearby(exercise: Exercise, key: Key, known: Namespace) -> Nearby:
             taken += list(wanted[:, None])
             routes = [(tree, seen), *(_traced(x.code, key, known) for x in exercise.mistakes)]
             for words, row, x in _quantities(routes, known):
-                usable = isinstance(x, float | np.floating) and 1e-150 < abs(x) < np.inf
+                usable = isinstance(x, float | np.floating) and 1e-150 < abs(float(x)) < np.inf
                 if usable and len(taken) < _MOST_VALUES and (kept := new(np.array([x]))):
                     while row in found.quantities.get(words, ()):
                         # Two fits, or two steps, may have the same words.
@@ -83,7 +83,7 @@ def find_nearby(exercise: Exercise, key: Key, known: Namespace) -> Nearby:
                     found.quantities.setdefault(words, {})[row] = kept[0]
         with cProfile.Profile() as profile:
             _run(exercise.solution, key, known)
-        calls = sum(entry.callcount for entry in profile.getstats())  # type: ignore[attr-defined]
+        calls = sum(entry.callcount for entry in profile.getstats())
         # A changed condition might never end a loop.
         loops = any(isinstance(node, ast.While) for node in ast.walk(tree))
         changed: dict[str, str] = {}

@@ -156,8 +156,9 @@ def _choice(value: Any) -> Report:
         # A named mistake that several labels share.
         first, *others = sorted(_texts(value))
         return {"value": first, "others": others}
+    value = value.index if _is_measure_by_name(value) else value
     if isinstance(value, Iterable) and not isinstance(value, str):
-        (value,) = value.index if _is_measure_by_name(value) else value
+        (value,) = value
     if not isinstance(value, str | int | np.integer | np.bool_):
         raise _Unfit
     return {"value": str(value)[:MAX_LABEL]}

@@ -123,13 +123,14 @@ def _judge(reported: dict[str, Any], key: Key) -> Grade:
         if named and (tolerance is EXACT or not other):
             mistake = named[0]
             # A value that is only near a mistake's, or near two, may have another cause.
-            sure = tolerance is EXACT or (
-                len(named) == 1 and compare(reported, mistake.expected, _AS_TYPED).same
-            )
+            typed = (m for m in key.mistakes if compare(reported, m.expected, _AS_TYPED).same)
+            sure = tolerance is EXACT or named == [*typed] == [mistake]
             message = mistake.message if sure else _UNSURE + mistake.message
             return Grade(Status.MISTAKE, message, mistake.credit, mistake.name)
-    # With all its digits, a wrong value is known for what it is, however near the key.
-    if verdict.same and not (other and uncertainty(given).max() < _ALL_DIGITS):
+    # A nearby value is wrong however near the key, unless it is also the key when rounded.
+    if verdict.same and not (
+        other and (isinstance(tolerance, Lenient) or uncertainty(given).max() < _ALL_DIGITS)
+    ):
         return Grade(Status.RIGHT, key.success, credit=1.0)
     if verdict.misshapen:
         return Grade(Status.SHAPE, verdict.remark)

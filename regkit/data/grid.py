@@ -209,6 +209,7 @@ def _header(path: Path, found: Found, width: int, mark: str, lines: list[str], s
     titles = (gap or not _values(*wide)) if numeric else not wide and (gap or padded)
     apart = gap or not at or (_values(*below) > 2 and all(map(_values, below)))
     titles &= mark != " " or (apart and _lined_up(lines[numbers[at] - 1 : numbers[-1]], row))
+    titles &= mark != "," or not (at and set("\t;|:").intersection(*map("".join, rows)))
     if fits and (stated or (titles and _values(row) < (1 if at else max(numeric, 1)))):
         return numbers[at]
     fault = f"this is not a row of names, one for each of the {width} columns"
@@ -218,8 +219,7 @@ def _header(path: Path, found: Found, width: int, mark: str, lines: list[str], s
 def _lined_up(lines: list[str], header: list[str]) -> bool:
     """Whether, in a table laid out by eye, no name or value with a space has shifted the rest."""
     top, first = (lines + lines)[:2]
-    label = first.partition(" ")[0]
-    if header[0] and label and top.startswith(" " * len(label)):
+    if header[0] and (label := first.partition(" ")[0]) and top.startswith(" " * len(label)):
         return False
     if len(set(map(len, lines))) > 1 or "  " not in top + first:
         return True

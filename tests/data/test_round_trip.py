@@ -136,10 +136,12 @@ def test_any_table_comes_back_whole_or_is_refused(folder, table, style, index):
         "dose\nAnn Lee\nplot 7\nplot 8\n",
         "body mass\nplot 7\nplot 8\n",
         "cost (net)\nplot 7\nplot 7\nKing, Jr.\n",
+        ":g:x\n0:King, Jr.:\n1:Zoë:1,25\n2:low:2,25\n",
+        "g;x\nKing, Jr.;\nlow;1,25\n",
         "dose  body mass\na: b          4\na: b          3",
     ],
 )
-def test_spaces_that_can_be_read_in_two_ways_are_refused(folder, written):
+def test_text_that_can_be_read_in_two_ways_are_refused(folder, written):
     (path := folder / "spaced.txt").write_text(written, encoding="utf-8")
     with pytest.raises(rk.InputError, match="separator="):
         rk.read_table(path)

@@ -5,6 +5,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from autograder.authoring.exercise import Exercise
@@ -97,7 +98,7 @@ class _Composer:
             close_figures()
             self.steps += statements(cell.body, self.path)
         own = tuple(x for x in slide.blocks if isinstance(x, Text) or x.name in EXHIBITS)
-        pieces = [self._linked(x) for x in self._pieces(own, self.namespace, self.path)]
+        pieces = [self._linked(x) for x in self._pieces(slide, own, self.namespace, self.path)]
         notes = self._linked(fill(slide.notes, self.namespace, self.path))
         if slide.stumble:
             stumble = self._linked(fill(slide.stumble, self.namespace, self.path))
@@ -110,7 +111,7 @@ class _Composer:
             if block.body:
                 vote = replace(vote, explanation=fill(block.body, self.namespace, self.path))
             if "/" in block.argument or not any(isinstance(x, Text) for x in own):
-                pieces += self._pieces(vote.prompt, vote.namespace, vote.path)
+                pieces += self._pieces(slide, vote.prompt, vote.namespace, vote.path)
             return _voting(screen, vote, *arrange(pieces))
         for block in slide.named("applet"):
             screen = replace(screen, kind="applet", applet=self._applet(block))
@@ -132,14 +133,14 @@ class _Composer:
 
         return re.sub(r"\{exercise\}`([^`]+)`", label, text)
 
-    def _pieces(self, prompt: Prompt, namespace: Namespace, path: Path) -> list[str]:
-        pieces = []
+    def _pieces(self, slide: Slide, prompt: Prompt, namespace: Namespace, path: Path) -> list[str]:
+        pieces, adjust = [], partial(resize, vote=bool(slide.named("vote")))
         for part in prompt:
             if isinstance(part, Directive) and part.name == "plot" and not self.figures:
                 run(part.body, dict(namespace), path)
                 close_figures()
             else:
-                pieces.append(quote((part,), namespace, path, adjust=resize))
+                pieces.append(quote((part,), namespace, path, adjust=adjust))
         return pieces
 
     def _vote(self, block: Directive) -> Vote:

@@ -13,6 +13,8 @@ _MOST_WORDS = {"text": 65, "opening": 45, "beside": 50, "wide": 30, "applet": 20
 _MOST_LINES = 12
 # In inches. At the size of a slide, a figure's labels can be read from the back of a room.
 _BESIDE, _WIDE = (5.0, 3.7), (8.0, 3.0)
+# A vote's options leave less room for the figure.
+_BESIDE_VOTE = (3.7, 3.4)
 _WIDE_FROM_PIXELS = 660
 
 
@@ -46,12 +48,13 @@ class Screen:
         return f'<div class="rk-slide rk-slide-{self.kind}">\n\n{self.heading}\n\n{body}\n</div>'
 
 
-def resize(figure: Any) -> None:
+def resize(figure: Any, vote: bool) -> None:
     """A figure twice as wide as high spans the slide. Any other stands beside the words."""
     width, height = figure.get_size_inches()
     wide = width >= 2 * height
     scale = 1.25 if len(figure.axes) > 2 else 1
-    figure.set_size_inches([scale * side for side in (_WIDE if wide else _BESIDE)])
+    sides = _WIDE if wide else _BESIDE_VOTE if vote else _BESIDE
+    figure.set_size_inches([scale * side for side in sides])
 
 
 def arrange(pieces: Sequence[str]) -> tuple[str, str, str]:

@@ -57,6 +57,12 @@ _REWRITES = [
     (r"\\(begin|end)\{dcases\}", r"\\\1{cases}"),
     (r"\\bm\b", r"\\boldsymbol"),
 ]
+# The converter takes ± and ~ for letters, and leaves a browser to space | as a relation.
+_SIGNS = {
+    "<mi>&#x000B1;</mi>": "<mo>&#x000B1;</mo>",
+    "<mi>&#x0007E;</mi>": "<mo>&#x0223C;</mo>",
+    '<mo stretchy="false">&#x0007C;</mo>': "<mi>&#x0007C;</mi>",
+}
 _FUNCTION = re.compile(r"<m[io]>([A-Za-z]{2,})</m[io]>")
 _OPERAND_ENDS = re.compile(r"(?:</m(?:i|n|sub|sup|subsup|frac|over)>|29;</mo>)(?:<msu[bp]+>)?$")
 _BRACKET_OPENS = re.compile(r"(?:<mrow>)?<mo[^>]*>&#x000(?:28|5B|7B);")
@@ -87,6 +93,8 @@ def _formula(source: str, shown: bool) -> str:
         return f"<code>{html.escape(source)}</code>"
     # It leaves the words of a \text as they are, and a < among them is no tag.
     mathml = re.sub(r"(?s)(?<=<mtext>).*?(?=</mtext>)", lambda m: m[0].replace("<", "&lt;"), mathml)
+    for sign, spaced in _SIGNS.items():
+        mathml = mathml.replace(sign, spaced)
     mathml = _FUNCTION.sub(_spaced, mathml)
     # For a reader that shows no MathML.
     mathml = mathml.replace("<math", f'<math data-latex="{quote(latex)}"', 1)

@@ -155,3 +155,11 @@ def test_the_page_shows_every_picture_asks_for_nothing_and_fits(page, browser, w
 )
 def test_the_name_of_a_function_is_set_apart_as_in_tex(formula, left, right):
     assert f'<mo lspace="{left}" rspace="{right}">log</mo>' in rendered(f"${formula}$")
+
+
+@pytest.mark.parametrize(
+    ("formula", "sign"),
+    [(r"a \pm b", "<mo>±</mo>"), (r"a \sim b", "<mo>\u223c</mo>"), ("|a| > 2", "<mi>|</mi>")],
+)
+def test_a_sign_is_spaced_as_in_tex(formula, sign):
+    assert sign in rendered(f"${formula}$")

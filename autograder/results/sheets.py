@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from autograder.wording import figure
@@ -32,6 +33,7 @@ def xlsx_bytes(sheets: dict[str, Rows]) -> bytes:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.utils import get_column_letter
 
     book, content = openpyxl.Workbook(write_only=True), io.BytesIO()
 
@@ -45,6 +47,9 @@ def xlsx_bytes(sheets: dict[str, Rows]) -> bytes:
     for title, rows in sheets.items():
         page = book.create_sheet(re.sub(r"[][\\/*?:]", "-", title)[:31])
         page.freeze_panes = "B2"
+        for place, column in enumerate(zip_longest(*rows), 1):
+            longest = max((len(cell) for cell in column if isinstance(cell, str)), default=0)
+            page.column_dimensions[get_column_letter(place)].width = min(max(longest, 8), 40) + 3
         for row in rows:
             page.append([*map(typed, row)])
     book.save(content)

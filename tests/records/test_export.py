@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from autograder.grading.outcome import Condition
 from autograder.lms.splicing import spliced
+from autograder.results.sheets import xlsx_bytes
 from regkit.data.grid import read_grid
 from regkit.errors import RegkitError
 from tests.records.school import CANVAS, rows_of
@@ -182,3 +183,8 @@ def test_a_column_that_states_no_maximum(marked, run):
 def test_other_ways_to_state_another_maximum(marked, run, text, options):
     with pytest.raises(RegkitError, match="out of 10, but"):
         run("export", "hw1", "--into", marked.file("lms.csv", text), *options)
+
+
+def test_a_column_of_a_workbook_is_wide_enough_for_its_names():
+    content = xlsx_bytes({"Scores": [["Student id", "Last name"], ["s1"], ["s2", "x" * 25]]})
+    assert openpyxl.load_workbook(io.BytesIO(content)).active.column_dimensions["B"].width > 25

@@ -51,6 +51,12 @@ _OPERATORS: dict[type, tuple[str, str, str]] = {
     ast.MatMult: ("@", "a matrix product", "*"),
 }
 _NAMES = {sign: name for sign, name, _ in _OPERATORS.values()}
+# a / (b / c) is also a * c / b, so the learner's code may have either sign.
+_OPPOSITES = {
+    frozenset("*/"): "one part multiplies where it should divide, or the reverse",
+    frozenset("+-"): "one part is added where it should be subtracted, or the reverse",
+}
+_CENTRING = r" - \w+\.mean\(\)"
 _LEVELS = (0.9, 0.95, 0.975, 0.99)
 
 
@@ -66,7 +72,8 @@ def variants(
     labels += [list(x.unique()) for x in columns.values() if x.nunique() <= 8]
     options = [(id(f), *setting) for f in seen.values() for setting in _settings(f)]
     labels += [[x[2] for x in group] for _, group in groupby(options, lambda x: x[:2])]
-    stated = sorted(set(re.findall(r"(?<![\w.])\d+(?:\.\d+)?", prompt)))[:8]
+    written = re.findall(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?", prompt)
+    stated = sorted({x.replace(",", "") for x in written})[:8]
     arguments = [x.arg for x in ast.walk(tree) if isinstance(x, ast.arg)]
     source = ast.unparse(tree)
     for parent in [x for x in ast.walk(tree) if not isinstance(x, ast.JoinedStr)]:
@@ -85,7 +92,7 @@ def variants(
                 yield _with(tree, parent, node, code), words
                 if not isinstance(node, ast.Name) and source.count(old := ast.unparse(node)) > 1:
                     yield source.replace(old, f"({code})"), f"{words}, in more than one place"
-    yield re.sub(r" - \w+\.mean\(\)", "", source), "no mean is subtracted"
+    yield re.sub(_CENTRING, "", source), "no mean is subtracted"
     for a, b in combinations(arguments, 2):
         swapped = re.sub(r"(?m)^(def .*:)$", rf"\1\n    {a}, {b} = {b}, {a}", source)
         yield swapped, f"{quoted(a)} and {quoted(b)} change places"
@@ -93,6 +100,20 @@ def variants(
     for old in (name for name in known if name in used):
         for new in _alike(known[old], known):
             yield f"{old} = {new}\n{source}", _OTHER.format(quoted(new))
+    yield from _of_one_use(tree, seen)
+
+
+def _of_one_use(tree: ast.Module, seen: dict[ast.AST, Any]) -> Changes:
+    """A learner may write out twice a step that the solution names, and slip in only one."""
+    uses = [(parent, x) for parent in ast.walk(tree) for x in ast.iter_child_nodes(parent)]
+    for _, statement in uses:
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.BinOp() as step):
+                places = [(p, x) for p, x in uses if x in seen and getattr(x, "id", "") == name]
+                changes = [x for x in _of_operation(step, seen) if x[1].endswith("left out")]
+                changes += [(re.sub(_CENTRING, "", ast.unparse(step)), "a mean is not subtracted")]
+                for parent, node in places if len(places) > 1 else ():
+                    yield from ((_with(tree, parent, node, x), words) for x, words in changes)
 
 
 def _with(tree: ast.Module, parent: ast.AST, node: ast.AST, code: str) -> str:
@@ -114,7 +135,8 @@ def _of_operation(node: ast.AST, seen: dict[ast.AST, Any]) -> Changes:
             a, b = f"({ast.unparse(left)})", f"({ast.unparse(right)})"
             yield from ((part, f"{name} is left out") for part in (a, b))
             for x in others:
-                yield f"{a} {x} {b}", f"it has {_NAMES[x]} where another operation is needed"
+                words = f"it has {_NAMES[x]} where another operation is needed"
+                yield f"{a} {x} {b}", _OPPOSITES.get(frozenset((sign, x)), words)
             if sign == "*":
                 yield f"-{a} * {b}", "one part has the wrong sign"
             if sign in ("-", "/"):

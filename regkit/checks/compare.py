@@ -1,5 +1,6 @@
 """Hold one reported answer against one expected answer of the same form."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, replace
 from difflib import SequenceMatcher
@@ -13,6 +14,8 @@ from regkit.checks.nearby import numbers
 from regkit.checks.report import Report
 from regkit.checks.showing import as_text
 from regkit.checks.verdict import SAME, Verdict, misshapen
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 def compare(
@@ -61,7 +64,7 @@ def _choice(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
 
 
 def _set(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
-    by_name = not any(map(str.isdigit, key["members"]))
+    by_name = not any(map(_NUMBER.fullmatch, key["members"]))
     members = answer["names"] if by_name and "names" in answer else answer["members"]
     given, wanted = (
         {name: label for label in labels if (name := canonical(label)) != "intercept"}
@@ -69,7 +72,7 @@ def _set(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
     )
     if given.keys() == wanted.keys():
         return SAME
-    if by_name and given and wanted and all(map(str.isdigit, given)):
+    if by_name and given and wanted and all(map(_NUMBER.fullmatch, given)):
         return misshapen("These are numbers. Give the names.")
     if len(members) == 1 and set(map(canonical, members[0].split())) == wanted.keys():
         return SAME
@@ -107,7 +110,11 @@ def _results(answer: Report, key: Report, tolerance: Tolerance, probes: Sequence
     if wanted.get("value") in ("True", "False"):
         return Verdict(False, f"A condition is not met: {probe} should be {wanted['value']}.")
     if key["form"] == "function" and len({other.remark for other in verdicts}) > 1:
-        # A slip that shows in only one call is chance.
+        # A slip that shows in only one call is chance, and one that shows in all of them is not.
+        mine, theirs = numbers(answer), numbers(key)
+        with np.errstate(all="ignore"):
+            if mine.size == theirs.size > 1 and (slip := slips.relation(mine, theirs, EXACT)):
+                return Verdict(False, slip).after("Over all the calls that were tried:")
         words = f"{probe} gives {quoted(as_text(given))}, which is wrong."
         full = f"{words} It should give {quoted(as_text(wanted))}."
         return Verdict(False, f"{words} {_right_parts(pairs, tolerance)}", full, vague=True)

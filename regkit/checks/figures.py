@@ -122,7 +122,8 @@ def compare(answer: dict[str, Any], key: dict[str, Any], tolerance: Tolerance) -
     if key["points"]:
         given, wanted = answer["points"], key["points"]
         if not given:
-            return Verdict(False, "The plot shows no points.")
+            lines = " It has only lines. Draw each case as a point." * bool(answer["curves"])
+            return Verdict(False, f"The plot shows no points.{lines}")
         # Plotting positions in Q-Q plots and the like differ a little between libraries.
         slack = 10 * tolerance.relative
         for axis, name in enumerate("xy"):

@@ -47,6 +47,7 @@ _RELATIONS: list[tuple[_Change, str]] = [
         _times(1 / np.log(10)),
         "Yours is the answer divided by log(10). Check the base of your logs.",
     ),
+    (lambda x: x ** np.log(10), "Yours is 10 to the power of the answer's log. Use `np.exp`."),
     (lambda x: 1 - x, "Yours is 1 minus the answer."),
     (lambda x: x - 1, "Yours is the answer minus 1."),
     (lambda x: x + 1, "Yours is the answer plus 1."),

@@ -51,6 +51,13 @@ def keys(tmp_path_factory):
             "def spread(x, k):\n    return np.sqrt(((x - x.mean()) ** 2).sum() / (len(x) - k))",
             more="```{probe}\nspread(np.array([1.0, 2, 7, 11]), 2)\nspread(np.arange(7.0), 3)\n```",
         ),
+        exercise(
+            "shares",
+            "def shares(x):\n    d = (x - x.mean()) ** 2\n    return 0.3 + d / d.sum()",
+            more="```{probe}\nshares(np.array([1.0, 2, 7, 11]))\nshares(np.arange(5.0) ** 2)\n```",
+        ),
+        exercise("ratio", "ratio = 1.2345 / np.sqrt(7.31 * 2.93)"),
+        exercise("far", 'far = fit.params["speed"] * 800', more="\nIt took 3,517 minutes."),
     ).keys
 
 
@@ -66,6 +73,10 @@ def keys(tmp_path_factory):
         ("ends", 3.932409 + np.array([-1, 1]) * 1.677224 * 0.4155128, "`level=0.9`"),
         ("ends", [3.096964, 15.37959], "15.38 equals the residual standard deviation of `fit`"),
         ("spread", lambda x, k: np.sqrt((x**2).sum() / (len(x) - k)), "a subtraction is left out"),
+        ("shares", lambda x: 0.3 + (x - x.mean()) / (len(x) * x.var()), "a power is left out"),
+        ("shares", lambda x: 0.3 + (x - x.mean()) ** 2 / (x @ x), "a mean is not subtracted"),
+        ("ratio", 1.2345 / 7.31**0.5 * 2.93**0.5, "multiplies where it should divide"),
+        ("far", 3.932409 * 3517, "`3517` where another number"),
     ],
 )
 def test_a_nearby_value_is_named(keys, name, answer, words):

@@ -26,6 +26,7 @@ P = 0.72071234567
         (np.exp(P), "exponential"),
         (1 / P, "1 divided by"),
         (1 - P, "1 minus"),
+        (10 ** np.log(P), "Use `np.exp`"),
         (P / (1 - P), "odds"),
         (P * 35 / 34, "n / (n − 1)"),
         (P * np.sqrt(33 / 35), "square root of a ratio"),
@@ -78,6 +79,7 @@ def test_a_set_is_told_how_many_and_only_later_which():
     result = judge({"a", "x"}, {"a", "u", "v"})
     assert result.message == "One of yours does not belong. 2 that belong are missing."
     assert "`u`, `v`" in result.disclosure
+    assert "Give the names" in judge({0.53, -0.36}, {"u", "v"}).message
     assert "1 more than" in judge({4, 13}, {3, 12}).message
     assert "table.index[mask]" in judge(set(pd.Series([1, 5]) > 2), {1}).message
 
@@ -159,3 +161,16 @@ def test_a_mistyped_name_gets_the_right_one(typed, capsys):
     assert "'00-start-here/mean_distance'" in shown and "fault" not in shown
     with pytest.raises(rk.RegkitError, match="00-start-here/mean_distance"):
         rk.hint(typed)
+
+
+def test_a_slip_in_every_call_is_named_though_one_result_is_round():
+    result = judge(lambda b: 1 + 4 / b**2, lambda b: b**2 / (b**2 + 4), probes=("x(3)", "x(4)"))
+    assert "1 divided by the answer" in result.message
+
+
+def test_a_line_in_place_of_points_is_named():
+    figure, (line, points) = plt.subplots(2)
+    line.plot([1, 2, 4], [3, 1, 2])
+    points.scatter([1, 2, 4], [3, 1, 2])
+    assert "only lines" in judge(line, points).message
+    plt.close(figure)

@@ -34,13 +34,19 @@ _SIBLINGS = [
         "llf aic bic deviance",
         "sum mean median",
         "std var",
-        "max min",
+        "max min argmax",
         "idxmax idxmin",
         "sf cdf pdf",
         "log log10 log2",
     )
 ]
-_FUNCTIONS = {"sqrt": "a square root", "exp": "an exponential", "log": "a log", "abs": "`abs`"}
+_FUNCTIONS = {
+    "sqrt": "a square root",
+    "exp": "an exponential",
+    "log": "a log",
+    "abs": "`abs`",
+    "inv": "the inverse of a matrix",
+}
 _OPERATORS: dict[type, tuple[str, str, str]] = {
     # Its sign, its name, and the signs that are written for it.
     ast.Add: ("+", "an addition", "-*"),
@@ -93,9 +99,12 @@ def variants(
                 if not isinstance(node, ast.Name) and source.count(old := ast.unparse(node)) > 1:
                     yield source.replace(old, f"({code})"), f"{words}, in more than one place"
     yield re.sub(_CENTRING, "", source), "no mean is subtracted"
-    for a, b in combinations(arguments, 2):
-        swapped = re.sub(r"(?m)^(def .*:)$", rf"\1\n    {a}, {b} = {b}, {a}", source)
-        yield swapped, f"{quoted(a)} and {quoted(b)} change places"
+    first_lines = {
+        f"{a}, {b} = {b}, {a}": f"{quoted(a)} and {quoted(b)} change places"
+        for a, b in combinations(arguments, 2)
+    } | {f"{x} = 1": f"1 is used in place of {quoted(x)}" for x in arguments}
+    for line, words in first_lines.items():
+        yield re.sub(r"(?m)^(def .*:)$", rf"\1\n    {line}", source), words
     used = {node.id for node in seen if isinstance(node, ast.Name)}
     for old in (name for name in known if name in used):
         for new in _alike(known[old], known):
@@ -168,6 +177,9 @@ def _of_operation(node: ast.AST, seen: dict[ast.AST, Any]) -> Changes:
             name = getattr(function, "attr", getattr(function, "id", ""))
             if name in _FUNCTIONS and arguments:
                 yield ast.unparse(arguments[0]), f"{_FUNCTIONS[name]} is left out"
+                if isinstance(inner := arguments[0], ast.BinOp):
+                    early = ast.BinOp(ast.Call(function, [inner.left], []), inner.op, inner.right)
+                    yield ast.unparse(early), f"the bracket of {quoted(name)} closes too early"
             if name in ("exp", "log") and arguments:
                 other = "10.0 ** " if name == "exp" else "np.exp"
                 yield f"{other}({ast.unparse(arguments[0])})", _OTHER.format(quoted(other))
@@ -257,6 +269,7 @@ def _of_text(text: str, labels: list[list[Any]]) -> Changes:
     sides = [" + ".join(x for x in terms if x != term) or "1" for term in terms] + terms
     sides += [right.replace("*", "+"), right.replace("*", ":"), " * ".join(terms[:3])]
     sides += [right.partition(" - ")[0], f"0 + {right}", ". - " + " - ".join(terms)]
+    sides += [" + ".join(f"log({x})" if x == term else x for x in terms) for term in terms]
     used = set(re.findall(r"\w[\w.]*", text))
     spare = [x for group in labels if used & {*group} for x in group if x not in used]
     spare = [x for x in dict.fromkeys(spare) if str(x).isidentifier()][:12]

@@ -25,7 +25,18 @@ def compare(answer: Report, key: Report, tolerance: Tolerance) -> Verdict:
     right = f" The model asked for is {quoted(key['formula'])}." if key.get("formula") else ""
     if remark.startswith("The terms differ"):
         remark += _variables(answer, key)
+    elif remark.startswith("Its response and") and _are_swapped(answer, key):
+        remark = "Your response and a predictor have changed places. The response goes before `~`."
     return Verdict(False, remark, remark + right)
+
+
+def _names(side: str) -> set[str]:
+    return set(re.findall(r"(?<![\w.])[^\W\d][\w.]*+(?!\()", side))
+
+
+def _are_swapped(answer: Report, key: Report) -> bool:
+    mine, theirs = (str(x.get("formula")).partition("~") for x in (answer, key))
+    return bool(_names(mine[0]) & _names(theirs[2]) and _names(mine[2]) & _names(theirs[0]))
 
 
 def _variables(answer: Report, key: Report) -> str:
@@ -33,7 +44,7 @@ def _variables(answer: Report, key: Report) -> str:
     sides = [str(x.get("formula") or ".").partition("~")[2] for x in (answer, key)]
     if not all(sides) or re.search(r"(?<!\w)\.(?!\w)|-", "".join(sides)):
         return ""
-    mine, theirs = (set(re.findall(r"(?<![\w.])[^\W\d][\w.]*+(?!\()", x)) for x in sides)
+    mine, theirs = map(_names, sides)
     if mine == theirs:
         return " It has the right variables. Check transformations, categories and interactions."
     if mine < theirs:
@@ -157,8 +168,8 @@ def _estimates(answer: Report, key: Report, tolerance: Tolerance) -> str | None:
         return f"It is fitted by {'REML, not ML' if answer['reml'] else 'ML, not REML'}."
     if "variances" in key and answer["variances"] != key["variances"]:
         return (
-            f"The random effects or the errors differ: your model has {int(answer['variances'])} "
-            f"variances and correlations, not {key['variances']}."
+            "The random effects or the errors differ: the number of variances and correlations in "
+            f"your model is {int(answer['variances'])}, not {key['variances']}."
         )
     measure = "likelihood" if "likelihood" in key else "loglik"
     if abs(answer[measure] - key[measure]) < 0.005:

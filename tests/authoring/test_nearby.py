@@ -57,6 +57,8 @@ def keys(tmp_path_factory):
             more="```{probe}\nshares(np.array([1.0, 2, 7, 11]))\nshares(np.arange(5.0) ** 2)\n```",
         ),
         exercise("ratio", "ratio = 1.2345 / np.sqrt(7.31 * 2.93)"),
+        exercise("top", "top = 0.37 + np.linalg.inv(np.diag([4.9, 2.3])).max()"),
+        exercise("tilt", 'tilt = rk.lm("mpg ~ wt + hp", rk.load("mtcars")).params["wt"]'),
         exercise("far", 'far = fit.params["speed"] * 800', more="\nIt took 3,517 minutes."),
     ).keys
 
@@ -76,6 +78,12 @@ def keys(tmp_path_factory):
         ("shares", lambda x: 0.3 + (x - x.mean()) / (len(x) * x.var()), "a power is left out"),
         ("shares", lambda x: 0.3 + (x - x.mean()) ** 2 / (x @ x), "a mean is not subtracted"),
         ("ratio", 1.2345 / 7.31**0.5 * 2.93**0.5, "multiplies where it should divide"),
+        ("spread", lambda x, k: (len(x) * x.var()) ** 0.5 / (len(x) - k), "closes too early"),
+        ("spread", lambda x, k: x.std(ddof=1), "1 is used in place of `k`"),
+        ("top", 0.37 + 4.9, "the inverse of a matrix is left out"),
+        ("top", 0.37 + 3, "`argmax` is used"),
+        # R: coef(lm(mpg ~ wt + log(hp), mtcars))
+        ("tilt", -3.285615, "`mpg ~ wt + log(hp)`"),
         ("far", 3.932409 * 3517, "`3517` where another number"),
     ],
 )

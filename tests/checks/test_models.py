@@ -38,6 +38,12 @@ def test_a_right_model_passes_under_any_recoding_and_in_any_library(seed, a, b, 
         assert passes(fit, key)
 
 
+def test_a_response_in_a_predictors_place_is_named():
+    key = rk.lm("log(mpg) ~ wt + hp", CARS)
+    assert "changed places" in judge(rk.lm("wt ~ log(mpg) + hp", CARS), key).message
+    assert "changed places" not in judge(rk.lm("wt ~ qsec + hp", CARS), key).message
+
+
 def test_a_row_of_weight_zero_is_a_row_left_out():
     weights = np.r_[0, np.ones(31)]
     assert passes(smf.wls("mpg ~ wt", CARS, weights=weights).fit(), rk.lm("mpg ~ wt", CARS[1:]))

@@ -43,9 +43,11 @@ def quick_fits(
 
 def _solve_each(basis: np.ndarray, weights: np.ndarray, curvature: Any, pull: Any) -> np.ndarray:
     """The normal equations' solution for each row of weights; NaN if they do not determine it."""
-    (n, p), scaled = basis.shape, weights * curvature
-    if len(weights) > 2 * p:  # Many rows repay the columns' products, formed once.
-        gram = (scaled @ np.einsum("ij,ik->ijk", basis, basis).reshape(n, -1)).reshape(-1, p, p)
+    p, scaled = basis.shape[1], np.multiply(weights, curvature, dtype=float)
+    if len(weights) > p:  # Many rows repay the products of each pair of columns, formed once.
+        gram = np.empty((len(weights), p, p))
+        for j in range(p):
+            gram[:, j, j:] = gram[:, j:, j] = scaled @ (basis[:, j:] * basis[:, j, None])
     else:
         gram = (basis.T * scaled[:, None]) @ basis
     # Only a small determinant can hide an eigenvalue that is tiny beside their mean.

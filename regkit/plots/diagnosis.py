@@ -10,6 +10,7 @@ import pandas as pd
 from regkit.common.display import without_mathematics
 from regkit.diagnostics.findings import Finding, findings_of, looked_for
 from regkit.models.fit import Results, as_fit
+from regkit.models.threads import limit_threads
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,6 +74,7 @@ def _advice(finding: Finding) -> str:
     return f"{finding.remedy} See chapter{'s' * (len(finding.chapters) > 1)} {chapters}."
 
 
+@limit_threads
 def diagnose(fit: Results, *, plot: bool = True, ax: Any = None) -> Diagnosis:
     """Draw the diagnostic panels, say what stands out, and name the remedy and its chapter.
 

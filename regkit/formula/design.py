@@ -167,7 +167,8 @@ def build_design(
             raise InputError("cbind(...) already gives the numbers of trials. Leave out weights.")
         weights = trials
     encoder = Encoder(parsed, names)
-    X, column_names, terms = encoder.fit(kept)
+    products, column_names, terms = encoder.fit(kept)
+    X = products[:]
     if not column_names:
         raise InputError(f"{formula!r} has nothing to estimate. Add a predictor or an intercept.")
     design = Design(
@@ -203,7 +204,7 @@ def offset_fields(
         return {}
     alone = ParsedFormula(parsed.response, tuple((part,) for part in parsed.offsets), False)
     encoder = Encoder(alone, names)
-    values = encoder.fit(columns)[0]
+    values = encoder.fit(columns)[0][:]
     return {"offset": values.sum(axis=1), "encode_offsets": encoder}
 
 

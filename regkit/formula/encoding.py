@@ -23,6 +23,22 @@ MOST_COLUMNS = 5_000
 
 
 @dataclass
+class Products:
+    """A model matrix, held as the vectors that multiply to give each column. Slice it for rows."""
+
+    pieces: list[tuple[np.ndarray, ...]]
+    n: int
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        X = np.empty((len(range(self.n)[rows]), len(self.pieces)), order="F")
+        for column, own in zip(X.T, self.pieces, strict=True):
+            column[:] = own[0][rows]
+            for piece in own[1:]:  # In place, as fresh memory is slow.
+                column *= piece[rows]
+        return X
+
+
+@dataclass
 class Encoder:
     """Learns levels, centres and bases from the data fitted, and applies them to new rows."""
 
@@ -43,7 +59,7 @@ class Encoder:
             state["names"][name] = import_module(state["names"][name])
         vars(self).update(state)
 
-    def fit(self, columns: dict[str, pd.Series]) -> tuple[np.ndarray, list[str], dict]:
+    def fit(self, columns: dict[str, pd.Series]) -> tuple[Products, list[str], dict]:
         """The model matrix, its column names, and each term's column positions."""
         self.training = columns
         return self._encode(columns, len(next(iter(columns.values()))))
@@ -67,16 +83,16 @@ class Encoder:
             column = column if complete.all() else column[complete]
             is_number = self.training[name].dtype == np.float64
             columns[name] = column if is_number else _as_labels(column, self.training[name])
-        return with_gaps(self._encode(columns, int(complete.sum()))[0], complete)
+        return with_gaps(self._encode(columns, int(complete.sum()))[0][:], complete)
 
-    def _encode(self, columns: dict[str, pd.Series], n: int) -> tuple[np.ndarray, list[str], dict]:
+    def _encode(self, columns: dict[str, pd.Series], n: int) -> tuple[Products, list[str], dict]:
         values: dict[str, Any] = {
             variable.name: evaluate(variable, columns, self.names, self.state)
             for variable in self.formula.predictors
         }
         indicators = cache(lambda name, reduced: self._indicators(name, values[name], reduced))
         names = ["Intercept"] if self.formula.has_intercept else []
-        pieces: list[tuple] = [(1.0,)] * len(names)
+        pieces: list[tuple] = [(np.broadcast_to(1.0, n),)] * len(names)
         terms = {}
         earlier: list[set[str]] = []
         has_constant = self.formula.has_intercept
@@ -102,12 +118,7 @@ class Encoder:
                 names.append(":".join(label for label, _ in reversed(backwards)))
                 pieces.append(tuple(column for _, column in backwards))
             earlier.append(set(parts))
-        X = np.empty((n, len(names)), order="F")
-        for column, own in zip(X.T, pieces, strict=True):
-            column[:] = own[0]
-            for piece in own[1:]:  # In place, as fresh memory is slow.
-                column *= piece
-        return X, names, terms
+        return Products(pieces, n), names, terms
 
     def _indicators(self, name: str, factor: Factor, reduced: bool) -> dict[str, np.ndarray]:
         if name not in self.levels:

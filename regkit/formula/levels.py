@@ -1,6 +1,5 @@
 """A design's factors: their levels, rows that average over them, and a coding that sums to zero."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from regkit.errors import InputError
 from regkit.formula.design import Design
-from regkit.formula.encoding import Encoder
+from regkit.formula.encoding import Encoder, Products
 from regkit.formula.parsing import ParsedFormula, Variable
 from regkit.formula.variables import Factor, evaluate
 
@@ -86,17 +85,17 @@ def averaged_rows(design: Design, values: dict[str, Any], shown: list[str]) -> n
     return rows.reshape(-1, rows.shape[-1])
 
 
-def sum_coded(design: Design) -> Design:
-    """The design with each factor's indicators centred, so that they average to zero."""
+def sum_coded(design: Design) -> tuple[np.ndarray | Products, dict[str, list[int]]]:
+    """The model matrix and each term's columns, with each factor coded to average zero."""
     if design.has_intercept and all(len(parts) == 1 for parts in design.parts.values()):
-        return design  # Without interactions, no test depends on the coding.
+        return design.X, design.terms  # Without interactions, no test depends on the coding.
     formula = ParsedFormula(design.outcome, tuple(design.parts.values()), design.has_intercept)
     X, _, coded = Encoder(formula, *_learnt(design), centered=True).fit(columns_of(design))
     terms = dict(zip(design.terms, coded.values(), strict=True))
     for term, positions in terms.items():
         if len(positions) != len(design.terms[term]):
             raise InputError(f"{term} needs the terms that it is made of. Write it with *, not :.")
-    return replace(design, X=X, terms=terms)
+    return X, terms
 
 
 def _learnt(design: Design) -> tuple[dict, dict]:

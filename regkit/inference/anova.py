@@ -1,6 +1,5 @@
 """Analysis of variance and of deviance: by term, between nested fits, and for lack of fit."""
 
-from copy import copy
 from functools import cache
 from itertools import pairwise
 from typing import Any, Literal, get_args
@@ -153,43 +152,41 @@ def lack_of_fit(fit: Results) -> pd.DataFrame:
     return Table(model.variance_table(["Lack of fit", "Pure error"], df, [lack, pure]))
 
 
-def _given(design: Design, kind: Kind) -> dict[str, list[int]]:
+def _given(design: Design, terms: dict[str, list[int]], kind: Kind) -> dict[str, list[int]]:
     """For each term, the columns that it is tested after."""
     names, given = list(design.terms), {}
     parts = {name: design.names_in(name) for name in names}
     for position, name in enumerate(names):
-        terms = {
+        before = {
             "sequential": names[:position],
             "partial": [other for other in names if not parts[name] <= parts[other]],
             "marginal": [other for other in names if other != name],
         }[kind]
-        given[name] = [0] * design.has_intercept + [j for term in terms for j in design.terms[term]]
+        given[name] = [0] * design.has_intercept + [j for term in before for j in terms[term]]
     return given
 
 
 def _by_term(fit: IndependentFit, kind: Kind, errors: Errors | None) -> pd.DataFrame:
     design, covariance = fit.design, fit.covariance(errors)
-    if kind == "marginal" and (design := sum_coded(design)) is not fit.design:
-        if fit.rank < len(design.columns):
-            raise InputError(
-                "Type III tests need every coefficient, and some are aliased: a combination of "
-                'levels may have no data. Use kind="partial".'
-            )
-        fit = copy(fit)
-        fit.design = design
-    given, refitter = _given(design, kind), fit.refitter()
+    X, terms = sum_coded(design) if kind == "marginal" else (design.X, design.terms)
+    if X is not design.X and fit.rank < len(design.columns):
+        raise InputError(
+            "Type III tests need every coefficient, and some are aliased: a combination of "
+            'levels may have no data. Use kind="partial".'
+        )
+    given, refitter = _given(design, terms, kind), fit.refitter(X)
     refit = cache(lambda *columns: refitter(list(columns)))
     df, gain = [], []
     for name, without in given.items():
-        small, large = refit(*sorted(without)), refit(*sorted(without + design.terms[name]))
+        small, large = refit(*sorted(without)), refit(*sorted(without + terms[name]))
         df.append(large.rank - small.rank)
         gain.append(large.gain_over(small))
     table = Table(fit.tests(list(given), df, gain))
     if covariance.kind == "classical":
         return table
-    R, adjusted = covariance.linear.coordinates(design.X), kind == "partial"
+    R, adjusted = covariance.linear.coordinates(X), kind == "partial"
     walds = [
-        covariance.wald_in_basis(R[:, without], R[:, without + design.terms[name]], adjusted)
+        covariance.wald_in_basis(R[:, without], R[:, without + terms[name]], adjusted)
         for name, without in given.items()
     ]
     named = errors_named(fit, errors)
@@ -198,8 +195,8 @@ def _by_term(fit: IndependentFit, kind: Kind, errors: Errors | None) -> pd.DataF
 
 def _by_mixed_term(fit: MixedFit, kind: Kind) -> pd.DataFrame:
     design, rows = fit.design, {}
-    R = fit.basis[0].T @ sum_coded(design).X if kind == "marginal" else fit.basis[1]
-    for name, without in _given(design, kind).items():
+    R = fit.basis[0].T @ sum_coded(design)[0][:] if kind == "marginal" else fit.basis[1]
+    for name, without in _given(design, design.terms, kind).items():
         own = design.terms[name]
         alone = kind != "sequential" and len(without + own) == fit.rank
         F, df_resid = fit.term_test(R, without, own, alone)

@@ -15,6 +15,7 @@ from regkit.common.arguments import check_choice
 from regkit.common.messages import rows_named
 from regkit.errors import InputError
 from regkit.formula.design import Design
+from regkit.formula.encoding import Products
 from regkit.models import bridge, criteria, foreign
 from regkit.models.covariance import (
     LEVERAGE_POWERS,
@@ -60,8 +61,8 @@ class IndependentFit(Fit):
         self.errors = bridge.errors_of(results, self.dispersion is None)
 
     @abstractmethod
-    def refitter(self) -> Callable[[list[int]], Any]:
-        """A function that solves the model with only some of its columns."""
+    def refitter(self, X: np.ndarray | Products) -> Callable[[list[int]], Any]:
+        """A function that solves the model with some columns of X, a coding of its matrix."""
 
     @abstractmethod
     def tests(self, labels: list[str], df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
@@ -192,9 +193,9 @@ class LinearFit(IndependentFit):
             "deviance": rss,
         }
 
-    def refitter(self) -> Callable[[list[int]], LeastSquares]:
+    def refitter(self, X: np.ndarray | Products) -> Callable[[list[int]], LeastSquares]:
         # Differences between sub-models depend only on the data's coordinates in the fitted space.
-        coordinates = self.solution.coordinates(self.design.X)
+        coordinates = self.solution.coordinates(X)
         return lambda columns: least_squares(coordinates[:, columns], self.solution.effects)
 
     def tests(self, labels: list[str], df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:
@@ -284,8 +285,8 @@ class GeneralizedFit(IndependentFit):
             "pearson": solution.pearson @ solution.pearson,
         }
 
-    def refitter(self) -> Callable[[list[int]], GlmSolution]:
-        X, y, weights = self.design.X, self.design.y, self.design.weights
+    def refitter(self, X: np.ndarray | Products) -> Callable[[list[int]], GlmSolution]:
+        X, y, weights = X[:], self.design.y, self.design.weights
         return lambda columns: fit_glm(X[:, columns], y, weights, self.family, self.design.offset)
 
     def tests(self, labels: list[str], df: Sequence[float], gain: Sequence[float]) -> pd.DataFrame:

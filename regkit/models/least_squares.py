@@ -1,12 +1,14 @@
 """Least squares on arrays, by QR decomposition."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack, qr
 from scipy.special import stdtrit
 
 from regkit.errors import InputError
+from regkit.formula.encoding import Products
 from regkit.models.blocks import ROWS, row_blocks
 from regkit.models.criteria import log_likelihood
 from regkit.models.solution import Solution
@@ -187,17 +189,16 @@ class LeastSquares(Solution):
         gain = squares.sum() if self.weights is None else self.weights @ squares
         return float(gain) * (self.rank > smaller.rank)
 
-    def coordinates(self, columns: np.ndarray) -> np.ndarray:
+    def coordinates(self, columns: np.ndarray | Products) -> np.ndarray:
         """These columns, weighted and projected on `basis`."""
         if columns is self.X and self.rank == len(self.coef):
             return self.r
-        weighted = columns if self.root_weights is None else columns * self.root_weights[:, None]
         with threads_for(self.rank):
             if not self._is_tall:
-                return self.basis.T @ weighted
-            if self.root_weights is not None:
-                weighted *= self.root_weights[:, None]
-            return self.r_inverse.T @ (self.X.T @ weighted)[self.kept]
+                return self.basis.T @ _scaled(columns, self.root_weights, slice(None))
+            blocks = row_blocks(self.n)
+            cross: Any = sum(self.X[b].T @ _scaled(columns, self.weights, b) for b in blocks)
+            return self.r_inverse.T @ cross[self.kept]
 
     def estimable(self, X: np.ndarray) -> np.ndarray:
         """Which rows can be predicted: those that obey the relations among aliased columns."""
@@ -227,6 +228,10 @@ class LeastSquares(Solution):
         variance = np.einsum("ij,ij->i", scores, scores) + (interval == "prediction")
         fit, margin = self.predict(X), self.t_quantile(level) * self.sigma * np.sqrt(variance)
         return fit, fit - margin, fit + margin
+
+
+def _scaled(matrix: np.ndarray | Products, by: np.ndarray | None, rows: slice) -> np.ndarray:
+    return matrix[rows] if by is None else matrix[rows] * by[rows, None]
 
 
 def _householder(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

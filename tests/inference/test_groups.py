@@ -108,6 +108,21 @@ def test_type_three_tests_that_adjusted_means_are_equal():
         assert rk.anova(rk.lm(formula, PAY), kind="marginal").loc["sex", "F"] == approx(t**2)
 
 
+@pytest.mark.parametrize("errors", ["classical", "HC0"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_type_three_on_tall_data_is_walds_test_under_sum_coding(weighted, errors):
+    rng, n = np.random.default_rng(0), 9000
+    data = pd.DataFrame(rng.choice(list("abc"), (n, 2), p=[0.6, 0.3, 0.1]), columns=["a", "b"])
+    data = data.assign(x=rng.normal(1, 1, n), y=rng.normal(size=n), w=rng.uniform(1, 9, n))
+    fit = rk.lm("y ~ a * b * x", data, weights="w" if weighted else None)
+    theirs = smf.wls("y ~ C(a, Sum) * C(b, Sum) * x", data, weights=data["w"] ** weighted)
+    theirs = theirs.fit(cov_type=errors.replace("classical", "nonrobust"), use_t=True)
+    terms = theirs.params.index.str.replace(r"C\((.), Sum\)\[.*?\]", r"\1", regex=True)
+    ours = rk.anova(fit, kind="marginal", errors=errors)["F"]
+    for term in ("a", "b", "x", "a:b", "a:x", "b:x", "a:b:x"):
+        assert ours[term] == approx(theirs.f_test(np.eye(len(terms))[terms == term]).fvalue)
+
+
 def test_many_factors_need_no_full_grid():
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.choice(list("abcd"), (150, 24))).add_prefix("f")

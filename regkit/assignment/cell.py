@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
@@ -28,7 +29,7 @@ class MasterCell:
     def _nbgrader(self) -> dict[str, Any]:
         return self.metadata.get("nbgrader", {})
 
-    @property
+    @cached_property
     def grade_id(self) -> str | None:
         marked = any(map(self._nbgrader.get, ("grade", "solution", "locked", "task")))
         return self._nbgrader.get("grade_id") if marked else None
@@ -45,7 +46,7 @@ class MasterCell:
     def is_task(self) -> bool:
         return bool(self._nbgrader.get("task"))
 
-    @property
+    @cached_property
     def is_answer(self) -> bool:
         return bool(self._nbgrader.get("solution"))
 
@@ -53,7 +54,7 @@ class MasterCell:
     def is_test(self) -> bool:
         return self.is_graded and not self.is_answer and self.kind == "code"
 
-    @property
+    @cached_property
     def is_locked(self) -> bool:
         return self.grade_id is not None and not self.is_answer
 

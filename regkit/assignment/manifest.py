@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import unicodedata
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,7 @@ class Manifest:
     unattended: bool = False
 
     def dumps(self) -> bytes:
-        return json.dumps({"format": FORMAT, **asdict(self)}).encode()
+        return json.dumps({"format": FORMAT, **vars(self)}).encode()
 
     @classmethod
     def loads(cls, content: bytes, name: str = MANIFEST_FILE) -> "Manifest":

@@ -62,9 +62,9 @@ def _cell(cell: dict[str, Any]) -> SubmittedCell:
 
 def _matches_checksum(source: str, kind: Any, metadata: dict[str, Any]) -> bool:
     try:
-        cell = from_dict({"source": source, "cell_type": kind, "metadata": metadata})
         role = metadata["nbgrader"]
-        return compute_checksum(cell) == role["checksum"] and not role["solution"]
+        cell = {"source": source, "cell_type": kind, "metadata": {"nbgrader": role}}
+        return not role["solution"] and compute_checksum(from_dict(cell)) == role["checksum"]
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError, OverflowError):
         return False
 

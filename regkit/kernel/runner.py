@@ -1,7 +1,6 @@
 """Run a notebook to its end, whatever its cells do to the process."""
 
 import contextlib
-from dataclasses import asdict
 
 from regkit.errors import RegkitError
 from regkit.kernel.conversation import Conversation, Lost
@@ -66,7 +65,7 @@ class _Attempts:
         cap = max(0, min(self._output_left, limits.output_mb * MB * _CELL_SHARE))
         seconds = min(limits.cell_seconds, self._seconds_left)
         refusals = process.refusals()
-        result = conversation.ask({"step": asdict(step), "output_cap": cap}, seconds, cap)
+        result = conversation.ask({"step": vars(step), "output_cap": cap}, seconds, cap)
         # Libraries report this cap in many ways, and none may pass for the student's own error.
         if process.refusals() > refusals and not (result.completed or result.stopped):
             result.stopped = f"started more than {limits.processes} processes"

@@ -18,10 +18,12 @@ _OUTSIDE = re.compile(
     r"input|breakpoint|exit|quit|get_ipython|(subprocess|shutil|webbrowser)\..*"
     r"|os\.(?!path\.|getcwd|listdir|environ\.|getenv|cpu_count).*|(.*\.)?(hand_in|submit)"
     r"|.*\.(to_(excel|parquet|pickle|feather|stata|sql|hdf)|save(fig|txt|z\w*)?|dump|write\w*"
-    r"|tofile|urlretrieve|extractall|unlink|mkdir|rmdir|touch|post)"
+    r"|tofile|urlretrieve|extractall|unlink|mkdir|rmdir|touch|post|execute(many|script))"
 )
 # These write a file if they are given one. Otherwise they return the text.
 _EXPORTS = re.compile(r".*\.to_(csv|json|html|latex|markdown|string|xml)")
+# A database's `execute` may change it, unless the text of its query is seen to begin so.
+_SELECT = re.compile(r"""f?['"]+(\s|\\[nt])*select\b""", re.IGNORECASE)
 _GENERATORS = re.compile(r"(.*\.)?(default_rng|RandomState|Generator|Random)")
 _SHARED_GENERATORS = re.compile(r"((np|numpy)\.)?random(?=\.)")
 _SETTINGS = re.compile(r".*\.(style|use|rc|set_option|set_printoptions|rcParams\.\w+)")
@@ -241,6 +243,8 @@ class _Reader(ast.NodeTransformer):
         if node.args or any(re.match("buf|path", x.arg or "") for x in node.keywords):
             self.use.acts_outside |= self._calls(node, _EXPORTS)
         self.use.acts_outside |= self._calls(node, _OUTSIDE)
+        if name.endswith(".execute") and node.args:
+            self.use.acts_outside |= not _SELECT.match(ast.unparse(node.args[0]))
         # A formula, and `rk.record`, name variables inside a string.
         for text in texts[:1]:
             if "~" in text or name.endswith(".record"):

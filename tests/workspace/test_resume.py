@@ -1,7 +1,9 @@
 """Resuming in a real kernel, with only the saved notebook to go by, as in VS Code."""
 
 import random
+import sqlite3
 import tarfile
+from contextlib import closing
 
 import nbformat
 import pytest
@@ -135,6 +137,24 @@ def test_a_file_that_the_learner_has_since_changed_is_kept(reopened, tmp_path, a
     kernel = reopened(start, f"{act}\ntext = table.to_csv(index=False)", "text.split()")
     assert last(kernel.run("c2")) == "['a', '1']"
     assert (tmp_path / "mine.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        "db.execute('insert into t values (1)')",
+        "query = 'delete from t'\ndb.cursor().execute(query)",
+        "db.executemany('update t set a = ?', [[1]])",
+        "db.executescript('select 1; drop table t')",
+    ],
+)
+def test_a_database_is_read_again_and_not_changed(reopened, tmp_path, act):
+    with closing(sqlite3.connect(tmp_path / "mine.db")) as db:
+        db.executescript("create table t (a); insert into t values (7)")
+    start = "import sqlite3\ndb = sqlite3.connect('mine.db')"
+    read = "rows = db.execute(f'''\n SELECT {0} + a from t''').fetchall()"
+    kernel = reopened(start, f"{act}\ndb.commit()\n{read}", "rows")
+    assert last(kernel.run("c2")) == "[(7,)]"
 
 
 def test_a_loop_goes_on_after_a_refused_write_and_temporary_files_work(reopened, tmp_path):

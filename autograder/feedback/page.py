@@ -6,12 +6,11 @@ from pathlib import Path
 from autograder.assignments.assignment import open_assignment
 from autograder.course.deadlines import local_text
 from autograder.course.folder import Course
-from autograder.course.marks import read_comments
-from autograder.course.rubrics import read_reasons
 from autograder.feedback.answers import GradedNotebook
 from autograder.feedback.questions import QuestionFeedback, Work, ordinary_items, personal_items
 from autograder.results.markup import templates
 from autograder.results.standing import Standing, State, standings
+from autograder.results.statements import Statements
 from autograder.wording import counted, figure
 
 
@@ -24,12 +23,7 @@ class Pages:
         self.notebooks = [path.stem for path in course.masters(name)]
         self._assignment = open_assignment(course, name)
         self._source = self._assignment.source
-        digests = {
-            s: each.outcome.answers for s, each in self.table.students.items() if each.outcome
-        }
-        with course.gradebook() as gradebook:
-            self._comments = read_comments(gradebook.db, name)
-            self._reasons = read_reasons(gradebook.db, name, digests)
+        self.statements = Statements(course, self.table)
         masters = course.folder("source", name)
         self._given = {stem: _sources(masters / f"{stem}.ipynb") for stem in self.notebooks}
         self._template = templates(__package__).get_template("feedback.html.j2")
@@ -80,10 +74,11 @@ class Pages:
             graded = GradedNotebook(
                 self.course, self.name, student, notebook, self._given[notebook]
             )
-            comments = dict(self._comments[student, notebook])
+            comments = dict(self.statements.comments[student, notebook])
             prefix = f"{notebook}/" if len(self.notebooks) > 1 else ""
             earned = {name.removeprefix(prefix): mark for name, mark in standing.marks.items()}
-            work = Work(graded, earned, comments, self._reasons[student, notebook], self.closed)
+            reasons = self.statements.reasons[student, notebook]
+            work = Work(graded, earned, comments, reasons, self.closed)
             if standing.marks and self._source and notebook == self.name:
                 marks = standing.outcome.marks if standing.outcome else {}
                 guides = self._assignment.guides(student) if self_marked else {}

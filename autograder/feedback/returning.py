@@ -15,7 +15,8 @@ from autograder.course.records import read_records
 from autograder.course.zips import zipped
 from autograder.feedback.notebook import as_notebook
 from autograder.feedback.page import Pages
-from autograder.results.standing import STATED_FILE, Standing, State
+from autograder.results.standing import Standing, State
+from autograder.results.statements import STATED_FILE
 from regkit.common.saving import together, write_whole
 from regkit.errors import RegkitError
 
@@ -118,6 +119,6 @@ def _keep(pages: Pages, student: str, page: str) -> None:
         file: (submitted / file).read_bytes() for file in RECEIPTS if (submitted / file).is_file()
     }
     files |= {f"{notebook}.html": page.encode(errors="replace") for notebook in pages.notebooks}
-    files[STATED_FILE] = pages.table.stated(student)
+    files[STATED_FILE] = pages.statements.stored(student)
     with together() as batch:
         batch.write_folder(pages.course.folder("feedback", pages.name, student), files)

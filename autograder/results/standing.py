@@ -1,6 +1,5 @@
 """Where each student stands on an assignment. Export, status, report and feedback all read this."""
 
-import json
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -15,9 +14,6 @@ from autograder.course.records import read_records
 from autograder.course.submitted import stamp_of
 from autograder.grading import outcome as grading
 from autograder.grading.reading import digest
-
-# In feedback/STUDENT/NAME/: see `Standings.stated`.
-STATED_FILE = "regkit-feedback.json"
 
 
 class State(StrEnum):
@@ -60,12 +56,6 @@ class Standings:
     @property
     def out_of(self) -> float:
         return sum(question.points for question in self.questions)
-
-    def stated(self, student: str) -> bytes:
-        """The values that a student's feedback states, as they are stored beside its page."""
-        standing = self.students[student]
-        stated = {"score": standing.score, "out_of": self.out_of, "marks": standing.marks}
-        return json.dumps({"format": 1, **stated}, sort_keys=True).encode()
 
     def having(self, state: State) -> list[Standing]:
         return [standing for standing in self.students.values() if standing.state is state]

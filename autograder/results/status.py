@@ -9,7 +9,8 @@ from autograder.course.folder import Course
 from autograder.course.people import Directory
 from autograder.course.records import read_records
 from autograder.course.submitted import stamp_of
-from autograder.results.standing import STATED_FILE, Standing, Standings, State, standings
+from autograder.results.standing import Standing, Standings, State, standings
+from autograder.results.statements import STATED_FILE, Statements
 from autograder.wording import counted, printable
 from regkit.common.messages import listing
 
@@ -28,7 +29,8 @@ def progress_of(course: Course, name: str) -> Progress | None:
     if not (course.folder("release", name).is_dir() or course.folders("submitted", name)):
         return None
     table = standings(course, name)
-    unsent = [s for s in table.having(State.FINAL) if not _has_feedback(course, table, s)]
+    statements = Statements(course, table)
+    unsent = [s for s in table.having(State.FINAL) if not _has_feedback(course, statements, s)]
     return Progress(table, unsent, _next_step(table, unsent))
 
 
@@ -66,18 +68,19 @@ def status_lines(course: Course, name: str | None = None) -> list[str]:
     ]
 
 
-def _has_feedback(course: Course, table: Standings, standing: Standing) -> bool:
-    """Whether the feedback is on the latest grading and score."""
+def _has_feedback(course: Course, statements: Statements, standing: Standing) -> bool:
+    """Whether the feedback is on the latest grading, score and comments."""
     if not standing.marks:
         # A score set by hand has none to give.
         return True
-    folder = course.folder("feedback", table.name, standing.person.id)
-    if stamp_of(course, table.name, standing.person.id, "feedback") != standing.stamp:
+    name, student = statements.table.name, standing.person.id
+    folder = course.folder("feedback", name, student)
+    if stamp_of(course, name, student, "feedback") != standing.stamp:
         return False
     stated = folder / STATED_FILE
-    if stated.is_file() and stated.read_bytes() != table.stated(standing.person.id):
+    if stated.is_file() and stated.read_bytes() != statements.stored(student):
         return False
-    graded = course.folder("autograded", table.name, standing.person.id)
+    graded = course.folder("autograded", name, student)
     return not graded.is_dir() or graded.stat().st_mtime <= folder.stat().st_mtime
 
 

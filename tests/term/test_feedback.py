@@ -168,10 +168,16 @@ def test_an_ordinary_course_never_shows_its_hidden_tests(tmp_path):
         assert_inert(page)
 
 
-def test_status_notices_a_score_that_changed_after_its_feedback(course, tmp_path):
+def test_status_notices_what_changed_after_the_feedback(course, tmp_path):
     copy = Course(shutil.copytree(course.root, tmp_path / "stats"))
     settings = copy.root / "course.toml"
     settings.write_text(re.sub(r'exchange = ".*"', 'exchange = ""', settings.read_text()))
+    autograder(copy, "feedback", "quiz")
+    assert "up-to-date feedback" not in autograder(copy, "status")
+    with copy.gradebook() as gradebook:
+        gradebook.find_submission("quiz", "ada01").notebooks[0].comments[0].manual_comment = "New."
+        gradebook.db.commit()
+    assert "1 without up-to-date feedback" in autograder(copy, "status")
     autograder(copy, "feedback", "quiz")
     assert "up-to-date feedback" not in autograder(copy, "status")
     autograder(copy, "extend", "quiz", "ada01", "1 week")
